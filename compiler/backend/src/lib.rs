@@ -1,0 +1,1 @@
+//! genlab's Gen backend and the interfaces of its allocators and schedulers.

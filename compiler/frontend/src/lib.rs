@@ -1,0 +1,1 @@
+//! SPIR-V, WGSL and GLSL to genlab's IR.

@@ -1,0 +1,14 @@
+//! Scalar SSA with structured control flow: the form that front ends produce, the optimiser
+//! rewrites, the reference interpreter runs and the backend selects from.
+
+mod divergence;
+mod inst;
+mod interface;
+mod shader;
+
+pub use divergence::Divergence;
+pub use inst::{Inst, InstKind, Operand, Space, SystemValue, Width};
+pub use interface::{
+    BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, Interface, Member, SamplerId, SamplerInfo, Stage,
+};
+pub use shader::{Exit, ExitKind, If, Loop, Node, Region, Shader, Value, Variable, VariableInfo};

@@ -1,0 +1,1 @@
+//! The Intel Gen instruction set: encoder, decoder, assembly text and legality rules.

@@ -1,0 +1,1 @@
+//! Shaders for genlab: discovery, built-in suites and workloads.

@@ -1,0 +1,1 @@
+//! Runs genlab's matrix of shaders and strategies.

@@ -1,0 +1,1 @@
+//! genlab's result schema, tables and plots.

@@ -1,0 +1,1 @@
+//! genlab's instruction schedulers.

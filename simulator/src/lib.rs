@@ -1,0 +1,1 @@
+//! A cycle-approximate simulator of the Intel Gen execution unit.

@@ -1,0 +1,1 @@
+//! A testbed for register allocators and instruction schedulers on Intel Gen GPUs.
