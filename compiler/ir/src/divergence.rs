@@ -3,7 +3,7 @@
 //! A value is uniform if all lanes that are active where it is defined get the same bits. Lanes
 //! part at an `if` with a divergent condition, so its results are divergent even where both arms
 //! yield uniform values. So are the results of a loop that lanes leave at different times, and the
-//! parameters of one whose lanes `continue` from different places with different operands.
+//! parameters of one where some lanes `continue` before others.
 
 use cranelift_entity::EntitySet;
 
@@ -93,7 +93,7 @@ impl Divergence {
         // those still in the iteration need the old value.
         let mut marked = self.merge(&repeat.params, &exits.continues, false);
         for &param in &repeat.params {
-            marked |= self.mark(param, exits.partial_continue && exits.continues.len() > 1);
+            marked |= self.mark(param, exits.partial_continue);
         }
         self.merge(&repeat.results, &exits.breaks, false);
         for &result in &repeat.results {
