@@ -4,14 +4,18 @@
 //! specification leaves open is fixed here, once, in portable code.
 
 mod atomic;
+mod buffer;
 pub mod float;
 mod format;
 mod image;
 mod op;
+mod sample;
 mod workload;
 
 pub use atomic::AtomicOp;
-pub use format::{Format, Numeric};
-pub use image::Dimension;
+pub use buffer::Buffer;
+pub use format::{Format, Numeric, UnknownFormat};
+pub use image::{Dimension, Image, ImageError, ImageShape};
 pub use op::{FALSE, Op, TRUE};
-pub use workload::Binding;
+pub use sample::{Filter, Sampler, Wrap};
+pub use workload::{Binding, Resources, Workload};
