@@ -1,0 +1,165 @@
+//! A compiled shader as a driver would hand it to the hardware: code, and what to set up around it.
+
+use serde::{Deserialize, Serialize};
+
+/// A dispatch or message width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(into = "u8", try_from = "u32")]
+pub enum Simd {
+    X8 = 8,
+    X16 = 16,
+    X32 = 32,
+}
+
+impl Simd {
+    pub const ALL: [Self; 3] = [Self::X8, Self::X16, Self::X32];
+
+    pub const fn lanes(self) -> u8 {
+        self as u8
+    }
+
+    pub fn from_lanes(lanes: u32) -> Option<Self> {
+        Self::ALL.into_iter().find(|simd| u32::from(simd.lanes()) == lanes)
+    }
+}
+
+impl From<Simd> for u8 {
+    fn from(simd: Simd) -> Self {
+        simd.lanes()
+    }
+}
+
+impl TryFrom<u32> for Simd {
+    type Error = String;
+
+    fn try_from(lanes: u32) -> Result<Self, String> {
+        Self::from_lanes(lanes).ok_or_else(|| format!("the SIMD width must be 8, 16 or 32, not {lanes}"))
+    }
+}
+
+/// Prints the number of lanes.
+impl std::fmt::Display for Simd {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.lanes().fmt(f)
+    }
+}
+
+/// The pipeline stage, with the state that only it has.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stage {
+    /// Lane L of thread T is invocation T x width + L. The workgroup ID is in r0.1, r0.6 and r0.7.
+    Compute { workgroup_size: [u32; 3] },
+}
+
+/// A descriptor of the shader's interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Binding {
+    pub set: u32,
+    pub binding: u32,
+    /// The index in a descriptor array, else 0.
+    pub element: u32,
+}
+
+/// What lies behind a surface.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Resource {
+    /// Nothing: the entry only keeps later ones in place.
+    Unused,
+    Buffer(Binding),
+    Image(Binding),
+    /// Three dwords: the dispatch's workgroup counts.
+    WorkgroupCount,
+    /// The push constants, as a buffer.
+    PushConstants,
+    /// Read-only bytes that come with the kernel.
+    Constant(Vec<u8>),
+}
+
+/// An entry of the binding table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Surface {
+    pub resource: Resource,
+    /// Where A64 messages find it, if they may.
+    pub address: Option<u64>,
+}
+
+impl From<Resource> for Surface {
+    fn from(resource: Resource) -> Self {
+        Self { resource, address: None }
+    }
+}
+
+/// What a part of the register file holds when a thread starts.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PayloadContent {
+    /// `length` bytes of the push constants from `offset` on; zero beyond those supplied.
+    PushConstants {
+        offset: u32,
+        length: u32,
+    },
+    /// `length` bytes of a surface from `offset` on; zero beyond its end.
+    SurfaceBytes {
+        surface: u8,
+        offset: u32,
+        length: u32,
+    },
+    /// A dword: the thread's number in its workgroup.
+    ThreadIndex,
+    Zeros {
+        length: u32,
+    },
+    Bytes(Vec<u8>),
+    /// A qword: the [`Surface::address`] of that binding table entry.
+    SurfaceAddress {
+        surface: u8,
+    },
+    /// A word per lane: the local invocation ID along an axis (0 to 2).
+    LocalIds {
+        axis: u8,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct PayloadEntry {
+    /// The byte address in the register file, from 32 on: r0 is always the standard header.
+    pub at: u32,
+    pub content: PayloadContent,
+}
+
+/// Everything needed to run a shader, and no compiler state.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Kernel {
+    /// Machine code, entered at byte 0.
+    pub code: Vec<u8>,
+    pub simd: Simd,
+    pub stage: Stage,
+    /// Shared local memory per workgroup.
+    pub shared_bytes: u32,
+    /// Scratch per thread, with `private_bytes`.
+    pub scratch_bytes: u32,
+    /// The first bytes of scratch, which start as zeros. The rest starts poisoned.
+    pub private_bytes: u32,
+    /// By binding table index.
+    pub surfaces: Vec<Surface>,
+    /// By sampler index.
+    pub samplers: Vec<Binding>,
+    /// Applied in order, so a later entry overwrites an earlier one. Other bytes start poisoned.
+    pub payload: Vec<PayloadEntry>,
+}
+
+impl Kernel {
+    /// A kernel with no memory, resources or payload beyond r0.
+    pub fn new(code: Vec<u8>, simd: Simd, stage: Stage) -> Self {
+        Self {
+            code,
+            simd,
+            stage,
+            shared_bytes: 0,
+            scratch_bytes: 0,
+            private_bytes: 0,
+            surfaces: Vec::new(),
+            samplers: Vec::new(),
+            payload: Vec::new(),
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! How long the payload and the response of each message may be.
+
+use std::ops::RangeInclusive;
+
+use super::{Envelope, InterpolateAt, Message, RenderTargetLayout, SamplerOp};
+use crate::Simd;
+
+/// The sampler takes no more than this many GRFs, header included.
+const SAMPLER_PAYLOAD: u8 = 11;
+
+impl Message {
+    /// Whether the header bit must be set or clear; `None` if either will do.
+    fn header(&self) -> Option<bool> {
+        use Message::*;
+        match self {
+            BlockRead { .. } | UnalignedBlockRead { .. } | BlockWrite { .. } | ConstantBlockRead { .. } => Some(true),
+            ScratchRead { .. } | ScratchWrite { .. } | Fence { .. } | UrbWrite { .. } | UrbRead { .. } => Some(true),
+            A64BlockRead { .. } | A64BlockWrite { .. } => Some(true),
+            Barrier | EndOfThread | Interpolate { .. } => Some(false),
+            _ => None,
+        }
+    }
+
+    /// The GRFs of payload after any header, and of response.
+    fn lengths(&self, header: bool) -> (RangeInclusive<u8>, RangeInclusive<u8>) {
+        use Message::*;
+        let exactly = |payload, response| (payload..=payload, response..=response);
+        let grfs = |simd: Simd| simd.lanes() / 8;
+        let enabled = |components: u8| components.count_ones() as u8;
+        let slots = |bytes: u8, count: u8| if bytes == 1 { count.div_ceil(4) } else { bytes / 4 * count };
+        match *self {
+            UntypedRead { simd, components, .. } => exactly(grfs(simd), grfs(simd) * enabled(components)),
+            UntypedWrite { simd, components, .. } => exactly(grfs(simd) * (1 + enabled(components)), 0),
+            UntypedAtomic { simd, op, returns, .. } => {
+                exactly(grfs(simd) * (1 + op.operands()), grfs(simd) * u8::from(returns))
+            }
+            TypedRead { components, .. } => (1..=4, enabled(components)..=enabled(components)),
+            TypedWrite { components, .. } => (1 + enabled(components)..=4 + enabled(components), 0..=0),
+            TypedAtomic { op, returns, .. } => (1 + op.operands()..=4 + op.operands(), returns.into()..=returns.into()),
+            A64ScatteredRead { simd, element_bytes, count } => {
+                exactly(2 * grfs(simd), grfs(simd) * slots(element_bytes, count))
+            }
+            A64ScatteredWrite { simd, element_bytes, count } => {
+                exactly(grfs(simd) * (2 + slots(element_bytes, count)), 0)
+            }
+            A64UntypedRead { simd, components } => exactly(2 * grfs(simd), grfs(simd) * enabled(components)),
+            A64UntypedWrite { simd, components } => exactly(grfs(simd) * (2 + enabled(components)), 0),
+            A64Atomic { op, wide, returns } => {
+                let size = 1 + u8::from(wide);
+                exactly(2 + size * op.operands(), size * u8::from(returns))
+            }
+            ByteScatteredRead { simd, .. } | DwordScatteredRead { simd, .. } => exactly(grfs(simd), grfs(simd)),
+            ByteScatteredWrite { simd, .. } | DwordScatteredWrite { simd, .. } => exactly(2 * grfs(simd), 0),
+            BlockRead { owords, .. }
+            | UnalignedBlockRead { owords, .. }
+            | ConstantBlockRead { owords, .. }
+            | A64BlockRead { owords, .. } => exactly(0, owords.div_ceil(2)),
+            BlockWrite { owords, .. } | A64BlockWrite { owords } => exactly(owords.div_ceil(2), 0),
+            ScratchRead { grfs, .. } => exactly(0, grfs),
+            ScratchWrite { grfs, .. } => exactly(grfs, 0),
+            Fence { commit } => exactly(0, commit.into()),
+            Barrier | EndOfThread => exactly(1, 0),
+            // A response may stop short of the last channels.
+            Sample { op, simd, .. } => {
+                let least = if op == SamplerOp::SampleInfo { 0 } else { grfs(simd) };
+                (least..=SAMPLER_PAYLOAD - u8::from(header), grfs(simd)..=4 * grfs(simd))
+            }
+            UrbWrite { per_lane_offsets, channel_masks, .. } => {
+                let control = u8::from(per_lane_offsets) + u8::from(channel_masks);
+                (control + 1..=control + 8, 0..=0)
+            }
+            UrbRead { per_lane_offsets, .. } => (per_lane_offsets.into()..=per_lane_offsets.into(), 1..=8),
+            // Alpha, sample mask, depth and stencil are optional.
+            RenderTargetWrite { layout, .. } => match layout {
+                RenderTargetLayout::Simd8 => (4..=9, 0..=0),
+                RenderTargetLayout::Simd16Replicated => (1..=2, 0..=0),
+                _ => (8..=14, 0..=0),
+            },
+            Interpolate { at: InterpolateAt::PerLaneOffset, simd, .. } => exactly(2 * grfs(simd), 2 * grfs(simd)),
+            Interpolate { simd, .. } => exactly(1, 2 * grfs(simd)),
+        }
+    }
+
+    fn header_length(&self, header: bool) -> u8 {
+        u8::from(header) * if matches!(self, Self::RenderTargetWrite { .. }) { 2 } else { 1 }
+    }
+}
+
+impl Envelope {
+    /// A message with payloads of the given lengths and its longest response. It has a header only if it must.
+    pub fn new(message: Message, payload_length: u8, second_length: u8) -> Self {
+        let header = message.header() == Some(true);
+        Self { message, header, payload_length, second_length, response_length: *message.lengths(header).1.end() }
+    }
+
+    /// Says that the payload starts with a header, which its length already counts.
+    pub fn with_header(self) -> Self {
+        Self { header: true, ..self }
+    }
+
+    pub fn with_response_length(self, response_length: u8) -> Self {
+        Self { response_length, ..self }
+    }
+
+    /// GRFs of header: two for a render target write, otherwise one, or none.
+    pub fn header_length(&self) -> u8 {
+        self.message.header_length(self.header)
+    }
+
+    /// Whether the header bit and the lengths are ones that the message can have.
+    pub fn is_consistent(&self) -> bool {
+        let (payload, response) = self.message.lengths(self.header);
+        let body = self.payload_length.saturating_add(self.second_length).checked_sub(self.header_length());
+        let whole = |length: u8| match self.message {
+            Message::Sample { simd, .. } => length.is_multiple_of(simd.lanes() / 8),
+            _ => true,
+        };
+        self.payload_length > 0
+            && self.message.header().is_none_or(|header| header == self.header)
+            && body.is_some_and(|body| payload.contains(&body) && whole(body))
+            && response.contains(&self.response_length)
+            && whole(self.response_length)
+    }
+}
