@@ -1,1 +1,6 @@
-//! genlab's Gen backend and the interfaces of its allocators and schedulers.
+//! The Gen backend, and everything that an allocator or a scheduler sees of it.
+
+pub mod check;
+pub mod problem;
+pub mod schedule;
+pub mod strategy;

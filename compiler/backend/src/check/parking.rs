@@ -1,0 +1,86 @@
+//! Where lanes wait while the thread runs on.
+//!
+//! The thread runs blocks in layout order and skips those that no lane wants. So lanes that take an
+//! edge may wait through the blocks that it leaps over, and through the whole of a loop that it
+//! leaves, provided that a divergent branch can have sent other lanes there.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, EntitySet};
+
+use crate::problem::{Block, InstKind, Loop, Problem, Slot, SlotSet, ThreadAccess};
+
+pub(super) struct Parking<'a> {
+    problem: &'a Problem,
+    /// Loops whose lanes do not all leave, or all start the next iteration, together.
+    ragged: EntitySet<Loop>,
+}
+
+impl<'a> Parking<'a> {
+    pub(super) fn analyse(problem: &'a Problem) -> Self {
+        let mut this = Parking { problem, ragged: EntitySet::new() };
+        for (block, info) in &problem.blocks {
+            let Some(id) = this.loop_edge(block) else { continue };
+            let guards = std::iter::successors(info.guard, |&guard| problem.blocks[guard].guard);
+            if guards.take_while(|&guard| problem.loops[id].contains(guard)).any(|guard| this.diverges(guard)) {
+                this.ragged.insert(id);
+            }
+        }
+        this
+    }
+
+    /// The indices of the blocks that may run while lanes wait on the edge.
+    pub(super) fn span(&self, from: Block, to: Block) -> Range<usize> {
+        let after = from.index() + 1;
+        if let Some(id) = self.loop_edge(from) {
+            let repeat = &self.problem.loops[id];
+            let start = if to == repeat.header { after } else { repeat.header.index() };
+            return if self.ragged.contains(id) { start..repeat.last.index() + 1 } else { 0..0 };
+        }
+        let info = &self.problem.blocks[from];
+        let branch = if info.successors.len() > 1 { Some(from) } else { info.guard };
+        if branch.is_some_and(|branch| self.diverges(branch)) { after..to.index() } else { 0..0 }
+    }
+
+    /// The blocks that the thread may run next.
+    pub(super) fn physical_successors(&self, block: Block) -> impl Iterator<Item = Block> {
+        let info = &self.problem.blocks[block];
+        let next = Block::new(block.index() + 1);
+        let lanes_wait = info.successors.len() == 1 && !self.span(block, info.successors[0]).is_empty();
+        let closed = info.in_loop.filter(|&id| self.ragged.contains(id) && self.problem.loops[id].last == block);
+        let header = closed.map(|id| self.problem.loops[id].header);
+        info.successors.iter().copied().chain(lanes_wait.then_some(next)).chain(header)
+    }
+
+    /// The loop that a block leaves or repeats, if it ends with a `break` or a `continue`.
+    fn loop_edge(&self, block: Block) -> Option<Loop> {
+        let info = &self.problem.blocks[block];
+        let (id, &[to]) = (info.in_loop?, info.successors.as_slice()) else { return None };
+        let repeat = &self.problem.loops[id];
+        (to == repeat.header || !repeat.contains(to)).then_some(id)
+    }
+
+    fn diverges(&self, block: Block) -> bool {
+        self.problem.insts[self.problem.blocks[block].terminator()].kind == InstKind::Branch { divergent: true }
+    }
+}
+
+pub(super) const FILE_DWORDS: usize = 1024;
+
+/// A slot is this many dwords wide, and at SIMD32 comes again half the file further on.
+fn piece_and_period(simd: u32) -> (usize, usize) {
+    (simd.min(16) as usize, if simd > 16 { FILE_DWORDS / 2 } else { FILE_DWORDS })
+}
+
+/// The slots that an access touches.
+pub(super) fn slots_of(access: &ThreadAccess, simd: u32) -> SlotSet {
+    let (piece, period) = piece_and_period(simd);
+    let in_file = access.dwords.clone().map(usize::from).filter(|&dword| dword < FILE_DWORDS);
+    in_file.map(|dword| Slot((dword % period / piece) as u8)).collect()
+}
+
+/// The dwords of a slot.
+pub(super) fn dwords_of(slot: Slot, simd: u32) -> impl Iterator<Item = Range<usize>> {
+    let (piece, period) = piece_and_period(simd);
+    (slot.index() * piece..FILE_DWORDS).step_by(period).map(move |start| start..start + piece)
+}

@@ -1,0 +1,91 @@
+//! Follows thread values and flags along the path that the thread takes. They have one copy for
+//! all lanes, so a write under any mask destroys them.
+
+use cranelift_entity::EntityRef;
+
+use super::parking::{FILE_DWORDS, Parking, dwords_of};
+use super::{Cause, CheckError};
+use crate::problem::{Allocation, Edit, Inst, Problem, Slot, ThreadAccess};
+
+/// The register file, and the four flags after it.
+const DWORDS: usize = FILE_DWORDS + 4;
+
+/// What a dword holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Held {
+    Nothing,
+    Value {
+        id: u32,
+        writer: Inst,
+    },
+    /// A lane value that this instruction, or an edit before it, wrote.
+    Lanes(Inst),
+}
+
+impl Held {
+    fn id(self) -> Option<u32> {
+        if let Held::Value { id, .. } = self { Some(id) } else { None }
+    }
+}
+
+pub(super) fn check(problem: &Problem, allocation: &Allocation, parking: &Parking) -> Result<(), CheckError> {
+    let mut on_entry: Vec<Option<Vec<Held>>> = vec![None; problem.blocks.len()];
+    let mut stale = vec![true; problem.blocks.len()];
+    while stale.contains(&true) {
+        for (block, info) in &problem.blocks {
+            if !std::mem::take(&mut stale[block.index()]) {
+                continue;
+            }
+            let mut file = on_entry[block.index()].clone().unwrap_or_else(|| vec![Held::Nothing; DWORDS]);
+            info.insts().try_for_each(|inst| step(problem, allocation, inst, &mut file))?;
+            for successor in parking.physical_successors(block) {
+                let known = on_entry[successor.index()].get_or_insert_with(|| file.clone());
+                for (known, &arriving) in known.iter_mut().zip(&file) {
+                    if known.id().is_some() && known.id() != arriving.id() {
+                        *known = if arriving.id().is_some() { Held::Nothing } else { arriving };
+                        stale[successor.index()] = true;
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn step(problem: &Problem, allocation: &Allocation, inst: Inst, file: &mut [Held]) -> Result<(), CheckError> {
+    let write_lanes = |file: &mut [Held], slot: Slot| {
+        dwords_of(slot, problem.simd).for_each(|dwords| file[dwords].fill(Held::Lanes(inst)));
+    };
+    for edit in allocation.edits_before(inst) {
+        if let Edit::Remat { value, .. } = edit {
+            check_reads(inst, &problem.insts[problem.values[value].def].thread_accesses, file)?;
+        }
+        edit.written().for_each(|slot| write_lanes(file, slot));
+    }
+    let info = &problem.insts[inst];
+    // An instruction may run in halves, so its lane results must not land on what it reads.
+    for (operand, start) in info.defs.iter().zip(&allocation.operands[inst.index()][info.uses.len()..]) {
+        (0..operand.values.len()).for_each(|part| write_lanes(file, start.offset(part)));
+    }
+    check_reads(inst, &info.thread_accesses, file)?;
+    for access in info.thread_accesses.iter().filter(|access| access.write) {
+        let dwords = usize::from(access.dwords.start)..usize::from(access.dwords.end);
+        file[dwords].fill(Held::Value { id: access.id, writer: inst });
+    }
+    Ok(())
+}
+
+fn check_reads(inst: Inst, accesses: &[ThreadAccess], file: &[Held]) -> Result<(), CheckError> {
+    for access in accesses.iter().filter(|access| !access.write) {
+        for dword in access.dwords.clone() {
+            let cause = match file[usize::from(dword)] {
+                Held::Value { id, .. } if id == access.id => continue,
+                Held::Value { writer, .. } => Cause::Unmasked(writer),
+                Held::Lanes(writer) => Cause::Definition(writer),
+                Held::Nothing => Cause::Absent,
+            };
+            return Err(CheckError::WrongThreadValue { inst, id: access.id, dword, cause });
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,166 @@
+//! An allocator's answer.
+
+use std::fmt;
+
+use cranelift_entity::entity_impl;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::{Inst, Problem, Slot, Value};
+
+/// Room for one lane value in scratch memory. Spills and fills follow the execution mask, so spill
+/// slots can be shared by the same rules as slots. Number them from 0: the highest sets the size.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct SpillSlot(u32);
+entity_impl!(SpillSlot, "m");
+
+/// A place for a lane value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Location {
+    Slot(Slot),
+    Spill(SpillSlot),
+}
+
+/// Code that an allocator adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Edit {
+    Move {
+        from: Slot,
+        to: Slot,
+    },
+    /// Takes three instructions and no third slot.
+    Swap(Slot, Slot),
+    Spill {
+        from: Slot,
+        to: SpillSlot,
+    },
+    Fill {
+        from: SpillSlot,
+        to: Slot,
+    },
+    /// Computes a value again, if its [`remat`](super::ValueInfo::remat) allows it.
+    Remat {
+        value: Value,
+        to: Slot,
+    },
+}
+
+/// Where every operand lies, and what must be added to get the values there.
+///
+/// It says nothing of where a value lies between its uses, or where block parameters lie: the
+/// checker works that out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Allocation {
+    /// For each instruction, the first slot of each use and then of each definition.
+    pub operands: Vec<SmallVec<[Slot; 4]>>,
+    /// Each edit with the instruction before which it stands, sorted by instruction. The edits
+    /// before one instruction run one after another.
+    pub edits: Vec<(Inst, Edit)>,
+    /// From an allocator that uses a solver.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub solver: Option<SolverReport>,
+}
+
+/// How a solver fared on its own model, which need not count everything that `spill_cost` does.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct SolverReport {
+    pub status: SolverStatus,
+    /// The objective of the solution that was used, in the units of [`Allocation::spill_cost`].
+    pub cost: Option<f64>,
+    /// A proven lower bound on the objective of the whole model.
+    pub bound: Option<f64>,
+    /// Spills and fills that assignment added after the solve.
+    pub repair_spills: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum SolverStatus {
+    /// Pressure never exceeds the budget.
+    NotNeeded,
+    /// Proven best for the model.
+    Optimal,
+    /// The solver's own solution, with no proof.
+    Feasible,
+    /// A heuristic's solution: the solver gave none that was better.
+    Fallback,
+}
+
+impl Allocation {
+    pub fn new(operands: Vec<SmallVec<[Slot; 4]>>, edits: Vec<(Inst, Edit)>) -> Self {
+        Allocation { operands, edits, solver: None }
+    }
+
+    /// The spills and fills, each weighted by the frequency of its block.
+    pub fn spill_cost(&self, problem: &Problem) -> f64 {
+        let traffic = self.edits.iter().filter(|(_, edit)| edit.spill_slot().is_some());
+        traffic.fold(0.0, |cost, &(inst, _)| cost + problem.frequency(inst))
+    }
+
+    /// One more than the highest spill slot.
+    pub fn spill_slots(&self) -> u32 {
+        let slots = self.edits.iter().filter_map(|(_, edit)| edit.spill_slot());
+        slots.map(|slot| slot.as_u32().saturating_add(1)).max().unwrap_or(0)
+    }
+
+    /// The edits that stand before an instruction.
+    pub fn edits_before(&self, inst: Inst) -> impl Iterator<Item = Edit> + '_ {
+        let first = self.edits.partition_point(|&(before, _)| before < inst);
+        self.edits[first..].iter().take_while(move |&&(before, _)| before == inst).map(|&(_, edit)| edit)
+    }
+}
+
+impl Edit {
+    /// The spill slot that it reads or writes.
+    pub fn spill_slot(self) -> Option<SpillSlot> {
+        match self {
+            Edit::Spill { to: slot, .. } | Edit::Fill { from: slot, .. } => Some(slot),
+            _ => None,
+        }
+    }
+
+    /// The slots that it writes.
+    pub fn written(self) -> impl Iterator<Item = Slot> {
+        let slots = match self {
+            Edit::Move { to, .. } | Edit::Fill { to, .. } | Edit::Remat { to, .. } => [Some(to), None],
+            Edit::Swap(a, b) => [Some(a), Some(b)],
+            Edit::Spill { .. } => [None, None],
+        };
+        slots.into_iter().flatten()
+    }
+}
+
+impl SolverStatus {
+    /// The name in results.
+    pub fn name(self) -> &'static str {
+        match self {
+            SolverStatus::NotNeeded => "not-needed",
+            SolverStatus::Optimal => "optimal",
+            SolverStatus::Feasible => "feasible",
+            SolverStatus::Fallback => "fallback",
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Location::Slot(slot) => slot.fmt(f),
+            Location::Spill(slot) => slot.fmt(f),
+        }
+    }
+}
+
+impl fmt::Display for Edit {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Edit::Move { from, to } => write!(f, "move {from} to {to}"),
+            Edit::Swap(a, b) => write!(f, "swap {a} and {b}"),
+            Edit::Spill { from, to } => write!(f, "spill {from} to {to}"),
+            Edit::Fill { from, to } => write!(f, "fill {to} from {from}"),
+            Edit::Remat { value, to } => write!(f, "rematerialise {value} in {to}"),
+        }
+    }
+}

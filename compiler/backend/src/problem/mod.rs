@@ -1,0 +1,285 @@
+//! The register allocation problem, and its answer.
+//!
+//! An allocator sees only **lane values**: one dword per lane, each filling one [`Slot`] of a fixed
+//! grid and written only under the execution mask. Every lane therefore follows the control-flow
+//! graph like an ordinary program, and textbook liveness is sound. Everything else in the register
+//! file has been placed already and appears as [`InstInfo::reserved`].
+//!
+//! What holds of every [`Problem`]:
+//!
+//! - It is in SSA form with block parameters, and has no critical edges. Every block is reachable.
+//! - Blocks and instructions are numbered in layout order. A block comes after its predecessors,
+//!   back edges aside, and the blocks of a loop are adjacent, with the header first.
+//! - A block starts with a [`Label`](InstKind::Label), which defines its parameters, and ends with a
+//!   [`Jump`](InstKind::Jump), a [`Branch`](InstKind::Branch) or the [`End`](InstKind::End).
+//! - A label reserves exactly what the terminators that lead to it reserve, so an assignment that
+//!   is legal on one side of an edge is legal on the other.
+//! - A value belongs to at most one tuple: all operands of several values that name it are equal.
+//!   It may be an operand by itself as well. The parts of a tuple are born and die separately.
+//!   No block parameter is part of a tuple.
+//! - An instruction's tuple uses share no value with its other uses.
+
+mod allocation;
+mod slots;
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+pub use allocation::{Allocation, Edit, Location, SolverReport, SolverStatus, SpillSlot};
+pub use slots::{Slot, SlotSet};
+
+/// A lane value.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Value(u32);
+entity_impl!(Value, "v");
+
+/// An instruction.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Inst(u32);
+entity_impl!(Inst, "i");
+
+/// A basic block.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Block(u32);
+entity_impl!(Block, "b");
+
+/// A loop. An outer loop is numbered before those inside it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct Loop(u32);
+entity_impl!(Loop, "loop");
+
+/// What an allocator is asked to solve.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Problem {
+    /// The version of the serialised form: [`Problem::FORMAT_VERSION`].
+    pub format_version: u32,
+    /// The lanes of a thread: 8, 16 or 32.
+    pub simd: u32,
+    /// The slots that the register budget leaves. They need not be adjacent.
+    pub slots: SlotSet,
+    /// The register bank of each slot of the grid, for [`InstInfo::bank_pair`].
+    pub banks: Vec<u8>,
+    pub blocks: PrimaryMap<Block, BlockInfo>,
+    pub insts: PrimaryMap<Inst, InstInfo>,
+    pub values: PrimaryMap<Value, ValueInfo>,
+    pub loops: PrimaryMap<Loop, LoopInfo>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct BlockInfo {
+    /// The indices of its instructions.
+    pub range: Range<u32>,
+    /// They take the places that the arguments have at the jump, in slots or in spill slots.
+    pub params: Vec<Value>,
+    pub predecessors: SmallVec<[Block; 2]>,
+    /// After a branch: the `then` arm, which is the next block, and the `else` arm.
+    pub successors: SmallVec<[Block; 2]>,
+    /// The innermost loop around the block.
+    pub in_loop: Option<Loop>,
+    /// The block that ends with the innermost branch in one of whose arms this block lies.
+    pub guard: Option<Block>,
+    /// How often a thread is expected to run the block, by a static estimate. The entry has 1.
+    pub frequency: f64,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoopInfo {
+    pub header: Block,
+    /// The loop's last block in layout order.
+    pub last: Block,
+    pub parent: Option<Loop>,
+    /// 1 for an outermost loop.
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ValueInfo {
+    /// The instruction that defines it; for a block parameter, the label.
+    pub def: Inst,
+    /// [`Edit::Remat`] can compute it again, in one instruction, wherever it is live.
+    pub remat: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct InstInfo {
+    pub kind: InstKind,
+    pub block: Block,
+    /// What must be in slots when the instruction starts.
+    #[serde(default, skip_serializing_if = "SmallVec::is_empty")]
+    pub uses: SmallVec<[Operand; 2]>,
+    /// What it writes. A value that nothing reads still needs its slot here.
+    #[serde(default, skip_serializing_if = "SmallVec::is_empty")]
+    pub defs: SmallVec<[Operand; 1]>,
+    /// No operand may lie here, and no lane value survives the instruction here. Edits before the
+    /// instruction may write a slot unless both it and the one before it reserve the slot.
+    pub reserved: SlotSet,
+    /// No definition may share a slot with a use. Otherwise it may take that of a use that dies.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub early_clobber: bool,
+    /// No two uses may share a slot, not even where one is a copy of the other.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub separate_uses: bool,
+    /// Two uses, by index, that cost a cycle or two if they lie in different slots of one bank.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub bank_pair: Option<(u8, u8)>,
+    /// The reasons behind the reservations. Only the checker needs them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub thread_accesses: Vec<ThreadAccess>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum InstKind {
+    /// Starts a block. No edit may stand before it.
+    Label,
+    /// Any computation or message.
+    Op,
+    /// Copies its one use to its one definition, and costs nothing if they get the same slot.
+    /// That slot then holds both values, so they may share it even while both are live.
+    Copy,
+    /// Goes to the block's one successor. The arguments need no slot: edits before the jump must
+    /// bring each to where the successor expects its parameter.
+    Jump { args: Vec<Value> },
+    /// Goes to one of two blocks, which have no parameters and no other predecessor. Its condition
+    /// is in a flag, so it has no operands.
+    Branch { divergent: bool },
+    /// Ends the thread.
+    End,
+}
+
+/// One value, or a tuple of values that must lie in consecutive slots.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Operand {
+    pub values: SmallVec<[Value; 4]>,
+    /// Every part must lie in these slots: the end-of-thread range, a fixed place in the thread
+    /// payload, or all but the last register for a message's response.
+    #[serde(default = "SlotSet::all", skip_serializing_if = "SlotSet::is_all")]
+    pub within: SlotSet,
+}
+
+/// A read or a write of a thread value or a flag, neither of which follows the execution mask.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ThreadAccess {
+    /// Tells thread values apart.
+    pub id: u32,
+    /// Dwords of the register file, whose 1,024 the flags follow.
+    pub dwords: Range<u16>,
+    pub write: bool,
+}
+
+impl Problem {
+    pub const FORMAT_VERSION: u32 = 1;
+
+    /// A problem with no code yet, whose slots are all in one bank.
+    pub fn new(simd: u32, slots: SlotSet) -> Self {
+        Problem {
+            format_version: Self::FORMAT_VERSION,
+            simd,
+            slots,
+            banks: vec![0; (Slot::LIMIT * 8 / simd) as usize],
+            blocks: PrimaryMap::new(),
+            insts: PrimaryMap::new(),
+            values: PrimaryMap::new(),
+            loops: PrimaryMap::new(),
+        }
+    }
+
+    /// The slots that lane values may occupy during an instruction.
+    pub fn free_at(&self, inst: Inst) -> SlotSet {
+        self.slots - self.insts[inst].reserved
+    }
+
+    /// The slots that edits before an instruction may write. It must not be a label.
+    pub fn free_before(&self, inst: Inst) -> SlotSet {
+        self.slots - (self.insts[inst].reserved & self.insts[Inst::new(inst.index() - 1)].reserved)
+    }
+
+    /// The frequency of the instruction's block.
+    pub fn frequency(&self, inst: Inst) -> f64 {
+        self.blocks[self.insts[inst].block].frequency
+    }
+
+    /// The number of loops around a block.
+    pub fn loop_depth(&self, block: Block) -> u32 {
+        self.blocks[block].in_loop.map_or(0, |id| self.loops[id].depth)
+    }
+
+    /// The arguments that a block passes to its successor.
+    pub fn jump_args(&self, block: Block) -> &[Value] {
+        match &self.insts[self.blocks[block].terminator()].kind {
+            InstKind::Jump { args } => args,
+            _ => &[],
+        }
+    }
+}
+
+impl BlockInfo {
+    /// Its instructions, from the label to the terminator.
+    pub fn insts(&self) -> impl DoubleEndedIterator<Item = Inst> + ExactSizeIterator + use<> {
+        self.range.clone().map(Inst::from_u32)
+    }
+
+    pub fn label(&self) -> Inst {
+        Inst::from_u32(self.range.start)
+    }
+
+    pub fn terminator(&self) -> Inst {
+        Inst::from_u32(self.range.end - 1)
+    }
+}
+
+impl LoopInfo {
+    pub fn contains(&self, block: Block) -> bool {
+        (self.header..=self.last).contains(&block)
+    }
+}
+
+impl InstInfo {
+    /// An instruction with no operands and no reservations.
+    pub fn new(kind: InstKind, block: Block) -> Self {
+        InstInfo {
+            kind,
+            block,
+            uses: SmallVec::new(),
+            defs: SmallVec::new(),
+            reserved: SlotSet::EMPTY,
+            early_clobber: false,
+            separate_uses: false,
+            bank_pair: None,
+            thread_accesses: Vec::new(),
+        }
+    }
+
+    /// The uses, then the definitions: the order of [`Allocation::operands`].
+    pub fn operands(&self) -> impl Iterator<Item = &Operand> {
+        self.uses.iter().chain(&self.defs)
+    }
+
+    /// The values that it reads from slots. A jump's arguments are not among them.
+    pub fn used(&self) -> impl Iterator<Item = Value> + '_ {
+        self.uses.iter().flat_map(|operand| operand.values.iter().copied())
+    }
+
+    /// The values that it writes. A label's parameters are not among them.
+    pub fn defined(&self) -> impl Iterator<Item = Value> + '_ {
+        self.defs.iter().flat_map(|operand| operand.values.iter().copied())
+    }
+}
+
+impl Operand {
+    /// An operand that may lie anywhere.
+    pub fn new(values: impl IntoIterator<Item = Value>) -> Self {
+        Operand { values: values.into_iter().collect(), within: SlotSet::ALL }
+    }
+
+    /// The slots at which the operand can start, if `free` is all that it may cover.
+    pub fn starts(&self, free: SlotSet) -> SlotSet {
+        (free & self.within).run_starts(self.values.len())
+    }
+}
