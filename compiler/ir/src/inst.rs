@@ -85,6 +85,16 @@ pub enum Width {
     Dword,
 }
 
+impl Width {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Width::Byte => 1,
+            Width::Word => 2,
+            Width::Dword => 4,
+        }
+    }
+}
+
 /// What the dispatch tells an invocation. Front ends derive the other built-in variables from these.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum SystemValue {

@@ -27,6 +27,19 @@ pub struct Interface {
     pub shared_bytes: u32,
 }
 
+impl Interface {
+    /// The invocations of one workgroup along each axis.
+    pub fn workgroup_size(&self) -> [u32; 3] {
+        let Stage::Compute { workgroup_size } = self.stage;
+        workgroup_size
+    }
+
+    /// The invocations of one workgroup.
+    pub fn invocations(&self) -> u32 {
+        self.workgroup_size().into_iter().fold(1, u32::saturating_mul)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stage {
     Compute { workgroup_size: [u32; 3] },
@@ -64,6 +77,19 @@ pub enum DataType {
         length: Option<u32>,
     },
     Struct(Vec<Member>),
+}
+
+impl DataType {
+    /// The bytes that it spans, with nothing for an array that runs to the end of its buffer.
+    pub fn size(&self) -> u32 {
+        match self {
+            DataType::Scalar { bytes, .. } => *bytes,
+            DataType::Array { stride, length, .. } => stride.saturating_mul(length.unwrap_or(0)),
+            DataType::Struct(members) => {
+                members.iter().map(|member| member.offset.saturating_add(member.layout.size())).max().unwrap_or(0)
+            }
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

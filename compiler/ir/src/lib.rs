@@ -4,11 +4,17 @@
 mod divergence;
 mod inst;
 mod interface;
+mod interpret;
 mod shader;
+mod text;
+mod verify;
 
 pub use divergence::Divergence;
 pub use inst::{Inst, InstKind, Operand, Space, SystemValue, Width};
 pub use interface::{
     BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, Interface, Member, SamplerId, SamplerInfo, Stage,
 };
+pub use interpret::{Event, Fault, Observer, Program, Reference, interpret};
 pub use shader::{Exit, ExitKind, If, Loop, Node, Region, Shader, Value, Variable, VariableInfo};
+pub use text::ParseError;
+pub use verify::{VerifyError, verify};

@@ -1,0 +1,162 @@
+//! Accesses to buffers and images: lanes in ascending order, each finishing all its components.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::{EntityRef, PrimaryMap};
+use genlab_semantics::{AtomicOp, Binding, Buffer, Image, Resources, Sampler, Workload};
+
+use super::{Fault, Program, lanes};
+use crate::{BufferId, ImageId, InstKind, SamplerId, Space, Width};
+
+/// The resources of one kind, found by index. Several indices may share a binding.
+struct Bound<Id: EntityRef, T> {
+    items: Vec<(Binding, T)>,
+    positions: PrimaryMap<Id, usize>,
+}
+
+impl<Id: EntityRef, T: Clone> Bound<Id, T> {
+    fn new(
+        kind: &'static str,
+        given: &BTreeMap<Binding, T>,
+        used: impl Iterator<Item = Binding>,
+    ) -> Result<Self, Fault> {
+        let items: Vec<_> = given.clone().into_iter().collect();
+        let position = |binding| {
+            items.binary_search_by_key(&binding, |&(at, _)| at).map_err(|_| Fault::MissingBinding { kind, binding })
+        };
+        Ok(Bound { positions: used.map(position).collect::<Result<_, _>>()?, items })
+    }
+
+    fn get(&mut self, id: Id) -> &mut T {
+        &mut self.items[self.positions[id]].1
+    }
+}
+
+pub struct Memory {
+    buffers: Bound<BufferId, Buffer>,
+    images: Bound<ImageId, Image>,
+    samplers: Bound<SamplerId, Sampler>,
+    shared: Buffer,
+    push: Buffer,
+    constants: Buffer,
+}
+
+/// The registers of one instruction.
+pub struct Access<'a, const W: usize> {
+    pub file: &'a mut [[u32; W]],
+    pub operands: &'a [u32],
+    pub results: &'a [u32],
+    pub mask: u32,
+}
+
+impl<const W: usize> Access<'_, W> {
+    /// Runs each active lane on its operands: the last `data` of them, and those before.
+    #[inline(always)]
+    fn each_lane(self, data: usize, mut run: impl FnMut([u32; 4], [u32; 4]) -> [u32; 4]) {
+        let (place, data) = self.operands.split_at(self.operands.len() - data);
+        for lane in lanes(self.mask) {
+            let gather = |registers: &[u32]| {
+                std::array::from_fn(|index| registers.get(index).map_or(0, |&from| self.file[from as usize][lane]))
+            };
+            let values = run(gather(place), gather(data));
+            for (&result, value) in self.results.iter().zip(values) {
+                self.file[result as usize][lane] = value;
+            }
+        }
+    }
+
+    fn atomic(self, op: AtomicOp, mut update: impl FnMut([u32; 4], u32, u32) -> u32) {
+        self.each_lane(op.arity(), |place, data| [update(place, data[0], data[1]); 4]);
+    }
+
+    #[inline(always)]
+    fn load(self, buffer: &Buffer, size: u32) {
+        let addresses = self.file[self.operands[0] as usize];
+        // Loads have no effect on each other, so they may go component by component.
+        for (component, &result) in self.results.iter().enumerate() {
+            let result = &mut self.file[result as usize];
+            for lane in lanes(self.mask) {
+                result[lane] = buffer.load(Buffer::component_address(addresses[lane], component), size);
+            }
+        }
+    }
+
+    fn store(self, buffer: &mut Buffer, size: u32) {
+        let addresses = &self.file[self.operands[0] as usize];
+        for lane in lanes(self.mask) {
+            for (component, &data) in self.operands[1..].iter().enumerate() {
+                let address = Buffer::component_address(addresses[lane], component);
+                buffer.store(address, size, self.file[data as usize][lane]);
+            }
+        }
+    }
+}
+
+impl Memory {
+    pub fn bind(program: &Program, workload: &Workload) -> Result<Self, Fault> {
+        let (interface, given) = (&program.interface, &workload.resources);
+        Ok(Memory {
+            buffers: Bound::new("buffer", &given.buffers, interface.buffers.values().map(|info| info.binding))?,
+            images: Bound::new("texture", &given.images, interface.images.values().map(|info| info.binding))?,
+            samplers: Bound::new("sampler", &given.samplers, interface.samplers.values().map(|info| info.binding))?,
+            shared: Buffer::zeroed(interface.shared_bytes as usize),
+            push: workload.push.clone().into(),
+            constants: Buffer::from_dwords(program.constants.iter().copied()),
+        })
+    }
+
+    pub fn clear_shared(&mut self) {
+        self.shared.bytes_mut().fill(0);
+    }
+
+    pub fn into_resources(self) -> Resources {
+        Resources {
+            buffers: self.buffers.items.into_iter().collect(),
+            images: self.images.items.into_iter().collect(),
+            samplers: self.samplers.items.into_iter().collect(),
+        }
+    }
+
+    fn buffer(&mut self, space: Space) -> &mut Buffer {
+        match space {
+            Space::Buffer(id) => self.buffers.get(id),
+            Space::Shared => &mut self.shared,
+            Space::Push => &mut self.push,
+            Space::Constant => &mut self.constants,
+        }
+    }
+
+    pub fn access<const W: usize>(&mut self, kind: InstKind, access: Access<W>) {
+        match kind {
+            InstKind::Load { space, width: Width::Dword } => access.load(self.buffer(space), 4),
+            InstKind::Load { space, width } => access.load(self.buffer(space), width.bytes()),
+            InstKind::Store { space, width } => access.store(self.buffer(space), width.bytes()),
+            InstKind::Atomic { space, op } => {
+                let buffer = self.buffer(space);
+                access.atomic(op, |place, first, second| buffer.atomic(place[0], op, first, second));
+            }
+            InstKind::BufferSize(id) => access.each_lane(0, |_, _| [self.buffers.get(id).size(); 4]),
+            InstKind::Fetch(id) => access.each_lane(1, |place, level| self.images.get(id).fetch(place, level[0])),
+            InstKind::SampleLod { image, sampler } => {
+                let (image, sampler) = (self.images.get(image), self.samplers.get(sampler));
+                access.each_lane(1, |place, lod| image.sample_lod(sampler, place, lod[0]));
+            }
+            InstKind::ImageSize(id) => access.each_lane(1, |_, level| self.images.get(id).query(level[0])),
+            InstKind::ImageLoad(id) => access.each_lane(0, |place, _| self.images.get(id).load(place)),
+            InstKind::ImageStore(id) => access.each_lane(4, |place, texel| {
+                self.images.get(id).store(place, texel);
+                texel
+            }),
+            InstKind::ImageAtomic { image, op } => {
+                let image = self.images.get(image);
+                access.atomic(op, |place, first, second| image.atomic(place, op, first, second));
+            }
+            InstKind::Fence { .. } => {}
+            InstKind::Arith(_)
+            | InstKind::System(_)
+            | InstKind::LoadVariable(_)
+            | InstKind::StoreVariable(_)
+            | InstKind::Barrier => unreachable!("`{kind}` is the machine's to run"),
+        }
+    }
+}

@@ -1,0 +1,219 @@
+//! Writes IR text, leaving out whatever has its default.
+
+use std::fmt::{Display, Formatter, Result};
+
+use genlab_semantics::Binding;
+
+use super::names::{self, default_binding, default_layout, name_of};
+use super::tokens::quote;
+use crate::{DataType, Exit, Inst, InstKind, Interface, Node, Operand, Region, Shader, Space, Stage, Value};
+
+const CONSTANTS_PER_LINE: usize = 8;
+
+impl Display for Shader {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        write_interface(f, &self.interface)?;
+        for (variable, info) in &self.variables {
+            writeln!(f, "{variable} {}", info.dwords)?;
+        }
+        for line in self.constants.chunks(CONSTANTS_PER_LINE) {
+            writeln!(f, "constants {}", list(line.iter().map(|&bits| Operand::Const(bits))))?;
+        }
+        if self.value_count != values_defined(&self.body) {
+            writeln!(f, "values {}", self.value_count)?;
+        }
+        write_region(f, &self.body, 0)
+    }
+}
+
+/// One more than the highest value that the region defines.
+fn values_defined(region: &Region) -> u32 {
+    let above = |values: &[Value]| values.iter().map(|value| value.as_u32() + 1).max().unwrap_or(0);
+    let of_node = |node: &Node| match node {
+        Node::Inst(inst) => above(&inst.results),
+        Node::If(it) => above(&it.results).max(values_defined(&it.then)).max(values_defined(&it.otherwise)),
+        Node::Loop(it) => above(&it.results).max(above(&it.params)).max(values_defined(&it.body)),
+    };
+    region.nodes.iter().map(of_node).max().unwrap_or(0)
+}
+
+fn write_interface(f: &mut Formatter, interface: &Interface) -> Result {
+    match interface.stage {
+        Stage::Compute { workgroup_size: [x, 1, 1] } => writeln!(f, "compute {x}")?,
+        Stage::Compute { workgroup_size: [x, y, z] } => writeln!(f, "compute {x} {y} {z}")?,
+    }
+    for (id, buffer) in &interface.buffers {
+        write!(f, "{id} {}", name_of(names::BUFFER_KINDS, buffer.kind))?;
+        write_place(f, &buffer.name, buffer.binding, default_binding(names::BUFFER_SET, id.as_u32()))?;
+        if buffer.layout == default_layout() { writeln!(f) } else { writeln!(f, " : {}", buffer.layout) }?;
+    }
+    for (id, image) in &interface.images {
+        let array = if image.arrayed { " array" } else { "" };
+        let storage = if image.storage { " storage" } else { "" };
+        let (shape, texel) = (name_of(names::DIMENSIONS, image.dimension), name_of(names::TEXEL_TYPES, image.numeric));
+        write!(f, "{id} {shape}{array} {texel}{storage}")?;
+        if let Some(format) = image.format {
+            write!(f, " {}", format.name())?;
+        }
+        write_place(f, &image.name, image.binding, default_binding(names::IMAGE_SET, id.as_u32()))?;
+        writeln!(f)?;
+    }
+    for (id, sampler) in &interface.samplers {
+        write!(f, "{id}")?;
+        write_place(f, &sampler.name, sampler.binding, default_binding(names::SAMPLER_SET, id.as_u32()))?;
+        writeln!(f)?;
+    }
+    if let Some(layout) = &interface.push {
+        writeln!(f, "push : {layout}")?;
+    }
+    if interface.shared_bytes != 0 {
+        writeln!(f, "shared {}", interface.shared_bytes)?;
+    }
+    Ok(())
+}
+
+fn write_place(f: &mut Formatter, name: &str, at: Binding, default: Binding) -> Result {
+    if !name.is_empty() {
+        write!(f, " {}", quote(name))?;
+    }
+    match at {
+        _ if at == default => Ok(()),
+        Binding { set, binding, element: 0 } => write!(f, " @{set}.{binding}"),
+        Binding { set, binding, element } => write!(f, " @{set}.{binding}.{element}"),
+    }
+}
+
+fn write_region(f: &mut Formatter, region: &Region, indent: usize) -> Result {
+    for node in &region.nodes {
+        write!(f, "{:indent$}", "")?;
+        match node {
+            Node::Inst(inst) => write!(f, "{inst}")?,
+            Node::If(branch) => {
+                write!(f, "{}if {}", assigned(&branch.results), branch.condition)?;
+                write_block(f, &branch.then, indent)?;
+                if branch.otherwise != Region::default() {
+                    write!(f, " else")?;
+                    write_block(f, &branch.otherwise, indent)?;
+                }
+            }
+            Node::Loop(repeat) => {
+                write!(f, "{}loop", assigned(&repeat.results))?;
+                if let Some(unroll) = repeat.unroll {
+                    write!(f, " {}", name_of(names::UNROLL, unroll))?;
+                }
+                if !repeat.params.is_empty() {
+                    let pairs = repeat.params.iter().zip(&repeat.initial);
+                    write!(f, " ({})", list(pairs.map(|(param, initial)| format!("{param} = {initial}"))))?;
+                }
+                write_block(f, &repeat.body, indent)?;
+            }
+        }
+        writeln!(f)?;
+    }
+    if region.exit == Exit::default() { Ok(()) } else { writeln!(f, "{:indent$}{}", "", region.exit) }
+}
+
+fn write_block(f: &mut Formatter, region: &Region, indent: usize) -> Result {
+    if region.nodes.is_empty() {
+        return write!(f, " {{ {} }}", region.exit);
+    }
+    writeln!(f, " {{")?;
+    write_region(f, region, indent + 2)?;
+    write!(f, "{:indent$}}}", "")
+}
+
+fn write_operands(f: &mut Formatter, operands: &[Operand]) -> Result {
+    if operands.is_empty() { Ok(()) } else { write!(f, " {}", list(operands)) }
+}
+
+fn assigned(results: &[Value]) -> String {
+    if results.is_empty() { String::new() } else { format!("{} = ", list(results)) }
+}
+
+fn list(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+impl Display for Exit {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        f.write_str(name_of(names::EXITS, self.kind))?;
+        write_operands(f, &self.operands)
+    }
+}
+
+impl Display for Inst {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        write!(f, "{}{}{}", assigned(&self.results), if self.exact { "exact " } else { "" }, self.kind)?;
+        write_operands(f, &self.operands)
+    }
+}
+
+impl Display for InstKind {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match *self {
+            InstKind::Arith(op) => f.write_str(op.name()),
+            InstKind::System(_) | InstKind::Barrier | InstKind::Fence { .. } => {
+                f.write_str(name_of(names::PLAIN, *self))
+            }
+            InstKind::Load { space, width } => write!(f, "load{} {space}", name_of(names::WIDTHS, width)),
+            InstKind::Store { space, width } => write!(f, "store{} {space}", name_of(names::WIDTHS, width)),
+            InstKind::Atomic { space, op } => write!(f, "atomic{} {space}", name_of(names::ATOMICS, op)),
+            InstKind::BufferSize(buffer) => write!(f, "buffer_size {buffer}"),
+            InstKind::LoadVariable(variable) => write!(f, "load {variable}"),
+            InstKind::StoreVariable(variable) => write!(f, "store {variable}"),
+            InstKind::Fetch(image) => write!(f, "fetch {image}"),
+            InstKind::SampleLod { image, sampler } => write!(f, "sample_lod {image} {sampler}"),
+            InstKind::ImageSize(image) => write!(f, "image_size {image}"),
+            InstKind::ImageLoad(image) => write!(f, "image_load {image}"),
+            InstKind::ImageStore(image) => write!(f, "image_store {image}"),
+            InstKind::ImageAtomic { image, op } => write!(f, "image_atomic{} {image}", name_of(names::ATOMICS, op)),
+        }
+    }
+}
+
+impl Display for Space {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match *self {
+            Space::Buffer(buffer) => write!(f, "{buffer}"),
+            other => f.write_str(name_of(names::SPACES, other)),
+        }
+    }
+}
+
+impl Display for Operand {
+    /// Constants have no type, so each is written in the way that it was most likely meant.
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match *self {
+            Operand::Value(value) => write!(f, "{value}"),
+            Operand::Const(bits) if bits.cast_signed().unsigned_abs() < 0xffff => write!(f, "{}", bits.cast_signed()),
+            Operand::Const(bits) if (1e-6..1e7).contains(&f32::from_bits(bits).abs()) => {
+                write!(f, "{:?}", f32::from_bits(bits))
+            }
+            Operand::Const(bits) => write!(f, "{bits:#x}"),
+        }
+    }
+}
+
+impl Display for DataType {
+    fn fmt(&self, f: &mut Formatter) -> Result {
+        match self {
+            DataType::Scalar { numeric, bytes } => {
+                write!(f, "{}{}", name_of(names::SCALAR_PREFIXES, *numeric), u64::from(*bytes) * 8)
+            }
+            DataType::Array { element, stride, length } => {
+                write!(f, "[{element}")?;
+                if let Some(length) = length {
+                    write!(f, " x {length}")?;
+                }
+                if *stride == element.size() { write!(f, "]") } else { write!(f, " stride {stride}]") }
+            }
+            DataType::Struct(members) => {
+                let members = members.iter().map(|member| match member.name.as_str() {
+                    "" => format!("{}: {}", member.offset, member.layout),
+                    name => format!("{} {}: {}", quote(name), member.offset, member.layout),
+                });
+                write!(f, "{{{}}}", list(members))
+            }
+        }
+    }
+}

@@ -1,0 +1,197 @@
+//! The rules that every pass may rely on and must keep.
+
+use std::ops::RangeInclusive;
+
+use rustc_hash::FxHashMap;
+
+use crate::{
+    BufferKind, ExitKind, ImageId, Inst, InstKind, Node, Operand, Region, Shader, Space, SystemValue, Value, Width,
+};
+
+/// The first rule that a shader breaks.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("`{place}`: {problem}")]
+#[non_exhaustive]
+pub struct VerifyError {
+    /// The offending statement, in IR text.
+    pub place: String,
+    pub problem: String,
+}
+
+/// Checks scoping, single definition, arities, exits, indices and the writability of memory.
+pub fn verify(shader: &Shader) -> Result<(), VerifyError> {
+    if shader.interface.workgroup_size().contains(&0) {
+        return Err(VerifyError { place: "compute".into(), problem: "the workgroup is empty".into() });
+    }
+    if let Some((variable, _)) = shader.variables.iter().find(|(_, info)| info.dwords == 0) {
+        return Err(VerifyError { place: variable.to_string(), problem: "the variable is empty".into() });
+    }
+    let mut verifier = Verifier { shader, visible: FxHashMap::default(), scope: Vec::new() };
+    verifier.region(&shader.body, Targets { yields: Some(0), breaks: None, continues: None })
+}
+
+/// How many operands each kind of exit takes here, if it is allowed.
+#[derive(Clone, Copy)]
+struct Targets {
+    yields: Option<usize>,
+    breaks: Option<usize>,
+    continues: Option<usize>,
+}
+
+struct Verifier<'a> {
+    shader: &'a Shader,
+    /// For each value defined so far, whether it is still in scope.
+    visible: FxHashMap<Value, bool>,
+    scope: Vec<Value>,
+}
+
+type Checked<T = ()> = Result<T, String>;
+
+fn at(place: impl FnOnce() -> String, checked: Checked) -> Result<(), VerifyError> {
+    checked.map_err(|problem| VerifyError { place: place(), problem })
+}
+
+fn count(what: &str, found: usize, allowed: RangeInclusive<usize>) -> Checked {
+    match (*allowed.start(), *allowed.end()) {
+        _ if allowed.contains(&found) => Ok(()),
+        (least, most) if least == most => Err(format!("has {found} {what}, but needs {least}")),
+        (least, most) => Err(format!("has {found} {what}, but needs {least} to {most}")),
+    }
+}
+
+fn declared<T>(id: impl std::fmt::Display, info: Option<T>) -> Checked<T> {
+    info.ok_or_else(|| format!("{id} is not declared"))
+}
+
+impl Verifier<'_> {
+    fn region(&mut self, region: &Region, targets: Targets) -> Result<(), VerifyError> {
+        let outer = self.scope.len();
+        for node in &region.nodes {
+            self.node(node, targets)?;
+        }
+        let exit = &region.exit;
+        let wanted = match exit.kind {
+            ExitKind::Yield => targets.yields.ok_or("a loop's body must end in `break` or `continue`"),
+            ExitKind::Break => targets.breaks.ok_or("is outside every loop"),
+            ExitKind::Continue => targets.continues.ok_or("is outside every loop"),
+        };
+        let fits = wanted.map_err(String::from).and_then(|n| count("operands", exit.operands.len(), n..=n));
+        at(|| exit.to_string(), fits.and_then(|()| self.read(&exit.operands)))?;
+        self.leave(outer);
+        Ok(())
+    }
+
+    fn node(&mut self, node: &Node, targets: Targets) -> Result<(), VerifyError> {
+        match node {
+            Node::Inst(inst) => at(|| inst.to_string(), self.instruction(inst)),
+            Node::If(branch) => {
+                let place = || format!("if {}", branch.condition);
+                at(place, self.read(&[branch.condition]))?;
+                let targets = Targets { yields: Some(branch.results.len()), ..targets };
+                self.region(&branch.then, targets)?;
+                self.region(&branch.otherwise, targets)?;
+                at(place, self.define(&branch.results))
+            }
+            Node::Loop(repeat) => {
+                let place = || format!("loop {:?}", repeat.params);
+                let (outer, params) = (self.scope.len(), repeat.params.len());
+                at(place, count("initial values", repeat.initial.len(), params..=params))?;
+                at(place, self.read(&repeat.initial))?;
+                at(place, self.define(&repeat.params))?;
+                let targets = Targets { yields: None, breaks: Some(repeat.results.len()), continues: Some(params) };
+                self.region(&repeat.body, targets)?;
+                self.leave(outer);
+                at(place, self.define(&repeat.results))
+            }
+        }
+    }
+
+    fn instruction(&mut self, inst: &Inst) -> Checked {
+        let (operands, results) = self.signature(inst.kind)?;
+        count("operands", inst.operands.len(), operands)?;
+        count("results", inst.results.len(), results)?;
+        self.read(&inst.operands)?;
+        self.define(&inst.results)
+    }
+
+    /// Checks the resources of an instruction, and gives the numbers of operands and results it may have.
+    fn signature(&self, kind: InstKind) -> Checked<(RangeInclusive<usize>, RangeInclusive<usize>)> {
+        let exactly = |operands: usize, results: usize| (operands..=operands, results..=results);
+        let atomic = |operands: usize| (operands..=operands, 0..=1);
+        let items = |width: Width| if width == Width::Dword { 4 } else { 1 };
+        let variable = |id| declared(id, self.shader.variables.get(id));
+        let interface = &self.shader.interface;
+        Ok(match kind {
+            InstKind::Arith(op) => exactly(op.arity(), 1),
+            InstKind::System(SystemValue::WorkgroupId(3..) | SystemValue::WorkgroupCount(3..)) => {
+                return Err("there are only three axes".into());
+            }
+            InstKind::System(_) => exactly(0, 1),
+            InstKind::Load { space, width } => self.memory(space, false).map(|()| (1..=1, 1..=items(width)))?,
+            InstKind::Store { space, width } => self.memory(space, true).map(|()| (2..=1 + items(width), 0..=0))?,
+            InstKind::Atomic { space, op } => self.memory(space, true).map(|()| atomic(1 + op.arity()))?,
+            InstKind::BufferSize(id) => self.memory(Space::Buffer(id), false).map(|()| exactly(0, 1))?,
+            InstKind::LoadVariable(id) => variable(id).map(|_| exactly(1, 1))?,
+            InstKind::StoreVariable(id) => variable(id).map(|_| exactly(2, 0))?,
+            InstKind::Fetch(image) => exactly(self.coordinates(image, false)? + 1, 4),
+            InstKind::SampleLod { image, sampler } => {
+                declared(sampler, interface.samplers.get(sampler))?;
+                exactly(self.coordinates(image, false)? + 1, 4)
+            }
+            InstKind::ImageSize(image) => declared(image, interface.images.get(image)).map(|_| exactly(1, 4))?,
+            InstKind::ImageLoad(image) => exactly(self.coordinates(image, true)?, 4),
+            InstKind::ImageStore(image) => exactly(self.coordinates(image, true)? + 4, 0),
+            InstKind::ImageAtomic { image, op } => atomic(self.coordinates(image, true)? + op.arity()),
+            InstKind::Barrier | InstKind::Fence { .. } => exactly(0, 0),
+        })
+    }
+
+    fn memory(&self, space: Space, written: bool) -> Checked {
+        let interface = &self.shader.interface;
+        let writable = match space {
+            Space::Buffer(id) => declared(id, interface.buffers.get(id))?.kind == BufferKind::Writable,
+            Space::Shared => true,
+            Space::Push => declared(space, interface.push.as_ref()).map(|_| false)?,
+            Space::Constant => false,
+        };
+        if written && !writable { Err(format!("{space} is read-only")) } else { Ok(()) }
+    }
+
+    fn coordinates(&self, image: ImageId, storage: bool) -> Checked<usize> {
+        let info = declared(image, self.shader.interface.images.get(image))?;
+        if info.storage != storage {
+            return Err(format!("{image} is not a {} image", if storage { "storage" } else { "sampled" }));
+        }
+        Ok(info.coordinates())
+    }
+
+    fn read(&self, operands: &[Operand]) -> Checked {
+        for operand in operands {
+            let Operand::Value(value) = operand else { continue };
+            match self.visible.get(value) {
+                Some(true) => {}
+                Some(false) => return Err(format!("{value} is used outside the region that defines it")),
+                None => return Err(format!("{value} is not defined before this use")),
+            }
+        }
+        Ok(())
+    }
+
+    fn define(&mut self, values: &[Value]) -> Checked {
+        for &value in values {
+            if value.as_u32() >= self.shader.value_count {
+                return Err(format!("{value} is not below the value count, {}", self.shader.value_count));
+            }
+            if self.visible.insert(value, true).is_some() {
+                return Err(format!("{value} is defined twice"));
+            }
+            self.scope.push(value);
+        }
+        Ok(())
+    }
+
+    /// Ends the scope of all but the first `outer` values.
+    fn leave(&mut self, outer: usize) {
+        self.visible.extend(self.scope.drain(outer..).map(|value| (value, false)));
+    }
+}

@@ -1,0 +1,14 @@
+//! The text form, the verifier, the interpreter and divergence analysis.
+
+mod divergence;
+mod interpret;
+mod text;
+mod verify;
+
+use genlab_ir::Shader;
+
+fn shader(text: &str) -> Shader {
+    let shader = text.parse().unwrap();
+    genlab_ir::verify(&shader).unwrap();
+    shader
+}

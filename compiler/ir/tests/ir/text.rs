@@ -1,0 +1,82 @@
+use genlab_ir::{Operand, Shader};
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use crate::shader;
+
+const EVERYTHING: &str = r#"compute 8 4 2
+buffer0 uniform "par\"ams\\ é\n" @3.1.2 : {"scale" 0: f32, 16: [[i16 x 2] x 3 stride 16], 64: {}}
+buffer1 writable
+image0 cube array float "sky" @0.7
+image1 2d uint storage r32ui
+sampler0 "linear" @0.7
+push : [u8 x 4]
+shared 64
+var0 3
+constants 1, -2, 0.5, 0xffff
+values 40
+%0 = workgroup_id.y
+%1, %2 = load buffer0 16
+%3 = load.byte push 1
+store.word shared %0, %3
+%4 = exact fmad %1, -1.5, 0x7fc00000
+%5, %6, %7, %8 = sample_lod image0 sampler0 %1, %2, %4, 0, 1.0
+%9 = image_atomic.compare_exchange image1 %0, %0, 1, 2
+atomic.umax buffer1 0, %9
+%10 = loop no_unroll (%11 = 0, %12 = %9) {
+  %13 = if %11 { yield 1 } else {
+    fence.global
+    break %12
+  }
+  if %13 { continue %12, %11 }
+  store var0 %13, %12
+  continue %13, 0
+}
+%14 = load var0 %10
+barrier
+"#;
+
+#[test]
+fn printing_gives_back_the_text() {
+    assert_eq!(shader(EVERYTHING).to_string(), EVERYTHING);
+}
+
+#[test]
+fn names_comments_and_defaults_are_understood() {
+    let brief = "\u{feff}buffer0 # out\r\n%id = local_index; %3 = ieq %id, true\r\nif %3 { store buffer0 %id, 1e0 }";
+    let full = "compute 32\nbuffer0 writable\n%4 = local_index\n%3 = ieq %4, -1\nif %3 {\n  store buffer0 %4, 1.0\n}\n";
+    assert_eq!(shader(brief).to_string(), full);
+}
+
+#[test]
+fn errors_name_the_line() {
+    for (text, message) in [
+        ("\n%a = frob 1", "line 2: expected an instruction, found `frob`"),
+        ("buffer1", "line 1: expected `buffer0`, found `buffer1`"),
+        ("if 1 {\nbarrier", "line 2: expected `}`, found the end of the text"),
+        ("%a = iadd 1 2", "line 1: expected the end of the statement, found `2`"),
+        ("%4294967295 = local_index", "line 1: expected a value, found `%4294967295`"),
+        ("buffer0 \"open", "line 1: a name lacks its closing quote"),
+        (&"loop {".repeat(100_000), "line 1: brackets nest more than 200 deep"),
+    ] {
+        assert_eq!(text.parse::<Shader>().unwrap_err().to_string(), message);
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_constant_reads_back(bits: u32) {
+        prop_assert_eq!(shader(&format!("constants {}", Operand::Const(bits))).constants, [bits]);
+    }
+
+    #[test]
+    fn damaged_text_is_refused_or_reads_back(cut in 0..EVERYTHING.len(), length in 0..6usize, junk in "[ -~é]{0,2}") {
+        let head = EVERYTHING.chars().take(cut);
+        let text: String = head.chain(junk.chars()).chain(EVERYTHING.chars().skip(cut + length)).collect();
+        if let Ok(shader) = text.parse::<Shader>() && genlab_ir::verify(&shader).is_ok() {
+            prop_assert_eq!(shader.to_string().parse(), Ok(shader));
+        }
+    }
+}
