@@ -1,0 +1,80 @@
+//! Languages and stages, and the file names that stand for them.
+
+use std::fmt;
+use std::path::Path;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Language {
+    Spirv,
+    Wgsl,
+    /// GLSL text does not say which stage it is for.
+    Glsl(Stage),
+}
+
+/// The stage of an entry point, whether or not it can be imported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    Compute,
+    Vertex,
+    Fragment,
+    Geometry,
+    Tessellation,
+    /// Task shaders too.
+    Mesh,
+    RayTracing,
+    /// An OpenCL kernel.
+    Kernel,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct EntryPoint {
+    pub name: String,
+    pub stage: Stage,
+}
+
+const GLSL_EXTENSIONS: [([&str; 2], Stage); 4] = [
+    (["comp", "cs"], Stage::Compute),
+    (["vert", "vs"], Stage::Vertex),
+    (["frag", "fs"], Stage::Fragment),
+    (["geom", "gs"], Stage::Geometry),
+];
+
+impl Language {
+    /// The language that a file's name says, in any letter case: `.spv`, `.wgsl`, or a GLSL stage
+    /// (`.comp`, `.vert`, `.frag`, `.geom`, `.cs`, `.vs`, `.fs`, `.gs`) that `.glsl` may follow.
+    pub fn from_path(path: impl AsRef<Path>) -> Option<Language> {
+        let name = path.as_ref().file_name()?.to_string_lossy().to_ascii_lowercase();
+        let extension = match name.rsplit_once('.')? {
+            (_, "spv") => return Some(Language::Spirv),
+            (_, "wgsl") => return Some(Language::Wgsl),
+            (stem, "glsl") => stem.rsplit_once('.')?.1,
+            (_, extension) => extension,
+        };
+        GLSL_EXTENSIONS.iter().find(|(names, _)| names.contains(&extension)).map(|&(_, stage)| Language::Glsl(stage))
+    }
+}
+
+impl Stage {
+    /// The name in result files.
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Compute => "compute",
+            Stage::Vertex => "vertex",
+            Stage::Fragment => "fragment",
+            Stage::Geometry => "geometry",
+            Stage::Tessellation => "tessellation",
+            Stage::Mesh => "mesh",
+            Stage::RayTracing => "ray-tracing",
+            Stage::Kernel => "kernel",
+        }
+    }
+}
+
+impl fmt::Display for Stage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}

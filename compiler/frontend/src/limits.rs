@@ -1,0 +1,22 @@
+//! The sizes past which a shader is refused with [`ErrorKind::Limit`](crate::ErrorKind::Limit).
+
+/// Bytes in one file, and in all that it includes.
+pub const FILE_BYTES: usize = 16 << 20;
+/// Nesting of brackets in source text, of control flow after inlining, of calls, and of types.
+pub const NESTING: usize = 200;
+/// Operators in one statement of source text.
+pub const STATEMENT_OPERATORS: usize = 10_000;
+/// SPIR-V instructions after inlining.
+pub const INLINED_INSTRUCTIONS: usize = 500_000;
+/// Instructions and variables of the unoptimised IR.
+pub const IR_INSTRUCTIONS: usize = 1_500_000;
+/// Scalars in one value or private variable, and members in one type.
+pub const VALUE_SCALARS: usize = 1 << 16;
+/// Scalars in all values and private variables together, after inlining.
+pub const TOTAL_SCALARS: usize = 1 << 24;
+/// Bytes in an array of fixed length in a buffer.
+pub const BUFFER_ARRAY_BYTES: usize = 1 << 30;
+/// Bytes of shared memory: all that Gen gives a workgroup.
+pub const SHARED_BYTES: usize = 64 << 10;
+/// Invocations in a workgroup.
+pub const WORKGROUP_INVOCATIONS: usize = 1024;

@@ -1,0 +1,99 @@
+//! A shader file that has been read, and the ways into it.
+
+use std::path::Path;
+
+use genlab_ir::Shader;
+
+use crate::binary::{self, Binary};
+use crate::error::{Result, exhausted, invalid, within};
+use crate::source::{self, Wgsl};
+use crate::{EntryPoint, Error, Language, ReadOptions, Specialization, limits};
+
+/// Enough for the deepest recursion that the limits allow, in our code, naga's and glslang's.
+const STACK_BYTES: usize = 128 << 20;
+
+/// One file, with any number of entry points.
+#[derive(Debug)]
+pub struct Module {
+    name: String,
+    entry_points: Vec<EntryPoint>,
+    code: Code,
+}
+
+#[derive(Debug)]
+enum Code {
+    Spirv(Vec<u32>),
+    /// Not SPIR-V yet, as naga needs the values of the overrides for that.
+    Wgsl(Box<Wgsl>),
+}
+
+impl Module {
+    /// Reads a file in the language that [its name says](Language::from_path).
+    pub fn load(path: impl AsRef<Path>, options: &ReadOptions) -> std::result::Result<Module, Error> {
+        let path = path.as_ref();
+        let name = path.display().to_string();
+        let unknown = "the name does not say the language: use .spv, .wgsl, .comp, .vert, .frag or .geom";
+        let language = Language::from_path(path).ok_or_else(|| invalid(unknown).in_file(&name))?;
+        let bytes = source::read_file(path).map_err(|fault| fault.in_file(&name))?;
+        Module::from_bytes(&name, &bytes, language, options)
+    }
+
+    /// Reads a module from memory. `name` is the file that errors name and `#include` starts from.
+    pub fn from_bytes(
+        name: &str,
+        bytes: &[u8],
+        language: Language,
+        options: &ReadOptions,
+    ) -> std::result::Result<Module, Error> {
+        on_large_stack(name, || {
+            within(bytes.len(), limits::FILE_BYTES, "bytes in the file")?;
+            let code = match language {
+                Language::Spirv => Code::Spirv(binary::words(bytes)?),
+                Language::Wgsl => Code::Wgsl(Box::new(Wgsl::parse(name, source::text(bytes)?)?)),
+                Language::Glsl(stage) => {
+                    Code::Spirv(source::compile_glsl(name, &source::text(bytes)?, stage, options)?)
+                }
+            };
+            let entry_points = match &code {
+                Code::Spirv(words) => Binary::parse(words)?.entries.into_iter().map(|entry| entry.point).collect(),
+                Code::Wgsl(wgsl) => wgsl.entry_points(),
+            };
+            Ok(Module { name: name.to_owned(), entry_points, code })
+        })
+    }
+
+    /// In the order of the file. A library of functions has none.
+    pub fn entry_points(&self) -> &[EntryPoint] {
+        &self.entry_points
+    }
+
+    /// The unoptimised IR of an entry point.
+    pub fn import(&self, entry: &str, specialization: &Specialization) -> std::result::Result<Shader, Error> {
+        let words = self.spirv(entry, specialization)?;
+        on_large_stack(&self.name, || crate::import::import(&Binary::parse(&words)?, entry, specialization))
+    }
+
+    /// The SPIR-V that [`import`](Module::import) reads. WGSL overrides are folded into it, whereas
+    /// specialization constants are still to be given to whoever runs it.
+    pub fn spirv(&self, entry: &str, specialization: &Specialization) -> std::result::Result<Vec<u32>, Error> {
+        if !self.entry_points.iter().any(|point| point.name == entry) {
+            let names: Vec<&str> = self.entry_points.iter().map(|point| point.name.as_str()).collect();
+            let reason = format!("there is no entry point `{entry}`; the file has [{}]", names.join(", "));
+            return Err(invalid(reason).in_file(&self.name));
+        }
+        match &self.code {
+            Code::Spirv(words) => Ok(words.clone()),
+            Code::Wgsl(wgsl) => on_large_stack(&self.name, || wgsl.spirv(entry, specialization)),
+        }
+    }
+}
+
+/// Runs `work` on a thread of its own, so that what can be read does not depend on the caller's stack.
+fn on_large_stack<T: Send>(file: &str, work: impl FnOnce() -> Result<T> + Send) -> std::result::Result<T, Error> {
+    let outcome = std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
+        let thread = thread.map_err(|error| exhausted(format!("no memory for a stack: {error}")))?;
+        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    });
+    outcome.map_err(|fault| fault.in_file(file))
+}

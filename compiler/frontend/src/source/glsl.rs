@@ -1,0 +1,149 @@
+//! GLSL, through glslang: in Vulkan's dialect if the text is valid in it, and else in OpenGL's.
+
+use std::path::{Path, PathBuf};
+
+use glslang::error::GlslangError;
+use glslang::include::{IncludeHandler, IncludeResult, IncludeType};
+use glslang::{
+    Compiler, CompilerOptions, Shader, ShaderInput, ShaderOptions, ShaderSource, ShaderStage, SpirvVersion, Target,
+    VulkanVersion,
+};
+
+use super::{gl_bindings, read_file, text};
+use crate::error::{Fault, Result, invalid, require, unsupported, within};
+use crate::{ReadOptions, Stage, limits};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Dialect {
+    Vulkan,
+    /// Uniforms may be loose, and bindings and locations missing.
+    OpenGl,
+}
+
+pub fn compile(name: &str, text: &str, stage: Stage, options: &ReadOptions) -> Result<Vec<u32>> {
+    require(!text.trim().is_empty(), "the file is empty")?;
+    let stage = match stage {
+        Stage::Compute => ShaderStage::Compute,
+        Stage::Vertex => ShaderStage::Vertex,
+        Stage::Fragment => ShaderStage::Fragment,
+        Stage::Geometry => ShaderStage::Geometry,
+        other => return Err(unsupported(format!("{other} shaders"))),
+    };
+    let mut preamble = String::from("#extension GL_GOOGLE_include_directive : enable\n");
+    for (name, replacement) in &options.defines {
+        let definition = format!("#define {name} {replacement}");
+        require(!definition.contains(['\0', '\n', '\r']), "a macro definition must be one line of text")?;
+        preamble += &(definition + "\n");
+    }
+    let file = File { name, text, stage, preamble, folders: &options.include_folders };
+    // OpenGL's rules are the laxer, so its errors are faults in either dialect.
+    file.compile(Dialect::Vulkan).or_else(|_| file.compile(Dialect::OpenGl))
+}
+
+struct File<'a> {
+    name: &'a str,
+    text: &'a str,
+    stage: ShaderStage,
+    preamble: String,
+    folders: &'a [PathBuf],
+}
+
+impl File<'_> {
+    fn compile(&self, dialect: Dialect) -> Result<Vec<u32>> {
+        let compiler = Compiler::acquire().ok_or_else(|| unsupported("GLSL, as glslang failed to start"))?;
+        let target = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
+        let options = CompilerOptions { target, ..Default::default() };
+        let source = ShaderSource::from(self.text);
+        let mut includes = Includes { file: self, bytes: 0, fault: None };
+        let defines = None::<&[(&str, Option<&str>)]>;
+        let compiled =
+            ShaderInput::new(&source, self.stage, &options, defines, Some(&mut includes)).and_then(|input| {
+                let mut builder = Shader::new(compiler, input);
+                builder.preamble(&self.preamble);
+                if dialect == Dialect::OpenGl {
+                    use ShaderOptions as Options;
+                    builder.options(
+                        Options::AUTO_MAP_BINDINGS | Options::AUTO_MAP_LOCATIONS | Options::VULKAN_RULES_RELAXED,
+                    );
+                }
+                let shader = builder.parse()?;
+                Ok((shader.compile()?, shader.get_preprocessed_code()))
+            });
+        let (mut words, preprocessed) =
+            compiled.map_err(|error| includes.fault.unwrap_or_else(|| self.explain(error)))?;
+        if dialect == Dialect::OpenGl {
+            gl_bindings::assign(&mut words, &preprocessed)?;
+        }
+        Ok(words)
+    }
+
+    fn explain(&self, error: GlslangError) -> Fault {
+        match error {
+            GlslangError::PreprocessError(report)
+            | GlslangError::ParseError(report)
+            | GlslangError::LinkError(report) => {
+                let first = report.log.lines().find_map(|line| line.strip_prefix("ERROR: "));
+                let first = first.unwrap_or(report.log.trim());
+                invalid(self.quote(first).unwrap_or_else(|| first.to_owned()))
+            }
+            GlslangError::InvalidProfile(_, version, profile) | GlslangError::VersionUnsupported(version, profile) => {
+                unsupported(format!("GLSL version {version} with profile {profile:?}"))
+            }
+            other => invalid(other.to_string()),
+        }
+    }
+
+    /// Turns glslang's `file:line: 'token' : message` into the message, the line and a caret.
+    ///
+    /// glslang parses preprocessed text, whose columns are not the file's, so the caret goes by the token.
+    fn quote(&self, error: &str) -> Option<String> {
+        let (place, message) = error.split_once(": ")?;
+        let (file, number) = place.rsplit_once(':')?;
+        let number: usize = number.parse().ok()?;
+        let (file, source) = match file {
+            "0" => (self.name, self.text.to_owned()),
+            included => (included, text(&read_file(Path::new(included)).ok()?).ok()?),
+        };
+        let line = source.lines().take(number).last()?.replace('\t', " ");
+        let token = message.strip_prefix('\'').and_then(|rest| rest.split_once("' :")).map_or("", |(token, _)| token);
+        let (start, marked) = match line.find(token).filter(|_| !token.is_empty()) {
+            Some(start) => (start, token),
+            None => (line.len() - line.trim_start().len(), line.trim()),
+        };
+        let (indent, carets) = (" ".repeat(line[..start].chars().count()), "^".repeat(marked.chars().count().max(1)));
+        let message = message.trim_start_matches("'' :").trim();
+        Some(format!("{message}\n  at {file}:{number}\n  | {line}\n  | {indent}{carets}"))
+    }
+}
+
+struct Includes<'a> {
+    file: &'a File<'a>,
+    bytes: usize,
+    /// Why a file that was found could not be used, which glslang has no way to hear.
+    fault: Option<Fault>,
+}
+
+impl Includes<'_> {
+    fn read(&mut self, path: &Path, depth: usize) -> Result<String> {
+        within(depth, limits::NESTING, "nested includes")?;
+        let bytes = read_file(path)?;
+        // Each file counts for something, so that a tree of tiny includes ends too.
+        self.bytes += bytes.len().max(1 << 10);
+        within(self.bytes, limits::FILE_BYTES, "bytes of included text")?;
+        text(&bytes)
+    }
+}
+
+impl IncludeHandler for Includes<'_> {
+    fn include(&mut self, kind: IncludeType, header: &str, includer: &str, depth: usize) -> Option<IncludeResult> {
+        if self.fault.is_some() {
+            return None;
+        }
+        let includer = Path::new(if includer.is_empty() { self.file.name } else { includer });
+        let beside = includer.parent().filter(|_| kind == IncludeType::Local);
+        let folders = beside.into_iter().chain(self.file.folders.iter().map(PathBuf::as_path));
+        let path = folders.map(|folder| folder.join(header)).find(|path| path.is_file())?;
+        let data = self.read(&path, depth).map_err(|fault| self.fault = Some(fault.at(path.display()))).ok()?;
+        Some(IncludeResult { name: path.to_string_lossy().into_owned(), data })
+    }
+}
