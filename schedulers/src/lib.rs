@@ -1,1 +1,24 @@
-//! genlab's instruction schedulers.
+//! genlab's instruction schedulers. Each is a policy over one list-scheduling mechanism, and takes
+//! O(n log n) time for a block of n instructions, however many of them are ready at once.
+
+mod adaptive;
+mod latency;
+mod list;
+mod mesa;
+mod none;
+mod pressure;
+mod sethi_ullman;
+
+use genlab_backend::strategy::{Scheduler, Strategy};
+
+/// The schedulers that run before allocation.
+pub fn builtin() -> Vec<Strategy<dyn Scheduler>> {
+    let own =
+        [none::strategy(), latency::strategy(), pressure::strategy(), sethi_ullman::strategy(), adaptive::strategy()];
+    own.into_iter().chain(mesa::strategies()).collect()
+}
+
+/// The schedulers that run after allocation.
+pub fn builtin_post() -> Vec<Strategy<dyn Scheduler>> {
+    vec![latency::strategy(), none::strategy()]
+}
