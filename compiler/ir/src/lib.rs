@@ -2,19 +2,23 @@
 //! rewrites, the reference interpreter runs and the backend selects from.
 
 mod divergence;
+mod effects;
 mod inst;
 mod interface;
 mod interpret;
+mod optimise;
 mod shader;
 mod text;
 mod verify;
 
 pub use divergence::Divergence;
+pub use effects::{Effects, Memory};
 pub use inst::{Inst, InstKind, Operand, Space, SystemValue, Width};
 pub use interface::{
     BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, Interface, Member, SamplerId, SamplerInfo, Stage,
 };
 pub use interpret::{Event, Fault, Observer, Program, Reference, interpret};
+pub use optimise::{OptimiseOptions, optimise};
 pub use shader::{Exit, ExitKind, If, Loop, Node, Region, Shader, Value, Variable, VariableInfo};
 pub use text::ParseError;
 pub use verify::{VerifyError, verify};

@@ -1,0 +1,99 @@
+//! What an instruction does besides computing its results.
+//!
+//! Whatever removes, merges or reorders instructions asks here, so a new kind of instruction is
+//! described once.
+
+use crate::{BufferKind, InstKind, Interface, Space, Variable};
+
+/// A set of memories that the shader can change. Read-only memory is in none of them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Memory {
+    /// Writable buffers and storage images, any two of which may be the same bytes.
+    pub global: bool,
+    pub shared: bool,
+    pub variable: Option<Variable>,
+}
+
+impl Memory {
+    pub const NONE: Memory = Memory { global: false, shared: false, variable: None };
+    const GLOBAL: Memory = Memory { global: true, ..Memory::NONE };
+    const SHARED: Memory = Memory { shared: true, ..Memory::NONE };
+    const VISIBLE_TO_OTHERS: Memory = Memory { global: true, shared: true, variable: None };
+
+    fn of(space: Space, interface: &Interface) -> Memory {
+        match space {
+            Space::Buffer(buffer) if interface.buffers[buffer].kind == BufferKind::Writable => Memory::GLOBAL,
+            Space::Shared => Memory::SHARED,
+            Space::Buffer(_) | Space::Push | Space::Constant => Memory::NONE,
+        }
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Memory::NONE
+    }
+
+    pub fn overlaps(self, other: Memory) -> bool {
+        (self.global && other.global)
+            || (self.shared && other.shared)
+            || (self.variable.is_some() && self.variable == other.variable)
+    }
+}
+
+/// What ties an instruction to its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Effects {
+    pub reads: Memory,
+    /// Barriers and fences count as writing the memory that they order.
+    pub writes: Memory,
+    /// It matters which lanes run it together, so it stays under the same control flow.
+    pub convergent: bool,
+}
+
+impl Effects {
+    const PURE: Effects = Effects { reads: Memory::NONE, writes: Memory::NONE, convergent: false };
+
+    /// Whether the results depend on the operands alone, and nothing else happens.
+    pub fn is_pure(self) -> bool {
+        self == Effects::PURE
+    }
+
+    /// Whether the instruction must run even if nothing uses its results.
+    pub fn is_observable(self) -> bool {
+        !self.writes.is_empty()
+    }
+
+    /// Whether two instructions must keep their order, if nothing is known of their addresses.
+    pub fn conflicts_with(self, other: Effects) -> bool {
+        self.writes.overlaps(other.reads) || self.writes.overlaps(other.writes) || self.reads.overlaps(other.writes)
+    }
+}
+
+impl InstKind {
+    #[inline]
+    pub fn effects(self, interface: &Interface) -> Effects {
+        let reads = |reads| Effects { reads, ..Effects::PURE };
+        let writes = |writes| Effects { writes, ..Effects::PURE };
+        let updates = |memory| Effects { reads: memory, writes: memory, convergent: false };
+        let private = |variable| Memory { variable: Some(variable), ..Memory::NONE };
+        match self {
+            InstKind::Arith(_)
+            | InstKind::System(_)
+            | InstKind::BufferSize(_)
+            | InstKind::Fetch(_)
+            | InstKind::SampleLod { .. }
+            | InstKind::ImageSize(_) => Effects::PURE,
+            InstKind::Load { space, .. } => reads(Memory::of(space, interface)),
+            InstKind::Store { space, .. } => writes(Memory::of(space, interface)),
+            InstKind::Atomic { space, .. } => updates(Memory::of(space, interface)),
+            InstKind::LoadVariable(variable) => reads(private(variable)),
+            InstKind::StoreVariable(variable) => writes(private(variable)),
+            InstKind::ImageLoad(_) => reads(Memory::GLOBAL),
+            InstKind::ImageStore(_) => writes(Memory::GLOBAL),
+            InstKind::ImageAtomic { .. } => updates(Memory::GLOBAL),
+            InstKind::Barrier => Effects { convergent: true, ..updates(Memory::VISIBLE_TO_OTHERS) },
+            InstKind::Fence { global: true } => updates(Memory::VISIBLE_TO_OTHERS),
+            InstKind::Fence { global: false } => updates(Memory::SHARED),
+        }
+    }
+}

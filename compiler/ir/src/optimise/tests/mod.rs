@@ -1,0 +1,52 @@
+//! What each pass makes of small shaders, and that no pass changes what a shader computes.
+
+mod generator;
+mod random;
+
+use genlab_semantics::{Binding, Buffer, Resources, Workload};
+
+use super::{OptimiseOptions, Pipeline};
+use crate::{Shader, interpret, verify};
+
+fn parse(text: &str) -> Shader {
+    let shader = text.parse().unwrap_or_else(|error| panic!("{error}\n{text}"));
+    verify(&shader).unwrap_or_else(|error| panic!("{error}\n{text}"));
+    shader
+}
+
+/// Optimises, and shows the shader after each pass to `check` once it is verified.
+fn optimise_checked(shader: &mut Shader, options: &OptimiseOptions, mut check: impl FnMut(&str, &Shader)) {
+    let mut before = shader.clone();
+    let after_pass = &mut |pass: &str, after: &Shader| {
+        if *after != before {
+            verify(after).unwrap_or_else(|error| panic!("{pass}: {error}\n{before}\nbecame\n{after}"));
+            check(pass, after);
+            before = after.clone();
+        }
+    };
+    Pipeline { shader, options, after_pass }.run();
+}
+
+fn exact_options() -> OptimiseOptions {
+    OptimiseOptions { inexact: false, ..OptimiseOptions::default() }
+}
+
+/// One workgroup, with these buffers at bindings 0, 1 and so on.
+fn workload(buffers: impl IntoIterator<Item = Vec<u32>>) -> Workload {
+    let mut workload = Workload { groups: [1; 3], ..Workload::default() };
+    let bound = (0..).zip(buffers).map(|(binding, dwords)| (Binding::new(0, binding), Buffer::from_dwords(dwords)));
+    workload.resources.buffers.extend(bound);
+    workload
+}
+
+fn execute(shader: &Shader, workload: &Workload) -> Resources {
+    interpret(shader, workload, 8, 10_000_000).unwrap_or_else(|fault| panic!("{fault}\n{shader}")).resources
+}
+
+/// Operands at which rules tend to go wrong, as integers and as floats.
+fn edge_values() -> Vec<u32> {
+    let integers = [0, 1, 2, 3, 4, 7, 8, 10, 16, 31, 32, 33, 255, 256, 0xffff, 1 << 24, (1 << 24) + 1, i32::MAX];
+    let floats = [0.0, 0.5, 1.0, 1.5, 2.0, 3.0, 4.0, f32::MAX, f32::INFINITY, f32::from_bits(0x7fc0_0123)];
+    let integers = integers.into_iter().flat_map(|integer| [integer, -integer]).map(i32::cast_unsigned);
+    integers.chain(floats.into_iter().flat_map(|float| [float, -float]).map(f32::to_bits)).collect()
+}

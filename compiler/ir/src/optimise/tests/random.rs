@@ -1,0 +1,41 @@
+//! Random shaders give the same bytes after every pass.
+
+use super::generator::Generator;
+use super::{exact_options, execute, optimise_checked, parse, workload};
+use crate::OptimiseOptions;
+
+/// `GENLAB_RANDOM_SHADERS` asks for a longer run.
+fn seeds(default: u64) -> std::ops::Range<u64> {
+    0..std::env::var("GENLAB_RANDOM_SHADERS").map_or(default, |count| count.parse().unwrap())
+}
+
+fn assert_passes_keep_results(seed: u64, write: fn(Generator) -> String) {
+    let mut generator = Generator::new(seed);
+    let workload = workload([generator.data(), generator.data()]);
+    let mut shader = parse(&write(generator));
+    let expected = execute(&shader, &workload);
+    let mut before = shader.clone();
+    optimise_checked(&mut shader, &exact_options(), |pass, after| {
+        if let Some(difference) = expected.first_difference(&execute(after, &workload)) {
+            panic!("seed {seed}, {pass}: {difference}\n{before}\nbecame\n{after}");
+        }
+        before = after.clone();
+    });
+}
+
+#[test]
+fn control_flow_and_memory_keep_their_results() {
+    seeds(400).for_each(|seed| assert_passes_keep_results(seed, Generator::shader));
+}
+
+#[test]
+fn arithmetic_keeps_its_results() {
+    seeds(3000).for_each(|seed| assert_passes_keep_results(seed, Generator::expressions));
+}
+
+#[test]
+fn inexact_rewrites_leave_valid_shaders() {
+    for seed in seeds(100) {
+        optimise_checked(&mut parse(&Generator::new(seed).shader()), &OptimiseOptions::default(), |_, _| {});
+    }
+}
