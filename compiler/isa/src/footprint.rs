@@ -108,6 +108,23 @@ impl Footprint {
         footprint
     }
 
+    /// Only the GRFs that the instruction certainly touches: none for an indirect operand, and one for each part of a
+    /// message whose length is in a0.
+    pub(crate) fn named(instruction: &Instruction) -> Self {
+        let mut footprint = Self::of(instruction);
+        if footprint.inexact {
+            let grfs = |place: Place, bytes| {
+                let bytes = if instruction.opcode.is_send() { 1 } else { bytes };
+                place.address().map_or(0, |address| units(0, address, bytes, GRF_BYTES))
+            };
+            let sources = instruction.used_sources().iter().enumerate();
+            footprint.reads.grfs =
+                sources.fold(0, |all, (index, it)| all | grfs(it.place, instruction.source_extent(index)));
+            footprint.writes.grfs = grfs(instruction.dst.place, instruction.destination_extent());
+        }
+        footprint
+    }
+
     /// Whether `later` must stay after this instruction because of a register.
     pub fn conflicts_with(&self, later: &Self) -> bool {
         self.writes.intersects(&later.reads)

@@ -222,7 +222,17 @@ impl Instruction {
 
     /// Whether the condition modifier writes the flag. On `sel` and `csel` it only chooses.
     pub fn writes_flag(&self) -> bool {
-        self.condition.is_some() && !matches!(self.opcode, Opcode::Sel | Opcode::Csel)
+        match self.opcode {
+            Opcode::Sel | Opcode::Csel => false,
+            // These report an early out.
+            Opcode::MathInvm | Opcode::MathRsqrtm => true,
+            _ => self.condition.is_some(),
+        }
+    }
+
+    /// Whether the flag field counts.
+    pub(crate) fn names_flag(&self) -> bool {
+        self.predicate.is_some() || self.condition.is_some() || self.writes_flag()
     }
 
     /// The type that the operation is done in: the widest source type, with bytes counting as words.

@@ -1,14 +1,21 @@
 //! What Intel Gen is: instructions, messages, their encoding and assembly text, the rules that code must obey,
 //! device descriptions, and the kernel container. `docs/gen9.md` says how sure each hardware fact is.
 
+mod binary;
 mod device;
 mod footprint;
+#[doc(hidden)]
+pub mod iga;
 mod instruction;
 mod kernel;
+pub mod legality;
 mod message;
 mod opcode;
 mod operand;
+mod statistics;
+mod text;
 
+pub use binary::{DecodeError, DecodeProblem, EncodeError, Program, decode, encode, encode_uncompacted};
 pub use device::{Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Pipe, Rates, Unit};
 pub use footprint::{Footprint, Registers};
 pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode, bank};
@@ -19,3 +26,5 @@ pub use message::{
 };
 pub use opcode::{Form, Opcode};
 pub use operand::{Arf, Destination, Flag, GRF_BYTES, GRF_COUNT, Place, Region, Source, Type};
+pub use statistics::{Counts, static_cycles};
+pub use text::assembly;

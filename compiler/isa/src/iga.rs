@@ -1,0 +1,72 @@
+//! Checks a binary against Intel's assembler, `iga64`. For tests.
+//!
+//! Two round trips must both lead back to the instructions that we decode, with no warning:
+//!
+//! 1. `iga64` disassembles the binary and assembles its own text. So it reads every field that we read.
+//! 2. `iga64` assembles our text. So each field means to it what we print for it, which a fault shared by our encoder
+//!    and decoder would not survive.
+
+use std::path::Path;
+use std::process::Command;
+
+use crate::{DecodeError, Instruction, assembly, decode};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Disagreement {
+    #[error("cannot run iga64: {0}")]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Decode(#[from] DecodeError),
+    #[error("iga64 refused the code:\n{0}")]
+    Refused(String),
+    #[error("instruction {index} is `{ours}`, but by way of {route} it is `{theirs}`")]
+    Differs { index: usize, route: &'static str, ours: String, theirs: String },
+    /// Reported only if all else agrees.
+    #[error("iga64 warned:\n{0}")]
+    Warned(String),
+}
+
+/// Whether `iga64` is installed. If not, says that the test is skipped.
+///
+/// # Panics
+///
+/// If it is missing and the environment variable `CI` is set.
+pub fn available() -> bool {
+    let found = Command::new("iga64").arg("-h").output().is_ok();
+    if !found {
+        assert!(std::env::var_os("CI").is_none(), "CI needs iga64: install the package libigc-tools");
+        eprintln!("skipped: iga64 is not installed");
+    }
+    found
+}
+
+/// Runs both round trips, with their files in `folder`.
+pub fn cross_check(code: &[u8], folder: &Path) -> Result<(), Disagreement> {
+    let ours = decode(code)?.instructions;
+    let (disassembly, mut warnings) = run(&["-d", "-Xprint-hex-floats"], code, folder)?;
+    for (route, text) in [("iga64's disassembly", disassembly), ("our text", assembly(&ours).into_bytes())] {
+        let (code, messages) = run(&["-a", "-Wall"], &text, folder)?;
+        let theirs = decode(&code)?.instructions;
+        // It pads its output to a multiple of 16 bytes.
+        let theirs = if theirs.len() == ours.len() + 1 && theirs.last() == Some(&Instruction::nop()) {
+            &theirs[..ours.len()]
+        } else {
+            &theirs
+        };
+        if let Some(index) = (0..ours.len().max(theirs.len())).find(|&index| ours.get(index) != theirs.get(index)) {
+            let show = |code: &[Instruction]| code.get(index).map_or("nothing".into(), Instruction::to_string);
+            return Err(Disagreement::Differs { index, route, ours: show(&ours), theirs: show(theirs) });
+        }
+        warnings += &messages;
+    }
+    if warnings.is_empty() { Ok(()) } else { Err(Disagreement::Warned(warnings)) }
+}
+
+/// The output file, and any warnings, which leave the exit status 0.
+fn run(arguments: &[&str], input: &[u8], folder: &Path) -> Result<(Vec<u8>, String), Disagreement> {
+    let (from, to) = (folder.join("iga-input"), folder.join("iga-output"));
+    std::fs::write(&from, input)?;
+    let output = Command::new("iga64").arg("-p=9").args(arguments).arg(from).arg("-o").arg(&to).output()?;
+    let messages = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    if output.status.success() { Ok((std::fs::read(to)?, messages)) } else { Err(Disagreement::Refused(messages)) }
+}

@@ -1,0 +1,149 @@
+//! The rules that hardware imposes on code beyond what the encoding can express. `iga64` is silent on most.
+//!
+//! Each rule is a sentence and a predicate. They are meant for decoded code, so that they see what would run.
+
+mod operands;
+mod sends;
+
+use crate::{Device, Form, GRF_BYTES, Instruction, Opcode};
+
+macro_rules! rules {
+    ($($name:ident $text:literal)*) => {
+        /// A hardware rule. It prints as what it demands.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, thiserror::Error)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $(#[doc = $text] #[error($text)] $name,)*
+        }
+
+        impl Rule {
+            pub const ALL: &[Self] = &[$(Self::$name),*];
+        }
+    };
+}
+
+rules! {
+    IllegalOpcode "the opcode `illegal` must not appear"
+    ChannelOffset "the channel offset must be a multiple of the execution size, and the lanes within 32"
+    FlagRange "the flag bits used must lie within one flag register"
+    MissingCondition "`cmp` and `csel` need a condition; `sel` needs either a predicate or a condition"
+    BranchTarget "a branch must target an instruction: `while` an earlier one, other structured branches a later one"
+    WidthExceedsSize "a region must be no wider than the execution size"
+    VerticalStride "a region as wide as the execution size must have V = W x H, unless H is 0"
+    ScalarRegion "execution size 1 requires `<0;1,0>`, and V = H = 0 requires W = 1"
+    UnitWidth "a region of width 1 must have H = 0"
+    RowCrossesGrf "a row of a region must not cross a GRF boundary"
+    PerRowAddress "only an indirect first source can have an address per row"
+    TwoGrfSpan "an operand must touch at most two GRFs"
+    PastRegisterFile "an operand, payload or response must not run past the end of its register file"
+    Misaligned "an operand must be aligned to its element size"
+    NullSource "a source must not be `null`"
+    AccumulatorSource "only the first source can be an accumulator"
+    DestinationStride "a destination's stride must not be 0"
+    NarrowDestination "a destination narrower than the execution type must be strided and aligned to that type"
+    PackedBytes "only a plain `mov` of bytes can write packed bytes"
+    Conversion "64-bit types do not convert directly to or from bytes and HF"
+    OperandType "the opcode must be given the kind of type that it works on, integer or float"
+    MixedSources "integer and float sources do not mix"
+    MultiplyOrder "in a dword by word multiply the dword must come first"
+    Immediate "only the last of one or two sources can be immediate: never a byte, and 64 bits only if alone"
+    VectorImmediate "V and UV need a word-strided destination, VF a dword-strided one, aligned to 16 bytes"
+    ThreeSourceOperand "three-source operands must be GRFs: scalar sources, or packed and aligned to 16 bytes"
+    ScalarThreeSource "a scalar three-source result off a 16-byte boundary uses another lane's mask and flag bit, so it needs NoMask and no flag"
+    SourceModifier "bit-field, carry and integer divide operations take no source modifiers, and logic takes no `abs`"
+    MathOperand "math needs GRF operands, a packed destination, and at most 16 lanes, or 8 for HF"
+    UnevenSplit "a math destination in two GRFs must be split evenly between them"
+    IntegerDivide "integer divide takes at most 8 lanes"
+    MultiplyHigh "`mach`, and anything else that keeps 32-bit integers in the accumulator, takes at most 8 lanes"
+    MixedFloat "mixed F and HF takes at most 8 lanes if the destination is F or packed HF"
+    HalfConversion "a conversion between an integer and HF needs a dword-strided, dword-aligned destination"
+    HalvesOverlap "the first half of a two-GRF instruction must not overwrite what its second half reads"
+    PowHazard "`pow` and `fdiv` must not be followed directly by an instruction that writes two GRFs"
+    UnknownMessage "the descriptor must be that of a known message"
+    MessageLength "the header bit and the lengths must be those that the message has, with a register for each part"
+    SplitSendUnavailable "this device has no split sends"
+    PayloadOverlap "the two payloads of a split send must not overlap"
+    ResponseInLastGrf "a response that overlaps a payload must not include r127"
+    EndOfThread "the last message must be sent from the device's end-of-thread registers, and have no response"
+}
+
+/// An instruction that breaks a rule.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("instruction {index} (`{text}`) is illegal: {rule}")]
+pub struct Violation {
+    pub index: usize,
+    pub text: String,
+    pub rule: Rule,
+}
+
+/// The first broken rule, if any.
+pub fn check(instructions: &[Instruction], device: &Device) -> Result<(), Violation> {
+    violations(instructions, device).next().map_or(Ok(()), Err)
+}
+
+/// Every broken rule, in program order.
+pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> impl Iterator<Item = Violation> + 'a {
+    instructions.iter().enumerate().flat_map(move |(index, it)| {
+        let mut broken = Broken(Vec::new());
+        controls(it, &mut broken);
+        broken.unless(targets_are_sound(it, index, instructions.len()), Rule::BranchTarget);
+        broken.when(index > 0 && needs_nop_between(&instructions[index - 1], it), Rule::PowHazard);
+        if it.opcode.is_arithmetic() {
+            operands::check(it, device, &mut broken);
+        } else if it.opcode.is_send() {
+            sends::check(it, device, &mut broken);
+        }
+        broken.0.into_iter().map(move |rule| Violation { index, text: it.to_string(), rule })
+    })
+}
+
+/// Whether two instructions must not be neighbours, by [`Rule::PowHazard`].
+pub fn needs_nop_between(first: &Instruction, second: &Instruction) -> bool {
+    matches!(first.opcode, Opcode::MathPow | Opcode::MathFdiv)
+        && second.opcode.is_arithmetic()
+        && writes_two_grfs(second)
+}
+
+fn writes_two_grfs(it: &Instruction) -> bool {
+    it.dst.place.address().is_some_and(|address| address % GRF_BYTES + it.destination_extent() > GRF_BYTES)
+}
+
+/// The rules that one instruction breaks, each once.
+struct Broken(Vec<Rule>);
+
+impl Broken {
+    fn when(&mut self, broken: bool, rule: Rule) {
+        if broken && !self.0.contains(&rule) {
+            self.0.push(rule);
+        }
+    }
+
+    fn unless(&mut self, holds: bool, rule: Rule) {
+        self.when(!holds, rule);
+    }
+}
+
+fn controls(it: &Instruction, broken: &mut Broken) {
+    let end = u32::from(it.channel_offset) + u32::from(it.exec_size);
+    broken.when(it.opcode == Opcode::Illegal, Rule::IllegalOpcode);
+    broken.unless(it.channel_offset.is_multiple_of(it.exec_size) && end <= 32, Rule::ChannelOffset);
+    let uses_flag = it.predicate.is_some() || it.writes_flag();
+    broken.when(uses_flag && u32::from(it.flag.0 % 2) * 16 + end > 32, Rule::FlagRange);
+    let complete = match it.opcode {
+        Opcode::Cmp | Opcode::Cmpn | Opcode::Csel => it.condition.is_some(),
+        Opcode::Sel => it.condition.is_some() != it.predicate.is_some(),
+        _ => true,
+    };
+    broken.unless(complete, Rule::MissingCondition);
+}
+
+fn targets_are_sound(it: &Instruction, index: usize, length: usize) -> bool {
+    it.targets().map(|target| target as usize).all(|target| {
+        target < length
+            && match it.opcode {
+                Opcode::While => target <= index,
+                Opcode::Goto | Opcode::Join | Opcode::Jmpi => true,
+                opcode => opcode.form() == Form::Call || target > index,
+            }
+    })
+}

@@ -1,0 +1,183 @@
+//! Rules on the regions and types of arithmetic instructions.
+
+use super::{Broken, Rule, writes_two_grfs};
+use crate::opcode::Domain;
+use crate::{Arf, Device, Form, GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
+
+pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
+    broken.when(it.dst.stride == 0, Rule::DestinationStride);
+    placement(it.dst.place, it.dst.ty, it.destination_extent(), 2, device, broken);
+    for (index, source) in it.used_sources().iter().enumerate() {
+        // `pln` reads two coordinates per lane.
+        let most_grfs = if it.opcode == Opcode::Pln { 4 } else { 2 };
+        placement(source.place, source.ty, it.source_extent(index), most_grfs, device, broken);
+        broken.when(source.place == Place::Null, Rule::NullSource);
+        broken.when(index > 0 && is_accumulator(source.place), Rule::AccumulatorSource);
+        if source.is_immediate() {
+            immediate(it, index, broken);
+        } else if it.opcode.form() != Form::Ternary && !it.align16 {
+            region(it, index, broken);
+        }
+    }
+    types(it, broken);
+    if it.opcode.form() == Form::Ternary {
+        three_sources(it, broken);
+    } else if it.exec_size > 1 && it.dst.place != Place::Null {
+        destination_layout(it, broken);
+    }
+    if it.opcode.is_math() {
+        math(it, broken);
+    }
+    broken.when(halves_overlap(it), Rule::HalvesOverlap);
+}
+
+fn is_accumulator(place: Place) -> bool {
+    matches!(place, Place::Arf { reg: Arf::Accumulator(_), .. })
+}
+
+/// The byte within its register at which a directly named operand starts.
+fn first_byte(place: Place) -> Option<usize> {
+    match place {
+        Place::Grf { byte, .. } | Place::Arf { byte, .. } => Some(byte.into()),
+        _ => None,
+    }
+}
+
+fn placement(place: Place, ty: Type, extent: usize, most_grfs: usize, device: &Device, broken: &mut Broken) {
+    let Some(byte) = first_byte(place) else { return };
+    let end = byte + extent;
+    broken.unless(byte.is_multiple_of(ty.bytes()), Rule::Misaligned);
+    broken.when(end > most_grfs * GRF_BYTES, Rule::TwoGrfSpan);
+    let fits = match place {
+        Place::Grf { reg, .. } => usize::from(reg) * GRF_BYTES + end <= device.grf_count as usize * GRF_BYTES,
+        Place::Arf { reg: Arf::Flag(_), .. } => end <= 4,
+        Place::Arf { reg: Arf::Address, .. } => end <= GRF_BYTES,
+        _ => true,
+    };
+    broken.unless(fits, Rule::PastRegisterFile);
+}
+
+fn region(it: &Instruction, index: usize, broken: &mut Broken) {
+    let (source, size) = (it.src[index], it.exec_size);
+    let Region { vertical, width, horizontal } = source.region;
+    broken.when(width > size, Rule::WidthExceedsSize);
+    broken.when(width == 1 && horizontal != 0, Rule::UnitWidth);
+    if vertical == Region::PER_ROW {
+        return broken.unless(index == 0 && matches!(source.place, Place::Indirect { .. }), Rule::PerRowAddress);
+    }
+    broken.when(width == size && horizontal != 0 && vertical != width.wrapping_mul(horizontal), Rule::VerticalStride);
+    let must_be_scalar = size == 1 || (vertical == 0 && horizontal == 0);
+    broken.when(must_be_scalar && source.region != Region::SCALAR, Rule::ScalarRegion);
+    if let Some(address) = source.place.address() {
+        let width = usize::from(width.clamp(1, size.max(1)));
+        let grf = |lane| (address + source.offset(lane)) / GRF_BYTES;
+        let crosses = width > 1 && (0..usize::from(size)).step_by(width).any(|row| grf(row) != grf(row + width - 1));
+        broken.when(crosses, Rule::RowCrossesGrf);
+    }
+}
+
+fn immediate(it: &Instruction, index: usize, broken: &mut Broken) {
+    let (ty, count) = (it.src[index].ty, it.opcode.source_count());
+    broken.unless(index + 1 == count && count < 3 && ty.bytes() > 1 && (ty.bytes() < 8 || count == 1), Rule::Immediate);
+    if ty.is_vector() {
+        let aligned = first_byte(it.dst.place).is_none_or(|byte| byte.is_multiple_of(16));
+        broken.unless(aligned && it.dst.offset(1) == ty.bytes(), Rule::VectorImmediate);
+    }
+}
+
+fn types(it: &Instruction, broken: &mut Broken) {
+    use Opcode::*;
+    let (dst, sources) = (it.dst.ty, it.used_sources());
+    let any = |test: fn(Type) -> bool| sources.iter().any(|source| test(source.ty));
+    let (floats, integers) = (any(Type::is_float), any(|ty| !ty.is_float()));
+    broken.when(floats && integers, Rule::MixedSources);
+    let in_domain = match it.opcode.domain() {
+        Domain::Any => true,
+        Domain::Integer => !floats && !dst.is_float(),
+        Domain::Float => !integers && dst.is_float(),
+    };
+    broken.unless(in_domain, Rule::OperandType);
+
+    let (is_wide, is_small) = (|ty: Type| ty.bytes() == 8, |ty: Type| ty.bytes() == 1 || ty == Type::HF);
+    broken.when((is_wide(dst) && any(is_small)) || (is_small(dst) && any(is_wide)), Rule::Conversion);
+    let word_first = integers && sources[0].ty.bytes() < 4 && it.src[1].ty.bytes() == 4;
+    broken.when(it.opcode == Mul && word_first, Rule::MultiplyOrder);
+    let packed_half = dst == Type::HF && it.dst.stride == 1 && any(|ty| ty == Type::F);
+    let widened_half = dst == Type::F && any(|ty| ty == Type::HF);
+    broken.when(it.exec_size > 8 && (packed_half || widened_half) && it.opcode != Mov, Rule::MixedFloat);
+
+    let uses_accumulator = it.acc_write
+        || matches!(it.opcode, Mach | Addc | Subb)
+        || is_accumulator(it.dst.place)
+        || is_accumulator(sources[0].place);
+    broken.when(uses_accumulator && matches!(dst, Type::D | Type::UD) && it.exec_size > 8, Rule::MultiplyHigh);
+
+    let takes_none = it.opcode.is_integer_divide()
+        || matches!(it.opcode, Bfrev | Bfe | Bfi1 | Bfi2 | Cbit | Fbh | Fbl | Addc | Subb);
+    let forbidden =
+        |source: &Source| (source.abs && it.opcode.is_logic()) || (takes_none && (source.abs || source.negate));
+    broken.when(sources.iter().any(forbidden), Rule::SourceModifier);
+}
+
+fn destination_layout(it: &Instruction, broken: &mut Broken) {
+    let (dst, source, execution) = (it.dst, it.src[0], it.execution_type());
+    let (step, byte) = (dst.offset(1), first_byte(dst.place).unwrap_or(0));
+    let moves_bytes = it.opcode == Opcode::Mov
+        && source.ty.bytes() == 1
+        && dst.ty.bytes() == 1
+        && !(source.negate || source.abs || it.saturate);
+    broken.when(step == 1 && !moves_bytes, Rule::PackedBytes);
+    // F to HF may be packed, and a byte may also take the second byte of its slot.
+    let packs_half = dst.ty == Type::HF && execution == Type::F && dst.stride == 1;
+    if execution.bytes() > dst.ty.bytes() && !moves_bytes && !packs_half {
+        let aligned = byte % execution.bytes() <= usize::from(dst.ty.bytes() == 1) || dst.ty == Type::HF;
+        broken.unless(step == execution.bytes() && aligned, Rule::NarrowDestination);
+    }
+    let converts_half = (dst.ty == Type::HF && !execution.is_float()) || (execution == Type::HF && !dst.ty.is_float());
+    broken.when(converts_half && (step != 4 || !byte.is_multiple_of(4)), Rule::HalfConversion);
+}
+
+fn three_sources(it: &Instruction, broken: &mut Broken) {
+    let aligned = |place: Place| place.address().is_some_and(|address| address.is_multiple_of(16));
+    let lanes = usize::from(it.exec_size);
+    let source_fits = |source: &Source| {
+        let packed = || aligned(source.place) && (0..lanes).all(|lane| source.region.element(lane) == lane);
+        source.place.grf().is_some() && (source.region.is_scalar() || packed())
+    };
+    let dst_fits = if lanes == 1 { it.dst.place.grf().is_some() } else { aligned(it.dst.place) && it.dst.stride == 1 };
+    broken.unless(dst_fits && it.src.iter().all(source_fits), Rule::ThreeSourceOperand);
+    let ignores_lane = it.no_mask && it.predicate.is_none() && !it.writes_flag();
+    broken.when(lanes == 1 && dst_fits && !aligned(it.dst.place) && !ignores_lane, Rule::ScalarThreeSource);
+}
+
+fn math(it: &Instruction, broken: &mut Broken) {
+    let sources = it.used_sources();
+    let half = it.dst.ty == Type::HF || sources.iter().any(|source| source.ty == Type::HF);
+    let in_grfs =
+        it.dst.place.grf().is_some() && sources.iter().all(|it| it.is_immediate() || it.place.grf().is_some());
+    let packed = it.dst.stride == 1 || (half && it.dst.offset(1) == 4);
+    broken.unless(in_grfs && packed && it.exec_size <= if half { 8 } else { 16 }, Rule::MathOperand);
+    broken.when(it.opcode.is_integer_divide() && it.exec_size > 8, Rule::IntegerDivide);
+    if let Some(byte) = first_byte(it.dst.place) {
+        let lanes = usize::from(it.exec_size);
+        let in_first = (0..lanes).filter(|&lane| byte + it.dst.offset(lane) < GRF_BYTES).count();
+        broken.when(in_first != lanes && 2 * in_first != lanes, Rule::UnevenSplit);
+    }
+}
+
+/// A two-GRF instruction runs as two in turn. This compares their bytes exactly.
+fn halves_overlap(it: &Instruction) -> bool {
+    let Some(dst) = it.dst.place.address().filter(|_| writes_two_grfs(it) && it.exec_size > 1) else { return false };
+    let (half, step, size) = (usize::from(it.exec_size / 2), it.dst.offset(1).max(1), it.dst.ty.bytes());
+    let written = |byte: usize| byte >= dst && (byte - dst) / step < half && (byte - dst) % step < size;
+    (0..it.opcode.source_count()).any(|index| {
+        let (source, lanes) = it.effective_source(index);
+        let Some(start) = source.place.address() else { return false };
+        if start >= dst + half * step || start + it.source_extent(index) <= dst {
+            return false;
+        }
+        // Both halves read all of a plane.
+        let first = if index == 0 && matches!(it.opcode, Opcode::Pln | Opcode::Line) { 0 } else { lanes / 2 };
+        (first..lanes).any(|lane| (0..source.ty.bytes()).any(|byte| written(start + source.offset(lane) + byte)))
+    })
+}

@@ -1,0 +1,43 @@
+//! Rules on messages. With a descriptor in a0 the lengths are unknown, and only first registers can be checked.
+
+use std::ops::Range;
+
+use super::{Broken, Rule};
+use crate::{Device, Form, GRF_COUNT, Instruction, Message, Place};
+
+fn overlap(first: &Range<u32>, second: &Range<u32>) -> bool {
+    first.start.max(second.start) < first.end.min(second.end)
+}
+
+pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
+    let Some(send) = it.send else { return broken.when(true, Rule::UnknownMessage) };
+    let run = |place: Place, length: Option<u8>| {
+        place.grf().map_or(0..0, |reg| u32::from(reg)..u32::from(reg) + u32::from(length.unwrap_or(1)))
+    };
+    let second_length = send.extended.immediate().map(|_| send.second_length);
+    let payloads = [run(it.src[0].place, send.payload_length()), run(it.src[1].place, second_length)];
+    let response = run(it.dst.place, send.response_length());
+
+    broken.when(it.opcode.form() == Form::SplitSend && !device.split_sends, Rule::SplitSendUnavailable);
+    broken.when(payloads.iter().chain([&response]).any(|run| run.end > device.grf_count), Rule::PastRegisterFile);
+    broken.when(overlap(&payloads[0], &payloads[1]), Rule::PayloadOverlap);
+    let reaches_last = response.end >= GRF_COUNT as u32;
+    broken.when(reaches_last && payloads.iter().any(|payload| overlap(payload, &response)), Rule::ResponseInLastGrf);
+    if send.end_of_thread {
+        let in_window = payloads.iter().all(|payload| payload.is_empty() || payload.start >= device.first_eot_grf);
+        broken.unless(in_window && response.is_empty(), Rule::EndOfThread);
+    }
+
+    if send.descriptor.immediate().is_none() {
+        return;
+    }
+    let Some(envelope) = it.envelope() else { return broken.when(true, Rule::UnknownMessage) };
+    broken.when(envelope.message == Message::EndOfThread && !send.end_of_thread, Rule::EndOfThread);
+    if second_length.is_some() {
+        let placed = |run: &Range<u32>, length: u8| run.len() == usize::from(length);
+        let all_placed = placed(&payloads[0], envelope.payload_length)
+            && placed(&payloads[1], envelope.second_length)
+            && placed(&response, envelope.response_length);
+        broken.unless(envelope.is_consistent() && all_placed, Rule::MessageLength);
+    }
+}

@@ -1,0 +1,167 @@
+//! Figures that can be read off decoded code without running it, defined as Mesa defines them.
+
+use crate::{Class, Footprint, GRF_BYTES, GRF_COUNT, Instruction, Message, Opcode, Place, Region, Registers, Sfid};
+
+/// Mesa's guess at the trip count of every loop.
+const LOOP_WEIGHT: u64 = 10;
+
+/// Static counts.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Without NOPs.
+    pub instructions: u32,
+    /// Backward branches.
+    pub loops: u32,
+    /// Messages other than `scratch_reads` and `scratch_writes`.
+    pub sends: u32,
+    /// Block reads of scratch: fills, unless the compiler also keeps arrays that way.
+    pub scratch_reads: u32,
+    pub scratch_writes: u32,
+    pub bank_conflicts: u32,
+    /// Distinct GRFs that the code names. Those reached only through a0 cannot be counted.
+    pub grfs_used: u32,
+}
+
+impl Counts {
+    pub fn of(instructions: &[Instruction]) -> Self {
+        let mut counts = Self::default();
+        let mut grfs = 0;
+        for (index, instruction) in instructions.iter().enumerate() {
+            counts.instructions += u32::from(instruction.opcode != Opcode::Nop);
+            counts.loops += u32::from(loop_head(instruction, index).is_some());
+            counts.bank_conflicts += u32::from(instruction.has_bank_conflict());
+            match instruction.envelope().filter(|envelope| envelope.message.is_scratch_block()) {
+                Some(envelope) if envelope.response_length > 0 => counts.scratch_reads += 1,
+                Some(_) => counts.scratch_writes += 1,
+                None => counts.sends += u32::from(instruction.opcode.is_send()),
+            }
+            let footprint = Footprint::named(instruction);
+            grfs |= footprint.reads.grfs | footprint.writes.grfs;
+        }
+        Self { grfs_used: grfs.count_ones(), ..counts }
+    }
+}
+
+/// The first instruction of the loop that this one closes.
+fn loop_head(instruction: &Instruction, index: usize) -> Option<usize> {
+    let target = match instruction.opcode {
+        Opcode::While | Opcode::Jmpi => instruction.jip,
+        Opcode::Goto => instruction.uip,
+        _ => return None,
+    };
+    Some(target as usize).filter(|&head| head <= index)
+}
+
+/// The units that Mesa's model keeps a clock for.
+#[derive(Clone, Copy)]
+enum Unit {
+    None,
+    Fpu,
+    Math,
+    Sampler,
+    Urb,
+    DataCache,
+    ConstantCache,
+    RenderCache,
+    Interpolator,
+}
+
+const UNITS: usize = Unit::Interpolator as usize + 1;
+
+struct Timing {
+    unit: Unit,
+    issue: u64,
+    busy: u64,
+    latency: u64,
+    /// Until a message's payload may be touched again.
+    release: u64,
+}
+
+/// Mesa 22.3's Gen9 constants. They are fixed here, so that the figure compares with Mesa's on any device.
+fn timing(it: &Instruction) -> Timing {
+    let grfs = |bytes: usize| (usize::from(it.exec_size) * bytes).div_ceil(GRF_BYTES) as u64;
+    let size = grfs(it.execution_type().bytes());
+    let written = grfs(it.dst.ty.bytes() * usize::from(it.dst.stride));
+    let conflict = if it.has_bank_conflict() { written } else { 0 };
+    let compute = |unit, issue, busy, latency| Timing { unit, issue, busy, latency, release: 0 };
+    let message = |unit, busy, latency, release| Timing { unit, issue: 2, busy, latency, release };
+    let fixed = |issue| compute(Unit::None, issue, 0, 0);
+    let send = it.send;
+    let payload = send.map_or(0, |send| u64::from(send.payload_length().unwrap_or(1) + send.second_length));
+    let response = send.and_then(|send| send.response_length()).map_or(0, u64::from);
+    let indirect = it.used_sources().iter().find(|source| matches!(source.place, Place::Indirect { .. }));
+    let is_atomic = |message| matches!(message, Message::UntypedAtomic { .. } | Message::TypedAtomic { .. });
+
+    match Class::of(it) {
+        // Mesa times its own IR, where a0 is set up inside the instruction that uses it, a barrier includes its
+        // wait, and NOPs do not exist yet.
+        _ if matches!(it.opcode, Opcode::Nop | Opcode::Wait) => fixed(0),
+        _ if matches!(it.dst.place, Place::Arf { reg: crate::Arf::Address, .. }) => fixed(0),
+        _ if indirect.is_some_and(|source| source.region.vertical == Region::PER_ROW) => compute(Unit::Fpu, 34, 34, 8),
+        _ if indirect.is_some() => compute(Unit::Fpu, 18, 4, 8),
+        Class::Alu => compute(Unit::Fpu, 2 * written + conflict, 2 * size, 8),
+        Class::Wide | Class::IntegerMultiply | Class::Plane => compute(Unit::Fpu, 4 * written + conflict, 4 * size, 12),
+        Class::Math => compute(Unit::Math, (4 * written).saturating_sub(2), 4 * size, 16),
+        Class::Pow => compute(Unit::Math, (4 * written).saturating_sub(2), 8 * size, 24),
+        Class::IntegerDivide => compute(Unit::Math, 2, 26, 28),
+        Class::Branch => fixed(8),
+        Class::Barrier => fixed(90),
+        Class::EndOfThread => fixed(2),
+        Class::Sampler => message(Unit::Sampler, 16 * size, 750 + 2 * payload, 8 + 2 * payload),
+        Class::Urb => message(Unit::Urb, 6 * size, 200, 32),
+        Class::RenderTarget => message(Unit::RenderCache, 450 * size, 300, 10),
+        Class::Interpolator => message(Unit::Interpolator, 14, 90, 0),
+        Class::Fence => message(Unit::DataCache, 30, 100, 10),
+        _ if send.is_some_and(|send| send.sfid == Sfid::CONSTANT_CACHE) => {
+            message(Unit::ConstantCache, 16 * size, 100, 10)
+        }
+        _ if it.envelope().is_some_and(|envelope| is_atomic(envelope.message)) => {
+            message(Unit::DataCache, 30 + 400 * size, 100 + 400 * response, 10)
+        }
+        Class::Memory | Class::Shared | Class::Atomic => message(Unit::DataCache, 20 * size, 100, 10),
+    }
+}
+
+const FLAGS: usize = GRF_COUNT;
+const ACCUMULATORS: usize = FLAGS + 4;
+
+/// Numbers the GRFs, then the flag halves, then the accumulators.
+fn tracked(registers: Registers) -> impl Iterator<Item = usize> {
+    let others = Registers { grfs: (registers.flags | registers.accumulators << 4).into(), ..Registers::default() };
+    registers.grf_numbers().chain(others.grf_numbers().map(|number| FLAGS + number))
+}
+
+/// Mesa's "cycles" statistic: one thread's walk over the code in layout order, weighted by 10 per loop level.
+///
+/// Both arms of every branch count, and there are no caches or other threads, so it is no run time.
+pub fn static_cycles(instructions: &[Instruction]) -> u64 {
+    let mut loops_opened = vec![0; instructions.len()];
+    for head in instructions.iter().enumerate().filter_map(|(index, it)| loop_head(it, index)) {
+        loops_opened[head] += 1;
+    }
+    let mut ready = [0u64; ACCUMULATORS + 4];
+    let mut unit_ready = [0u64; UNITS];
+    let (mut clock, mut total, mut depth) = (0u64, 0u64, 0u32);
+    for (index, it) in instructions.iter().enumerate() {
+        let (timing, footprint, start) = (timing(it), Footprint::named(it), clock);
+        let overwritten = if it.options.no_dd_check { Registers::default() } else { footprint.writes };
+        clock = tracked(footprint.reads).chain(tracked(overwritten)).map(|id| ready[id]).fold(clock, u64::max);
+        clock = (clock + timing.issue).max(unit_ready[timing.unit as usize]);
+        unit_ready[timing.unit as usize] = clock + timing.busy;
+        if it.opcode.is_send() {
+            footprint.reads.grf_numbers().for_each(|grf| ready[grf] = clock + timing.release);
+        }
+        for id in tracked(footprint.writes) {
+            ready[id] = match id {
+                ..FLAGS => clock + timing.latency,
+                FLAGS..ACCUMULATORS => clock + timing.latency + 4,
+                _ => clock + timing.latency.saturating_sub(4),
+            };
+        }
+        depth += loops_opened[index];
+        total = total.saturating_add((clock - start).saturating_mul(LOOP_WEIGHT.saturating_pow(depth)));
+        depth -= u32::from(loop_head(it, index).is_some());
+    }
+    total
+}
