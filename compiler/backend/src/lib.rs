@@ -1,5 +1,6 @@
 //! The Gen backend, and everything that an allocator or a scheduler sees of it.
 
+pub mod analysis;
 pub mod check;
 pub mod problem;
 pub mod schedule;

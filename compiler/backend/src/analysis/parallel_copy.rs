@@ -1,0 +1,204 @@
+//! Turns copies that happen at once into edits that run one after another.
+//!
+//! A copy runs when nothing still reads its destination. Stores go first and fills last, which keeps
+//! slots free for as long as possible. What then remains is cycles, each of which is opened through a
+//! free slot, a swap, or a spare spill slot.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+
+use crate::problem::{Edit, Location, Slot, SlotSet, SpillSlot, Value};
+
+/// Where a copy gets its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Source {
+    At(Location),
+    Remat(Value),
+}
+
+/// What a parallel copy may use on its way.
+#[derive(Clone, Copy, Debug)]
+pub struct Scratch {
+    /// The slots that edits may write here, such as [`free_before`](crate::problem::Problem::free_before).
+    pub writable: SlotSet,
+    /// The slots whose contents must survive although no copy writes them.
+    pub live: SlotSet,
+    /// This spill slot and the next hold nothing.
+    pub spare: SpillSlot,
+}
+
+/// The edits for `copies`, no two of which may have the same destination.
+///
+/// Panics if a value must pass through a slot and none is writable.
+pub fn sequence_copies(copies: &[(Source, Location)], scratch: Scratch) -> Vec<Edit> {
+    let mut this = Sequencer {
+        scratch,
+        pending: Vec::with_capacity(copies.len()),
+        places: FxHashMap::default(),
+        ready: BinaryHeap::new(),
+        needed: SlotSet::EMPTY,
+        parked: None,
+        edits: Vec::with_capacity(copies.len()),
+    };
+    for &(from, to) in copies {
+        if from == Source::At(to) {
+            this.settle(to);
+        } else {
+            this.places.entry(to).or_default().writer = Some(this.pending.len());
+            this.pending.push(Some((from, to)));
+            this.start_reading(from);
+        }
+    }
+    (0..this.pending.len()).for_each(|index| this.queue_if_ready(index));
+    loop {
+        while let Some(Reverse((_, index))) = this.ready.pop() {
+            let Some((from, to)) = this.pending[index].take() else { continue };
+            this.transfer(from, to);
+            this.settle(to);
+            this.stop_reading(from);
+        }
+        if !this.open_cycle() {
+            this.unpark();
+            return this.edits;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Place {
+    readers: u32,
+    writer: Option<usize>,
+}
+
+struct Sequencer {
+    scratch: Scratch,
+    pending: Vec<Option<(Source, Location)>>,
+    places: FxHashMap<Location, Place>,
+    /// Pending copies that can run, by rank.
+    ready: BinaryHeap<Reverse<(u8, usize)>>,
+    /// The slots that pending copies read.
+    needed: SlotSet,
+    /// A slot that is on loan while its contents wait in the first spare spill slot.
+    parked: Option<Slot>,
+    edits: Vec<Edit>,
+}
+
+impl Sequencer {
+    fn settle(&mut self, place: Location) {
+        if let Location::Slot(slot) = place {
+            self.scratch.live.insert(slot);
+        }
+    }
+
+    fn start_reading(&mut self, source: Source) {
+        let Source::At(place) = source else { return };
+        self.places.entry(place).or_default().readers += 1;
+        if let Location::Slot(slot) = place {
+            self.needed.insert(slot);
+        }
+    }
+
+    fn stop_reading(&mut self, source: Source) {
+        let Source::At(location) = source else { return };
+        let place = self.places.entry(location).or_default();
+        place.readers -= 1;
+        if place.readers == 0 {
+            if let Location::Slot(slot) = location {
+                self.needed.remove(slot);
+            }
+            if let Some(writer) = place.writer {
+                self.queue_if_ready(writer);
+            }
+        }
+    }
+
+    fn queue_if_ready(&mut self, index: usize) {
+        let Some((from, to)) = self.pending[index].filter(|(_, to)| self.places[to].readers == 0) else { return };
+        let rank = match (from, to) {
+            (Source::At(Location::Slot(_)), Location::Spill(_)) => 0,
+            (_, Location::Spill(_)) => 2,
+            (Source::At(Location::Slot(_)), _) => 1,
+            _ => 3,
+        };
+        self.ready.push(Reverse((rank, index)));
+    }
+
+    fn free_slot(&self) -> Option<Slot> {
+        (self.scratch.writable - self.scratch.live - self.needed).first()
+    }
+
+    fn transfer(&mut self, from: Source, to: Location) {
+        let on_loan = self.parked.map(Location::Slot);
+        if on_loan.is_some_and(|slot| to == slot || from == Source::At(slot)) {
+            self.unpark();
+        }
+        match (from, to) {
+            (_, Location::Slot(to)) => self.edits.push(load(from, to)),
+            (Source::At(Location::Slot(from)), Location::Spill(to)) => self.edits.push(Edit::Spill { from, to }),
+            (_, Location::Spill(to)) => {
+                let through = self.parked.or(self.free_slot()).unwrap_or_else(|| self.park());
+                self.edits.extend([load(from, through), Edit::Spill { from: through, to }]);
+            }
+        }
+    }
+
+    fn park(&mut self) -> Slot {
+        let writable = self.scratch.writable;
+        let from = (writable - self.needed).first().or(writable.first()).expect("some slot is writable");
+        self.edits.push(Edit::Spill { from, to: self.scratch.spare });
+        *self.parked.insert(from)
+    }
+
+    fn unpark(&mut self) {
+        self.edits.extend(self.parked.take().map(|to| Edit::Fill { from: self.scratch.spare, to }));
+    }
+
+    /// Makes progress when only cycles are left, unless nothing is.
+    fn open_cycle(&mut self) -> bool {
+        let in_slot = |place: Location| matches!(place, Location::Slot(_));
+        let left = self.pending.iter().enumerate().filter_map(|(index, copy)| match *copy {
+            Some((Source::At(from), to)) => Some((index, from, to)),
+            _ => None,
+        });
+        let Some((index, from, to)) = left.min_by_key(|&(_, from, to)| (!in_slot(from), !in_slot(to))) else {
+            return false;
+        };
+        match (self.free_slot(), from, to) {
+            (None, Location::Slot(a), Location::Slot(b)) => {
+                self.unpark();
+                self.edits.push(Edit::Swap(a, b));
+                self.pending[index] = None;
+                self.settle(to);
+                // The one copy that read `to` finds its value in `from` now.
+                self.needed.remove(b);
+                for copy in &mut self.pending {
+                    if let Some((source, destination)) = *copy
+                        && source == Source::At(to)
+                    {
+                        *copy = (destination != from).then_some((Source::At(from), destination));
+                    }
+                }
+            }
+            (free, ..) => {
+                let aside =
+                    free.map_or(Location::Spill(SpillSlot::new(self.scratch.spare.index() + 1)), Location::Slot);
+                self.transfer(Source::At(from), aside);
+                self.pending[index] = Some((Source::At(aside), to));
+                self.start_reading(Source::At(aside));
+                self.stop_reading(Source::At(from));
+            }
+        }
+        true
+    }
+}
+
+fn load(from: Source, to: Slot) -> Edit {
+    match from {
+        Source::At(Location::Slot(from)) => Edit::Move { from, to },
+        Source::At(Location::Spill(from)) => Edit::Fill { from, to },
+        Source::Remat(value) => Edit::Remat { value, to },
+    }
+}

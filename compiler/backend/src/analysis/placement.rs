@@ -1,0 +1,241 @@
+//! Finds slots for all operands of one instruction at once, disturbing as little as it can.
+//!
+//! It is a branch-and-bound search over the operands, cheapest start first. It is complete: it finds a
+//! placement whenever the operands fit by themselves. Only the search for a better one is cut short.
+
+use smallvec::{SmallVec, smallvec};
+
+use super::repeated_uses;
+use crate::problem::{Inst, InstInfo, Operand, Problem, Slot, SlotSet, Value};
+use crate::strategy::AllocationError;
+
+/// The first slot of each use and then of each definition.
+pub type Placement = SmallVec<[Slot; 4]>;
+
+/// A value left with no slot outweighs any number of moves.
+const EVICTION: usize = 1 << 10;
+/// The starts that are tried in search of a better placement once there is one.
+const PATIENCE: u32 = 48;
+
+/// What the slots hold just before an instruction.
+pub trait Occupancy {
+    /// The slots of the values that outlast the instruction and that it does not read.
+    fn bystanders(&self) -> SlotSet;
+    /// Where a value that the instruction reads lies, unless it must be filled.
+    fn home(&self, value: Value) -> Option<Slot>;
+    /// Whether a value that the instruction reads wants a slot afterwards.
+    fn stays(&self, value: Value) -> bool;
+    /// Picks among starts that are equally cheap, of which there are several.
+    fn prefer(&self, operand: &Operand, starts: SlotSet) -> Slot;
+}
+
+/// A placement in an empty register file, in low slots.
+pub fn place_alone(problem: &Problem, inst: Inst) -> Result<Placement, AllocationError> {
+    struct Empty;
+    impl Occupancy for Empty {
+        fn bystanders(&self) -> SlotSet {
+            SlotSet::EMPTY
+        }
+        fn home(&self, _: Value) -> Option<Slot> {
+            None
+        }
+        fn stays(&self, _: Value) -> bool {
+            false
+        }
+        fn prefer(&self, _: &Operand, starts: SlotSet) -> Slot {
+            starts.first().expect("there are several starts")
+        }
+    }
+    place_operands(problem, inst, &Empty)
+}
+
+/// A placement that leaves few values without a slot, and then needs few moves.
+pub fn place_operands(problem: &Problem, inst: Inst, occupancy: &impl Occupancy) -> Result<Placement, AllocationError> {
+    let (info, free) = (&problem.insts[inst], problem.free_at(inst));
+    let count = info.uses.len() + info.defs.len();
+    let mut search = Search {
+        info,
+        free,
+        occupancy,
+        bystanders: occupancy.bystanders(),
+        homes: info.used().filter_map(|value| occupancy.home(value)).collect(),
+        order: (0..count).collect(),
+        starts: smallvec![Slot(0); count],
+        best: None,
+        patience: PATIENCE,
+    };
+    let key = |&index: &usize| (index >= info.uses.len(), usize::MAX - operand(info, index).values.len());
+    search.order.sort_by_key(key);
+    search.descend(0, Covered::default(), 0);
+    let fault = || AllocationError::NoAllocation(format!("the operands of {inst} do not fit in {free:?}"));
+    search.best.map(|(_, starts)| starts).ok_or_else(fault)
+}
+
+/// Each value of some operands with its slot, given where the operands start.
+pub fn placed_parts<'a>(operands: &'a [Operand], starts: &'a [Slot]) -> impl Iterator<Item = (Value, Slot)> + 'a {
+    let placed = operands.iter().zip(starts);
+    placed.flat_map(|(operand, start)| {
+        operand.values.iter().enumerate().map(|(part, &value)| (value, start.offset(part)))
+    })
+}
+
+fn operand(info: &InstInfo, index: usize) -> &Operand {
+    info.uses.get(index).unwrap_or_else(|| &info.defs[index - info.uses.len()])
+}
+
+/// The slots of the operands placed so far.
+#[derive(Clone, Copy, Default)]
+struct Covered {
+    read: SlotSet,
+    /// Those of `read` whose values stay.
+    staying: SlotSet,
+    written: SlotSet,
+}
+
+struct Search<'a, O> {
+    info: &'a InstInfo,
+    free: SlotSet,
+    occupancy: &'a O,
+    bystanders: SlotSet,
+    /// Where the uses lie now.
+    homes: SlotSet,
+    /// Uses before definitions, and long before short.
+    order: SmallVec<[usize; 8]>,
+    starts: Placement,
+    best: Option<(usize, Placement)>,
+    patience: u32,
+}
+
+impl<O: Occupancy> Search<'_, O> {
+    fn descend(&mut self, depth: usize, covered: Covered, cost: usize) {
+        let Some(&index) = self.order.get(depth) else {
+            let cost = cost + EVICTION * self.avoidable_evictions(covered);
+            if self.is_promising(cost) {
+                self.best = Some((cost, self.starts.clone()));
+            }
+            return;
+        };
+        if depth > 0 && self.order[depth..].iter().any(|&later| self.is_shut_out(later, covered)) {
+            return;
+        }
+        let twins = self.twins(depth);
+        let mut untried = self.legal_starts(index, covered) | twins;
+        let (mut price, mut cheapest) =
+            (0, if twins.is_empty() { self.costless(index, covered) & untried } else { twins });
+        while !untried.is_empty() && self.is_promising(cost + price) {
+            if cheapest.is_empty() {
+                (price, cheapest) = self.cheapest(index, covered, untried);
+                continue;
+            }
+            let start = match cheapest.first() {
+                Some(only) if cheapest.len() == 1 => only,
+                _ => self.occupancy.prefer(operand(self.info, index), cheapest),
+            };
+            cheapest.remove(start);
+            untried.remove(start);
+            self.starts[index] = start;
+            self.patience -= u32::from(self.best.is_some());
+            let covered = if twins.contains(start) { covered } else { self.cover(depth, start, covered) };
+            self.descend(depth + 1, covered, cost + price);
+        }
+    }
+
+    fn is_promising(&self, cost: usize) -> bool {
+        self.best.as_ref().is_none_or(|&(best, _)| cost < best && self.patience > 0)
+    }
+
+    fn legal_starts(&self, index: usize, covered: Covered) -> SlotSet {
+        let apart = index < self.info.uses.len() || self.info.early_clobber;
+        operand(self.info, index)
+            .starts(self.free - covered.written - if apart { covered.read } else { SlotSet::EMPTY })
+    }
+
+    fn is_shut_out(&self, index: usize, covered: Covered) -> bool {
+        let may_share = index < self.info.uses.len() && operand(self.info, index).values.len() == 1;
+        !may_share && self.legal_starts(index, covered).is_empty()
+    }
+
+    /// The starts of the uses already placed that read the same value.
+    fn same_value(&self, depth: usize) -> SlotSet {
+        let values = &operand(self.info, self.order[depth]).values;
+        let same = self.order[..depth].iter().filter(|&&earlier| operand(self.info, earlier).values == *values);
+        same.map(|&earlier| self.starts[earlier]).collect()
+    }
+
+    /// Those of them that this use may share.
+    fn twins(&self, depth: usize) -> SlotSet {
+        let within = operand(self.info, self.order[depth]).within;
+        if self.info.separate_uses { SlotSet::EMPTY } else { self.same_value(depth) & within }
+    }
+
+    /// Starts that disturb nothing, as far as they can be found at a glance.
+    fn costless(&self, index: usize, covered: Covered) -> SlotSet {
+        let operand = operand(self.info, index);
+        if index >= self.info.uses.len() {
+            return operand.starts(!((self.bystanders - covered.read) | covered.staying));
+        }
+        let homes = || operand.values.iter().map(|&value| self.occupancy.home(value));
+        match self.occupancy.home(operand.values[0]) {
+            Some(start) if homes().enumerate().all(|(part, home)| home == Some(start.offset(part))) => {
+                SlotSet::run(start, 1)
+            }
+            None if homes().all(|home| home.is_none()) => operand.starts(!(self.bystanders | self.homes)),
+            _ => SlotSet::EMPTY,
+        }
+    }
+
+    /// The least number of moves that any of `starts` causes, and those that cause it.
+    fn cheapest(&self, index: usize, covered: Covered, starts: SlotSet) -> (usize, SlotSet) {
+        let values = &operand(self.info, index).values;
+        let is_use = index < self.info.uses.len();
+        let homes: SmallVec<[Option<Slot>; 4]> =
+            values.iter().filter(|_| is_use).map(|&value| self.occupancy.home(value)).collect();
+        let in_the_way = match is_use {
+            true => self.bystanders | (self.homes - homes.iter().flatten().copied().collect()),
+            false => (self.bystanders - covered.read) | covered.staying,
+        };
+        let mut least = (usize::MAX, SlotSet::EMPTY);
+        for start in starts.iter() {
+            let moved =
+                homes.iter().enumerate().filter(|&(part, home)| home.is_some_and(|at| at != start.offset(part)));
+            let price = moved.count() + (SlotSet::run(start, values.len()) & in_the_way).len();
+            if price < least.0 {
+                least = (price, SlotSet::EMPTY);
+            }
+            if price == least.0 {
+                least.1.insert(start);
+            }
+        }
+        least
+    }
+
+    fn cover(&self, depth: usize, start: Slot, mut covered: Covered) -> Covered {
+        let index = self.order[depth];
+        let values = &operand(self.info, index).values;
+        if index >= self.info.uses.len() {
+            covered.written |= SlotSet::run(start, values.len());
+            return covered;
+        }
+        covered.read |= SlotSet::run(start, values.len());
+        if self.same_value(depth).is_empty() {
+            let staying = values.iter().enumerate().filter(|&(_, &value)| self.occupancy.stays(value));
+            covered.staying |= staying.map(|(part, _)| start.offset(part)).collect();
+        }
+        covered
+    }
+
+    /// The values left with no slot, beyond those that counting alone condemns.
+    fn avoidable_evictions(&self, covered: Covered) -> usize {
+        let Covered { read, staying, written } = covered;
+        let excess = |operands: usize| (self.bystanders.len() + operands).saturating_sub(self.free.len());
+        let actual = excess((read | written).len() + (staying & written).len());
+        if actual == 0 {
+            return 0;
+        }
+        let distinct =
+            self.info.used().enumerate().filter(|&(at, value)| !self.info.used().take(at).any(|v| v == value));
+        let reading = distinct.count() + repeated_uses(self.info);
+        let writing = written.len() + if self.info.early_clobber { reading } else { staying.len() };
+        actual.saturating_sub(excess(reading.max(writing)))
+    }
+}
