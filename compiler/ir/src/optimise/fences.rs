@@ -6,24 +6,25 @@ use crate::{InstKind, Node, Shader};
 pub fn run(shader: &mut Shader) {
     each_region(&mut shader.body, &mut |region| {
         let mut keep = vec![true; region.nodes.len()];
-        // The position and reach of the last fence, while nothing has been accessed since.
-        let mut previous: Option<(usize, bool)> = None;
+        // Whether the last fence is global, while nothing has been accessed since.
+        let mut covered = None;
+        // Its position, while a stronger one may still take over: a barrier relies on those before it.
+        let mut replaceable = None;
         for (position, node) in region.nodes.iter().enumerate() {
-            let Node::Inst(inst) = node else {
-                previous = None;
-                continue;
-            };
-            match (inst.kind, previous) {
-                (InstKind::Fence { global }, Some((_, was_global))) if was_global || !global => keep[position] = false,
-                (InstKind::Fence { global }, _) => {
-                    if let Some((weaker, _)) = previous.replace((position, global)) {
-                        keep[weaker] = false;
+            match node {
+                Node::Inst(inst) => match inst.kind {
+                    InstKind::Fence { global } if covered >= Some(global) => keep[position] = false,
+                    InstKind::Fence { global } => {
+                        covered = Some(global);
+                        if let Some(weaker) = replaceable.replace(position) {
+                            keep[weaker] = false;
+                        }
                     }
-                }
-                // A barrier accesses nothing, but a fence before it cannot give way to one after it.
-                (InstKind::Barrier, Some((fence, global))) => previous = global.then_some((fence, global)),
-                (kind, _) if kind.effects(&shader.interface).is_pure() => {}
-                _ => previous = None,
+                    InstKind::Barrier => replaceable = None,
+                    kind if kind.effects(&shader.interface).is_pure() => {}
+                    _ => (covered, replaceable) = (None, None),
+                },
+                Node::If(_) | Node::Loop(_) => (covered, replaceable) = (None, None),
             }
         }
         retain_positions(&mut region.nodes, &keep);

@@ -38,8 +38,8 @@ struct Read {
 pub struct Accesses {
     /// What was read, and the region where that is known.
     reads: FxHashMap<Read, (Operand, u32)>,
-    /// An address with these terms, and its constant part.
-    addresses: FxHashMap<Terms, (Operand, u32)>,
+    /// An address with these terms, its constant part, and the region whose facts showed that.
+    addresses: FxHashMap<Terms, (Operand, u32, u32)>,
     now: Time,
     loop_entered: Time,
     global_changed: Time,
@@ -156,12 +156,12 @@ impl Simplifier<'_> {
             return Const(offset);
         }
         terms.sort_unstable();
-        if let Some(&(earlier, its_offset)) = self.accesses.addresses.get(&terms)
-            && self.is_visible(earlier)
+        if let Some(&(earlier, its_offset, scope)) = self.accesses.addresses.get(&terms)
+            && self.open[scope as usize]
         {
             return self.binary(Op::IAdd, earlier, Const(offset.wrapping_sub(its_offset)));
         }
-        self.accesses.addresses.insert(terms, (address, offset));
+        self.accesses.addresses.insert(terms, (address, offset, self.scope));
         address
     }
 

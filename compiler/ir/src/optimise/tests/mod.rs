@@ -1,7 +1,9 @@
 //! What each pass makes of small shaders, and that no pass changes what a shader computes.
 
 mod generator;
+mod passes;
 mod random;
+mod rules;
 
 use genlab_semantics::{Binding, Buffer, Resources, Workload};
 
