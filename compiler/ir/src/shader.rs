@@ -53,6 +53,23 @@ pub struct Region {
     pub exit: Exit,
 }
 
+impl Region {
+    /// Its instructions and those of nested regions, in the order of the text.
+    pub fn instructions(&self) -> Vec<&Inst> {
+        let mut all = Vec::new();
+        for node in &self.nodes {
+            match node {
+                Node::Inst(inst) => all.push(inst),
+                Node::If(branch) => {
+                    all.extend([&branch.then, &branch.otherwise].into_iter().flat_map(Self::instructions))
+                }
+                Node::Loop(repeat) => all.extend(repeat.body.instructions()),
+            }
+        }
+        all
+    }
+}
+
 /// The end of a region.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exit {

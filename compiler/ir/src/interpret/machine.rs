@@ -66,7 +66,9 @@ impl<'a, const W: usize> Machine<'a, W> {
             for y in 0..height {
                 for x in 0..width {
                     self.group = [x, y, z];
-                    self.workgroup(&mut threads, observer)?;
+                    if observer.admits(self.group) {
+                        self.workgroup(&mut threads, observer)?;
+                    }
                 }
             }
         }

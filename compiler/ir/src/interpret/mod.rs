@@ -70,6 +70,11 @@ impl Reference {
 pub trait Observer {
     /// Called before a thread runs an instruction.
     fn before(&mut self, event: &Event);
+
+    /// Called before a workgroup starts. It is left out if the answer is no.
+    fn admits(&mut self, _group: [u32; 3]) -> bool {
+        true
+    }
 }
 
 impl Observer for () {

@@ -2,6 +2,7 @@
 
 mod divergence;
 mod interpret;
+mod random;
 mod text;
 mod verify;
 
