@@ -13,8 +13,9 @@ use super::edit::{Substitution, each_inst, each_region, push_arith};
 use crate::{Effects, Inst, InstKind, Node, Operand, Region, Shader, Space, Value, Width};
 
 const MAX_DWORDS: i64 = 4;
-/// The most groups open at once, which keeps the search for one short.
+/// The most groups open at once, and the most members in one. They keep searches short.
 const MAX_OPEN_GROUPS: usize = 64;
+const MAX_MEMBERS: usize = 256;
 
 pub fn run(shader: &mut Shader) {
     let mut sums = SecondaryMap::new();
@@ -117,11 +118,14 @@ impl Merger<'_> {
                 closed.extend(open.extract_if(.., |group| group.effects.conflicts_with(effects) && !extends(group)));
             }
             let Some((key, member)) = access else { continue };
-            match open.iter_mut().find(|group| group.key == key) {
-                Some(group) => group.members.push(member),
-                None => open.push(Group { key, effects, members: vec![member] }),
-            }
-            if open.len() > MAX_OPEN_GROUPS {
+            let index = open.iter().position(|group| group.key == key).unwrap_or_else(|| {
+                open.push(Group { key, effects, members: Vec::new() });
+                open.len() - 1
+            });
+            open[index].members.push(member);
+            if open[index].members.len() == MAX_MEMBERS {
+                closed.push(open.remove(index));
+            } else if open.len() > MAX_OPEN_GROUPS {
                 closed.push(open.remove(0));
             }
         }

@@ -7,14 +7,18 @@ use super::{Shaper, yields};
 use crate::optimise::edit::{children, has_exit, instantiate};
 use crate::{Exit, ExitKind, InstKind, Node, Operand, Region, Value};
 
-/// The most exits to gather. Each nests the code after it one level deeper.
-const MAX_EXITS: usize = 32;
+/// The deepest nesting that gathering may leave in a body. Each exit can add a level.
+const MAX_DEPTH: usize = 40;
 /// The most instructions to copy to each place where lanes fall out of an `if`.
 const MAX_COPIED: usize = 2;
 
 pub fn can_gather(body: &Region, kind: ExitKind) -> bool {
     let mut exits = 0;
-    open_ends(body, kind, &mut exits).is_some() && exits <= MAX_EXITS
+    open_ends(body, kind, &mut exits).is_some() && exits + depth(body) <= MAX_DEPTH
+}
+
+fn depth(region: &Region) -> usize {
+    region.nodes.iter().flat_map(children).map(|child| 1 + depth(child)).max().unwrap_or(0)
 }
 
 /// In how many places lanes will fall out of a region once its exits are gathered, or `None` if

@@ -9,6 +9,8 @@ use crate::{If, Inst, InstKind, Node, Operand, Region, Value};
 
 /// The largest arm that is copied to several places.
 const MAX_COPIED: u32 = 2;
+/// The most results of an `if` that another joins. Each use in the second is looked up among them.
+const MAX_JOINED_RESULTS: usize = 64;
 
 /// Values from after an `if`, and what each is for lanes on one path through it.
 type Bindings = Vec<(Value, Operand)>;
@@ -26,6 +28,7 @@ impl Shaper<'_> {
         let arms = [&first.then, &first.otherwise, &second.then, &second.otherwise];
         if self.replaced.resolve(first.condition) != self.replaced.resolve(second.condition)
             || !arms.into_iter().all(yields)
+            || first.results.len() > MAX_JOINED_RESULTS
         {
             return false;
         }

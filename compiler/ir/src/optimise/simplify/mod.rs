@@ -35,6 +35,7 @@ pub fn run(shader: &mut Shader, options: &OptimiseOptions) {
         shader,
         allow_inexact: options.inexact,
         exact: false,
+        rule_depth: 0,
         nodes: Vec::new(),
         replaced: Substitution::default(),
         values: SecondaryMap::with_capacity(values),
@@ -52,6 +53,9 @@ type Expression = (Op, [Operand; 3]);
 
 const UNUSED: Operand = Const(0);
 
+/// How many rules may be applied within each other. Some would follow a chain of any length.
+const MAX_RULE_DEPTH: u32 = 12;
+
 #[derive(Clone, Copy, Default)]
 struct ValueInfo {
     definition: Option<Expression>,
@@ -66,6 +70,7 @@ struct Simplifier<'a> {
     allow_inexact: bool,
     /// Whether the instruction being rewritten is exact.
     exact: bool,
+    rule_depth: u32,
     /// The current region so far.
     nodes: Vec<Node>,
     replaced: Substitution,
@@ -238,8 +243,13 @@ impl Simplifier<'_> {
         }
         let [a, b, c] = operands;
         let swappable = commutes && !matches!(b, Const(_));
-        if let Some(simpler) = self.rewrite(op, a, b, c).or_else(|| swappable.then(|| self.rewrite(op, b, a, c))?) {
-            return simpler;
+        if self.rule_depth < MAX_RULE_DEPTH {
+            self.rule_depth += 1;
+            let simpler = self.rewrite(op, a, b, c).or_else(|| swappable.then(|| self.rewrite(op, b, a, c))?);
+            self.rule_depth -= 1;
+            if let Some(simpler) = simpler {
+                return simpler;
+            }
         }
         let key = ((op, if commutes && b < a { [b, a, c] } else { operands }), self.exact);
         if let Some(&earlier) = self.expressions.get(&key)

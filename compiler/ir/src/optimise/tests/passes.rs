@@ -412,3 +412,15 @@ fn an_or_that_is_a_sum_inside_an_arm_is_not_one_after_it() {
         store buffer0 %x, 2";
     assert!(optimised(text).ends_with("store buffer0 %0, 2"));
 }
+
+#[test]
+fn long_chains_and_many_exits_do_not_exhaust_the_stack() {
+    let links = (0..20_000).map(|i| format!("%s{i} = shl %a0, {}; %a{} = or %a{i}, %s{i}\n", 8 + i % 20, i + 1));
+    let text =
+        format!("%a0 = load buffer0 0; {} %low = and %a20000, 255; store buffer0 0, %low", String::from_iter(links));
+    assert!(optimised(&text).contains("255"));
+
+    let exits = (0..5000).map(|i| format!("%c{i} = ieq %x, {}; if %c{i} {{ store buffer0 0, {i}; break }}\n", 3 * i));
+    let text = format!("%x = load buffer0 0; loop {{ {} break }}", String::from_iter(exits));
+    assert_eq!(optimised(&text).matches("store").count(), 5000);
+}
