@@ -82,6 +82,17 @@ impl Image {
     /// Samples at an explicit level of detail. `coordinates` and `lod` are the bits of floats.
     /// The coordinates are normalised, or a direction for a cube; an array's layer follows them.
     pub fn sample_lod(&self, sampler: &Sampler, coordinates: [u32; 4], lod: u32) -> [u32; 4] {
+        self.sample_lod_observed(sampler, coordinates, lod, &mut |_| {})
+    }
+
+    /// Likewise, and tells `observe` the [`offset`](Self::offset) of each texel that is read.
+    pub fn sample_lod_observed(
+        &self,
+        sampler: &Sampler,
+        coordinates: [u32; 4],
+        lod: u32,
+        observe: &mut dyn FnMut(usize),
+    ) -> [u32; 4] {
         let shape = self.shape();
         let sampler = match shape.format.numeric() {
             Numeric::Float => *sampler,
@@ -93,7 +104,7 @@ impl Image {
             Filter::Nearest => ((lod - 0.5).ceil() as i64, 0.0),
             Filter::Linear => split(lod),
         };
-        blend(weight, |step| self.sample_level(&sampler, &point, level as u32 + step))
+        blend(weight, |step| Level { image: self, level: level as u32 + step, observe }.sample(&sampler, &point))
     }
 
     fn locate(&self, coordinates: [f32; 4]) -> Point {
@@ -107,10 +118,19 @@ impl Image {
             Point { position: [x, y, z], layer: nearest_layer(coordinates[shape.dimension.axes()], shape.layers) }
         }
     }
+}
 
-    fn sample_level(&self, sampler: &Sampler, point: &Point, level: u32) -> [u32; 4] {
-        let dimension = self.shape().dimension;
-        let extent = self.shape().level_extent(level);
+/// One level of an image, as a sample reads it.
+struct Level<'a> {
+    image: &'a Image,
+    level: u32,
+    observe: &'a mut dyn FnMut(usize),
+}
+
+impl Level<'_> {
+    fn sample(&mut self, sampler: &Sampler, point: &Point) -> [u32; 4] {
+        let dimension = self.image.shape().dimension;
+        let extent = self.image.shape().level_extent(self.level);
         let mut corner = [(0, 0.0); 3];
         for axis in 0..dimension.axes() {
             let position = point.position[axis] * extent[axis] as f32;
@@ -119,36 +139,37 @@ impl Image {
                 Filter::Linear => split(position - 0.5),
             };
         }
-        let texel = |steps: [u32; 3]| {
+        let mut texel = |steps: [u32; 3]| {
             let at: [i64; 3] = std::array::from_fn(|axis| corner[axis].0 + i64::from(steps[axis]));
             match (dimension, sampler.filter) {
-                (Dimension::Cube, Filter::Linear) => self.seamless_texel([at[0], at[1]], point.layer, level),
-                (Dimension::Cube, Filter::Nearest) => self.wrapped_texel(Wrap::Clamp, at, point.layer, level),
-                _ => self.wrapped_texel(sampler.wrap, at, point.layer, level),
+                (Dimension::Cube, Filter::Linear) => self.seamless_texel([at[0], at[1]], point.layer),
+                (Dimension::Cube, Filter::Nearest) => self.wrapped_texel(Wrap::Clamp, at, point.layer),
+                _ => self.wrapped_texel(sampler.wrap, at, point.layer),
             }
         };
         blend(corner[2].1, |k| blend(corner[1].1, |j| blend(corner[0].1, |i| texel([i, j, k]))))
     }
 
-    fn wrapped_texel(&self, wrap: Wrap, at: [i64; 3], layer: u32, level: u32) -> [u32; 4] {
-        let extent = self.shape().level_extent(level);
-        let axes = self.shape().dimension.axes();
+    fn wrapped_texel(&mut self, wrap: Wrap, at: [i64; 3], layer: u32) -> [u32; 4] {
+        let extent = self.image.shape().level_extent(self.level);
+        let axes = self.image.shape().dimension.axes();
         let mut coordinates = [0; 4];
         for axis in 0..axes {
             coordinates[axis] = wrap.apply(at[axis], extent[axis]);
         }
         coordinates[axes] = layer;
-        self.fetch(coordinates, level)
+        self.image.offset(coordinates, self.level).into_iter().for_each(&mut *self.observe);
+        self.image.fetch(coordinates, self.level)
     }
 
     /// A texel of a cube's face, or of the neighbouring face if it lies over the edge.
     /// Beyond a corner it is the mean of the three texels that meet there.
-    fn seamless_texel(&self, at: [i64; 2], layer: u32, level: u32) -> [u32; 4] {
-        let size = self.shape().level_extent(level)[0];
+    fn seamless_texel(&mut self, at: [i64; 2], layer: u32) -> [u32; 4] {
+        let size = self.image.shape().level_extent(self.level)[0];
         let inner = at.map(|texel| i64::from(Wrap::Clamp.apply(texel, size)));
         if at[0] != inner[0] && at[1] != inner[1] {
             let [a, b, c] = [inner, [at[0], inner[1]], [inner[0], at[1]]]
-                .map(|at| self.seamless_texel(at, layer, level).map(f32::from_bits));
+                .map(|at| self.seamless_texel(at, layer).map(f32::from_bits));
             return std::array::from_fn(|channel| float::bits((a[channel] + b[channel] + c[channel]) / 3.0));
         }
         let face = layer as usize % 6;
@@ -159,6 +180,6 @@ impl Image {
         }
         let (neighbour, position) = project(direction);
         let [i, j] = position.map(|along| (along * f64::from(size)) as i64);
-        self.wrapped_texel(Wrap::Clamp, [i, j, 0], layer - face as u32 + neighbour as u32, level)
+        self.wrapped_texel(Wrap::Clamp, [i, j, 0], layer - face as u32 + neighbour as u32)
     }
 }
