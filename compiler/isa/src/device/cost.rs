@@ -102,16 +102,26 @@ impl Class {
     }
 }
 
+fn operand_grfs(instruction: &Instruction) -> u32 {
+    let element = instruction.execution_type().bytes().max(instruction.dst.ty.bytes());
+    (usize::from(instruction.exec_size) * element).div_ceil(GRF_BYTES) as u32
+}
+
 impl Device {
     /// The cost of an instruction, with any bank conflict.
     pub fn cost(&self, instruction: &Instruction) -> Cost {
-        let element = instruction.execution_type().bytes().max(instruction.dst.ty.bytes());
-        let grfs = (usize::from(instruction.exec_size) * element).div_ceil(GRF_BYTES) as u32;
-        let mut cost = self.class_cost(Class::of(instruction), grfs);
-        if instruction.has_bank_conflict() {
-            cost.issue += self.execution.bank_conflict_per_grf * grfs;
-        }
+        let mut cost = self.class_cost(Class::of(instruction), operand_grfs(instruction));
+        cost.issue += self.bank_conflict_cycles(instruction);
         cost
+    }
+
+    /// The part of an instruction's issue time that a bank conflict causes.
+    pub fn bank_conflict_cycles(&self, instruction: &Instruction) -> u32 {
+        if instruction.has_bank_conflict() {
+            self.execution.bank_conflict_per_grf * operand_grfs(instruction)
+        } else {
+            0
+        }
     }
 
     /// The cost of a class on operands of `grfs` registers: 1 for scalars and SIMD8, 2 for SIMD16.

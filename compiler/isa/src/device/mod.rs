@@ -35,6 +35,8 @@ pub struct Device {
     pub threads_per_eu: u32,
     pub max_threads_per_workgroup: u32,
     pub shared_memory_bytes: u32,
+    /// How many resident workgroups may use a barrier.
+    pub barriers: u32,
     /// The payloads of a thread's last message lie from here to the end of the file.
     pub first_eot_grf: u32,
     /// Whether `sends` exists.
@@ -105,6 +107,7 @@ impl Device {
         let threads = self.eus_per_subslice * self.threads_per_eu;
         in_range("max_threads_per_workgroup", self.max_threads_per_workgroup, 1, threads.into())?;
         in_range("shared_memory_bytes", self.shared_memory_bytes, 0, 1 << 20)?;
+        in_range("barriers", self.barriers, 1, 1024)?;
         in_range("first_eot_grf", self.first_eot_grf, 0, i64::from(self.grf_count) - 1)?;
         self.validate_timing()
     }

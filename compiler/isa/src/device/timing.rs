@@ -50,6 +50,7 @@ pub struct Latencies {
     pub fence: u32,
     pub barrier: u32,
     pub payload_release: u32,
+    pub message_queue: u32,
 }
 
 /// Peak rates of one subslice.
@@ -60,6 +61,9 @@ pub struct Rates {
     pub data_port_bytes_per_cycle: u32,
     pub shared_bytes_per_cycle: u32,
     pub samples_per_cycle: u32,
+    pub atomics_per_cycle: u32,
+    pub llc_bytes_per_cycle: u32,
+    pub dram_bytes_per_cycle: u32,
 }
 
 /// Cache sizes.
@@ -71,6 +75,8 @@ pub struct Caches {
     pub l3_bytes: u32,
     pub llc_bytes: u32,
     pub sampler_bytes: u32,
+    pub ways: u32,
+    pub subslices: u32,
 }
 
 /// Checks that the named fields of one section are within the same bounds.
@@ -103,8 +109,10 @@ impl Device {
         check!(self.execution: flag_extra_latency bank_conflict_per_grf, 0, 1000);
         check!(self.execution: branch send_issue, 1, 1000);
         check!(self.latency: l3 shared llc dram sampler sampler_miss atomic urb render_target, 1, 100_000);
-        check!(self.latency: interpolator fence barrier payload_release, 0, 100_000);
+        check!(self.latency: interpolator fence barrier payload_release message_queue, 0, 100_000);
         check!(self.rate: data_port_bytes_per_cycle shared_bytes_per_cycle samples_per_cycle, 1, 4096);
+        check!(self.rate: atomics_per_cycle llc_bytes_per_cycle dram_bytes_per_cycle, 1, 4096);
+        check!(self.cache: ways subslices, 1, 64);
         check!(self.cache: line_bytes, 16, 4096);
         if !self.cache.line_bytes.is_power_of_two() {
             return Err(DeviceError::Value { key: "cache.line_bytes", expected: "a power of two" });
