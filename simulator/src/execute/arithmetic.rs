@@ -1,0 +1,152 @@
+//! What each arithmetic opcode computes in one lane, and how poison passes through it.
+//!
+//! Moves, logic and shifts keep poison bit by bit, since flags and partly written registers pass
+//! through them. Anything else with a poisoned bit in a source poisons its whole result.
+
+use genlab_isa::{Condition, Instruction, Opcode, Type};
+use genlab_semantics::{Op, float};
+
+use super::number::Number;
+use super::operation::{Domain, operation};
+use super::registers::low_bytes;
+
+/// A source in one lane, after its modifiers.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Operand {
+    pub value: Number,
+    /// The value in the source's own type.
+    pub bits: u64,
+    /// Extended as the value is.
+    pub poison: u64,
+}
+
+/// The result in one lane, before it is converted to the destination's type.
+pub(super) struct Outcome {
+    pub value: Number,
+    /// What the accumulator gets, where that is not the value.
+    pub accumulated: Option<Number>,
+}
+
+/// All ones if any bit is set.
+pub(super) fn whole(poison: u64) -> u64 {
+    if poison == 0 { 0 } else { !0 }
+}
+
+/// Any opcode but `cmp` and those that only copy a source. `None` if it is not modelled for these types.
+/// `mac` and `mach` get the accumulator as their third operand.
+pub(super) fn evaluate(instruction: &Instruction, operands: &[Operand; 3]) -> Option<Outcome> {
+    let values = operands.map(|operand| operand.value);
+    let used = &values[..instruction.opcode.source_count()];
+    let value = if used.iter().all(|value| matches!(value, Number::Integer(_))) {
+        return integer(instruction, values.map(Number::integer));
+    } else if used.iter().any(|value| matches!(value, Number::Double(_))) {
+        Number::Double(double(instruction, values.map(Number::double))?)
+    } else {
+        Number::Single(single(instruction, values.map(Number::single))?)
+    };
+    Some(Outcome { value, accumulated: None })
+}
+
+fn single(instruction: &Instruction, sources: [u32; 3]) -> Option<u32> {
+    if instruction.opcode == Opcode::MathFdiv {
+        return Some(float::bits(f32::from_bits(sources[0]) / f32::from_bits(sources[1])));
+    }
+    let (op, [a, b, c]) = operation(instruction, Domain::Float)?;
+    Some(op.eval(sources[a], sources[b], sources[c]))
+}
+
+fn double(instruction: &Instruction, [a, b, c]: [f64; 3]) -> Option<f64> {
+    Some(match (instruction.opcode, instruction.condition) {
+        (Opcode::Add, _) => a + b,
+        (Opcode::Mul, _) => a * b,
+        (Opcode::Mad, _) => b.mul_add(c, a),
+        (Opcode::Sel, Some(Condition::Lt | Condition::Le)) => {
+            if a < b || b.is_nan() {
+                a
+            } else {
+                b
+            }
+        }
+        (Opcode::Sel, Some(Condition::Ge | Condition::Gt)) => {
+            if a >= b || b.is_nan() {
+                a
+            } else {
+                b
+            }
+        }
+        _ => return None,
+    })
+}
+
+fn shift(instruction: &Instruction, value: i128, count: i128) -> i128 {
+    let ty = instruction.src[0].ty;
+    let count = count & if ty.bytes() == 8 || instruction.dst.ty.bytes() == 8 { 63 } else { 31 };
+    match instruction.opcode {
+        Opcode::Shl => value << count,
+        Opcode::Shr => (value & i128::from(low_bytes(ty.bytes()))) >> count,
+        _ => value >> count,
+    }
+}
+
+fn integer(instruction: &Instruction, [a, b, c]: [i128; 3]) -> Option<Outcome> {
+    let with_accumulator = |value, accumulated| {
+        Some(Outcome { value: Number::Integer(value), accumulated: Some(Number::Integer(accumulated)) })
+    };
+    let signed = instruction.src[0].ty.is_signed_integer();
+    let value = match (instruction.opcode, instruction.condition) {
+        (Opcode::Add, _) => a.wrapping_add(b),
+        (Opcode::Mul, _) => a.wrapping_mul(b),
+        (Opcode::Mac, _) => a.wrapping_mul(b).wrapping_add(c),
+        (Opcode::Avg, _) => (a + b + 1) >> 1,
+        (Opcode::Mach, _) => {
+            // The `mul` before it left the product with the low word of the second source.
+            let product = a.wrapping_mul(b & !0xffff).wrapping_add(c);
+            return with_accumulator(product >> 32, product);
+        }
+        (Opcode::Addc, _) => return with_accumulator(a + b, (a + b) >> 32 & 1),
+        (Opcode::Subb, _) => return with_accumulator(a - b, (a < b).into()),
+        (Opcode::Sel, Some(Condition::Lt | Condition::Le)) => a.min(b),
+        (Opcode::Sel, Some(Condition::Ge | Condition::Gt)) => a.max(b),
+        (Opcode::Not, _) => !a,
+        (Opcode::And, _) => a & b,
+        (Opcode::Or, _) => a | b,
+        (Opcode::Xor, _) => a ^ b,
+        (Opcode::Shl | Opcode::Shr | Opcode::Asr, _) => shift(instruction, a, b),
+        (Opcode::Fbh, _) => match Op::LeadingZeros.eval(if a < 0 { !a } else { a } as u32, 0, 0) {
+            32 => -1,
+            zeros => zeros.into(),
+        },
+        (Opcode::Bfi1, _) => ((1 << (a & 31)) - 1) << (b & 31),
+        (Opcode::Bfi2, _) => b << ((a as u32).trailing_zeros() % 32) & a | c & !a,
+        (Opcode::Bfe, _) => {
+            let (width, field) = (a & 31, c >> (b & 31));
+            let sign = if instruction.dst.ty == Type::D { 1 << width >> 1 } else { 0 };
+            ((field & ((1 << width) - 1)) ^ sign) - sign
+        }
+        _ => {
+            let (op, _) = operation(instruction, if signed { Domain::Signed } else { Domain::Unsigned })?;
+            let bits = op.eval(a as u32, b as u32, 0);
+            if signed { (bits as i32).into() } else { bits.into() }
+        }
+    };
+    Some(Outcome { value: Number::Integer(value), accumulated: None })
+}
+
+/// The poison of what [`evaluate`] gives, or of a comparison.
+pub(super) fn poison(instruction: &Instruction, [a, b, c]: &[Operand; 3]) -> u64 {
+    let any = a.poison | b.poison | c.poison;
+    if any == 0 || instruction.saturate || instruction.dst.ty.is_float() {
+        return whole(any);
+    }
+    let (x, y) = (a.value.integer() as u64, b.value.integer() as u64);
+    match instruction.opcode {
+        Opcode::Not | Opcode::Xor => any,
+        // A defined 0 decides an `and`, and a defined 1 an `or`.
+        Opcode::And => any & (x | a.poison) & (y | b.poison),
+        Opcode::Or => any & (!x | a.poison) & (!y | b.poison),
+        Opcode::Shl | Opcode::Shr | Opcode::Asr if b.poison == 0 => {
+            shift(instruction, (a.poison as i64).into(), b.value.integer()) as u64
+        }
+        _ => !0,
+    }
+}

@@ -1,0 +1,152 @@
+//! The memory of a dispatch, and the binding table through which messages find it.
+//!
+//! Buffers and images also get places in one flat address space. Only the cache model sees those.
+
+use genlab_isa::{Device, Kernel, Resource, SURFACE_SCRATCH, SURFACE_SHARED};
+use genlab_semantics::{Binding, Buffer, Image, Resources, Sampler, Workload};
+
+use crate::Cause;
+
+/// Each resource starts at a multiple of this, as it would with an allocation of its own.
+const PAGE_BYTES: u64 = 4096;
+
+pub(super) struct Placed<T> {
+    pub contents: T,
+    /// The flat address of its first byte.
+    pub base: u64,
+    /// `None` for read-only data that is no resource of the workload.
+    pub binding: Option<Binding>,
+}
+
+/// What a surface index leads to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Target {
+    Buffer(usize),
+    Image(usize),
+    Shared,
+    Scratch,
+}
+
+pub(super) struct Memory {
+    pub buffers: Vec<Placed<Buffer>>,
+    pub images: Vec<Placed<Image>>,
+    /// The running workgroup's shared memory.
+    pub shared: Buffer,
+    /// The base-2 logarithm of a cache line's size.
+    pub line_shift: u32,
+    /// An entry that leads nowhere is a fault only if it is used.
+    surfaces: Vec<Result<Target, Cause>>,
+    samplers: Vec<Result<Sampler, Cause>>,
+    /// The 64-bit addresses of the buffers that have one.
+    mapped: Vec<(u64, usize)>,
+}
+
+/// A thread's scratch space, and its poison.
+#[derive(Default)]
+pub(super) struct Scratch {
+    pub data: Buffer,
+    pub poison: Buffer,
+}
+
+impl Scratch {
+    pub fn reset(&mut self, kernel: &Kernel, undefined: u32) {
+        let size = kernel.scratch_bytes as usize;
+        if self.data.bytes().len() != size {
+            *self = Scratch { data: Buffer::zeroed(size), poison: Buffer::zeroed(size) };
+        }
+        self.data.bytes_mut().fill(0);
+        let (private, spills) = self.poison.bytes_mut().split_at_mut(size.min(kernel.private_bytes as usize));
+        private.fill(0);
+        spills.fill(undefined as u8);
+    }
+}
+
+fn workload_binding(binding: genlab_isa::Binding) -> Binding {
+    Binding { set: binding.set, binding: binding.binding, element: binding.element }
+}
+
+fn find<T>(placed: &[Placed<T>], kind: &'static str, binding: genlab_isa::Binding) -> Result<usize, Cause> {
+    let binding = workload_binding(binding);
+    placed.iter().position(|item| item.binding == Some(binding)).ok_or(Cause::Unbound { kind, binding })
+}
+
+impl Memory {
+    pub fn new(kernel: &Kernel, workload: &Workload, device: &Device) -> Self {
+        let resources = &workload.resources;
+        let mut end = 0;
+        let mut allocate = |bytes: &[u8]| {
+            let base = end;
+            end = (base + bytes.len() as u64).next_multiple_of(PAGE_BYTES);
+            base
+        };
+        let mut images = Vec::new();
+        for (&binding, image) in &resources.images {
+            images.push(Placed { base: allocate(image.bytes()), contents: image.clone(), binding: Some(binding) });
+        }
+        let mut place = |contents: Buffer, binding| Placed { base: allocate(contents.bytes()), contents, binding };
+        let mut buffers: Vec<_> =
+            resources.buffers.iter().map(|(&at, buffer)| place(buffer.clone(), Some(at))).collect();
+
+        let (mut surfaces, mut mapped) = (Vec::new(), Vec::new());
+        for (index, surface) in kernel.surfaces.iter().enumerate() {
+            let mut read_only = |contents: Buffer| {
+                buffers.push(place(contents, None));
+                Ok(Target::Buffer(buffers.len() - 1))
+            };
+            let target = match &surface.resource {
+                Resource::Unused => Err(Cause::Surface(index as u8)),
+                Resource::Buffer(binding) => find(&buffers, "buffer", *binding).map(Target::Buffer),
+                Resource::Image(binding) => find(&images, "image", *binding).map(Target::Image),
+                Resource::WorkgroupCount => read_only(Buffer::from_dwords(workload.groups)),
+                Resource::PushConstants => read_only(workload.push.clone().into()),
+                Resource::Constant(bytes) => read_only(bytes.clone().into()),
+            };
+            if let (Some(address), Ok(Target::Buffer(buffer))) = (surface.address, &target) {
+                mapped.push((address, *buffer));
+            }
+            surfaces.push(target);
+        }
+        let sampler =
+            |binding| resources.samplers.get(&binding).copied().ok_or(Cause::Unbound { kind: "sampler", binding });
+        Memory {
+            buffers,
+            images,
+            shared: Buffer::zeroed(kernel.shared_bytes as usize),
+            line_shift: device.cache.line_bytes.trailing_zeros(),
+            surfaces,
+            samplers: kernel.samplers.iter().copied().map(workload_binding).map(sampler).collect(),
+            mapped,
+        }
+    }
+
+    #[inline]
+    pub fn target(&self, surface: u8) -> Result<Target, Cause> {
+        match surface {
+            SURFACE_SHARED => Ok(Target::Shared),
+            SURFACE_SCRATCH => Ok(Target::Scratch),
+            _ => self.surfaces.get(usize::from(surface)).cloned().unwrap_or(Err(Cause::Surface(surface))),
+        }
+    }
+
+    pub fn sampler(&self, index: usize) -> Result<Sampler, Cause> {
+        self.samplers.get(index).cloned().unwrap_or(Err(Cause::Sampler(index)))
+    }
+
+    /// The buffer that holds a 64-bit address, and the offset in it.
+    pub fn resolve(&self, address: u64) -> Result<(Target, u32), Cause> {
+        let inside = |&(start, buffer): &(u64, usize)| {
+            let offset = u32::try_from(address.checked_sub(start)?).ok()?;
+            (offset < self.buffers[buffer].contents.size()).then_some((Target::Buffer(buffer), offset))
+        };
+        self.mapped.iter().find_map(inside).ok_or(Cause::Unmapped(address))
+    }
+
+    /// The workload's resources, with their present contents.
+    pub fn into_resources(self, workload: &Workload) -> Resources {
+        Resources {
+            buffers: self.buffers.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
+            images: self.images.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
+            samplers: workload.resources.samplers.clone(),
+        }
+    }
+}

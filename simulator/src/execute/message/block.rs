@@ -1,0 +1,89 @@
+//! Data port messages that move consecutive dwords: constant loads, spills and fills.
+//!
+//! Dword i of a block belongs to lane i mod 16. NoMask moves the whole block.
+
+use genlab_isa::{GRF_BYTES, Message, SURFACE_SCRATCH};
+use genlab_semantics::Buffer;
+
+use super::Exchange;
+use crate::Cause;
+use crate::execute::enable::spread;
+use crate::execute::memory::Target;
+use crate::trace::Transfer;
+
+#[derive(Clone, Copy)]
+enum Start {
+    /// Header dword 2, in units of `scale` bytes.
+    Header { surface: u8, scale: u32 },
+    /// So many GRFs into scratch.
+    Scratch(u16),
+    /// The header's first qword.
+    Flat,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Block {
+    start: Start,
+    dwords: usize,
+    transfer: Transfer,
+    /// Whether the mask applies to each dword, or to groups of four that move if any lane is enabled.
+    per_dword: bool,
+}
+
+impl Block {
+    #[inline]
+    pub fn of(message: Message) -> Option<Self> {
+        use Message::*;
+        use Transfer::{Read, Write};
+        let (start, owords, transfer, per_dword) = match message {
+            BlockRead { surface, owords } | ConstantBlockRead { surface, owords } => {
+                (Start::Header { surface, scale: 16 }, owords, Read, false)
+            }
+            UnalignedBlockRead { surface, owords } => (Start::Header { surface, scale: 1 }, owords, Read, false),
+            BlockWrite { surface, owords } => (Start::Header { surface, scale: 16 }, owords, Write, true),
+            ScratchRead { offset, grfs, dword_mode } => (Start::Scratch(offset), 2 * grfs, Read, dword_mode),
+            ScratchWrite { offset, grfs, dword_mode } => (Start::Scratch(offset), 2 * grfs, Write, dword_mode),
+            A64BlockRead { owords, .. } => (Start::Flat, owords, Read, false),
+            A64BlockWrite { owords } => (Start::Flat, owords, Write, true),
+            _ => return None,
+        };
+        Some(Block { start, dwords: 4 * usize::from(owords), transfer, per_dword })
+    }
+}
+
+impl Exchange<'_> {
+    pub(super) fn block(&mut self, block: Block) -> Result<(), Cause> {
+        let (target, start) = match block.start {
+            Start::Header { surface, scale } => {
+                let (target, offset) = (self.open(surface)?, u64::from(self.header_field(2, !0)?) * u64::from(scale));
+                if target == Target::Scratch && offset > u32::MAX.into() {
+                    return Err(Cause::ScratchRange { offset, size: self.thread.scratch.data.bytes().len() });
+                }
+                (target, offset as u32)
+            }
+            Start::Scratch(grfs) => (self.open(SURFACE_SCRATCH)?, u32::from(grfs) * GRF_BYTES as u32),
+            Start::Flat => self
+                .memory
+                .resolve(u64::from(self.header_field(1, !0)?) << 32 | u64::from(self.header_field(0, !0)?))?,
+        };
+        let lanes = match (self.unmasked, block.per_dword) {
+            (true, _) => !0,
+            (false, true) => self.lanes,
+            (false, false) => spread(self.lanes, 4),
+        };
+        let mut moved = 0;
+        for dword in (0..block.dwords).filter(|dword| lanes >> (dword % 16) & 1 != 0) {
+            let address = Buffer::component_address(start, dword);
+            if block.transfer == Transfer::Write {
+                let data = self.operand(dword);
+                self.space(target).store(address, 4, data, dword % 16)?;
+            } else {
+                let (value, poison) = self.space(target).load(address, 4)?;
+                self.respond(dword, value, poison);
+            }
+            moved += 1;
+        }
+        self.thread.trace.record(target.service(true), block.transfer, self.lanes.count_ones(), moved);
+        Ok(())
+    }
+}

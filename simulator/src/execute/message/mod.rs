@@ -1,0 +1,260 @@
+//! Messages: gathering the payload, checking headers, and passing each to its shared function.
+//!
+//! Poison may travel to scratch and back. Anywhere else that it would decide an address or be
+//! stored, in an enabled lane, it is a fault. Only enabled lanes of a response are written.
+
+mod block;
+mod image;
+mod scattered;
+mod space;
+
+use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SendFields};
+
+use super::enable::{Enable, lanes_of};
+use super::memory::Memory;
+use super::registers::{ADDRESS, GRF_END, MAX_RESPONSE, ROW, Registers, SINK};
+use super::thread::{Machine, Thread};
+use crate::Cause;
+use crate::trace::{Service, Transfer};
+
+/// Both payloads of a split send, at their longest.
+const PAYLOAD_WORDS: usize = 32 * ROW;
+
+/// The bits of header dwords that must be as in r0.
+const SCRATCH_FIELDS: [(usize, u32); 2] = [(3, 0xf), (5, !0x3ff)];
+const BARRIER_FIELDS: [(usize, u32); 1] = [(2, 0x8f00_0000)];
+const END_FIELDS: [(usize, u32); 2] = [(0, !0), (5, !0)];
+
+pub(super) struct Payload {
+    data: [u32; PAYLOAD_WORDS],
+    poison: [u32; PAYLOAD_WORDS],
+}
+
+impl Payload {
+    pub fn new() -> Self {
+        Payload { data: [0; PAYLOAD_WORDS], poison: [0; PAYLOAD_WORDS] }
+    }
+}
+
+/// A send whose message is known, and whose registers are in bounds.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Send {
+    envelope: Envelope,
+    /// Indices of dwords in the register file.
+    payloads: [u16; 2],
+    response: u16,
+    ends_thread: bool,
+}
+
+/// One message being served.
+struct Exchange<'a> {
+    envelope: &'a Envelope,
+    payload: &'a Payload,
+    /// Where the payload goes on after its header, and where the response goes, in dwords.
+    body: usize,
+    response: usize,
+    /// The enabled lanes.
+    lanes: u32,
+    exec_size: usize,
+    /// Whether NoMask enables a whole block, whatever the execution size.
+    unmasked: bool,
+    thread: &'a mut Thread,
+    memory: &'a mut Memory,
+}
+
+impl Send {
+    pub fn new(instruction: &Instruction, fields: SendFields, descriptor: u32) -> Result<Self, Cause> {
+        let envelope = Envelope::decode(fields.sfid, descriptor, fields.second_length)?;
+        let too_long = usize::from(envelope.response_length) > MAX_RESPONSE;
+        if too_long || !envelope.is_consistent() || (envelope.message == Message::EndOfThread && !fields.end_of_thread)
+        {
+            return Err(Cause::Illegal(format!("the lengths, header or EOT bit do not suit {:?}", envelope.message)));
+        }
+        let run = |place: Place, grfs: u8| match place.grf().map(|first| usize::from(first) * ROW) {
+            _ if grfs == 0 => Ok(0),
+            Some(first) if first + usize::from(grfs) * ROW <= GRF_END / 4 => Ok(first as u16),
+            _ => Err(Cause::Illegal("a payload or the response is not within the GRFs".into())),
+        };
+        let (dst, [first, second, _]) = (instruction.dst.place, instruction.src);
+        Ok(Send {
+            envelope,
+            payloads: [run(first.place, envelope.payload_length)?, run(second.place, envelope.second_length)?],
+            response: if dst == Place::Null { SINK as u16 / 4 } else { run(dst, envelope.response_length)? },
+            ends_thread: fields.end_of_thread,
+        })
+    }
+
+    /// The send that an instruction with a descriptor in a0 makes just now.
+    pub fn indirect(instruction: &Instruction, registers: &Registers) -> Result<Self, Cause> {
+        let mut fields = instruction.send.ok_or_else(|| super::unsupported_opcode(instruction.opcode))?;
+        let value = |descriptor| match descriptor {
+            Descriptor::Immediate(bits) => Ok(bits),
+            Descriptor::Address(dword) => {
+                let element = registers.read(ADDRESS + usize::from(dword) % ROW * 4, 4);
+                Cause::forbid_poison((element.poison != 0).into(), "a descriptor").map(|()| element.bits as u32)
+            }
+        };
+        if fields.extended.immediate().is_none() {
+            fields.second_length = (value(fields.extended)? >> 6 & 15) as u8;
+        }
+        Send::new(instruction, fields, value(fields.descriptor)?)
+    }
+
+    /// Serves the message, and says whether it ends the thread.
+    #[inline(never)]
+    pub fn execute(
+        &self,
+        enable: &Enable,
+        active: u32,
+        thread: &mut Thread,
+        machine: &mut Machine,
+    ) -> Result<bool, Cause> {
+        let (enabled, predicate) = (enable.enabled(active), enable.predicate(&thread.registers));
+        Cause::forbid_poison(predicate.poison & enabled, "a message's predicate")?;
+        let lanes = enabled & predicate.set;
+
+        let Machine { memory, payload, .. } = machine;
+        let mut filled = 0;
+        for (first, grfs) in self.payloads.into_iter().zip([self.envelope.payload_length, self.envelope.second_length])
+        {
+            let (first, words) = (usize::from(first), usize::from(grfs) * ROW);
+            payload.data[filled..][..words].copy_from_slice(&thread.registers.data[first..][..words]);
+            payload.poison[filled..][..words].copy_from_slice(&thread.registers.poison[first..][..words]);
+            filled += words;
+        }
+        let mut exchange = Exchange {
+            envelope: &self.envelope,
+            payload,
+            body: usize::from(self.envelope.header_length()) * ROW,
+            response: self.response.into(),
+            lanes,
+            exec_size: enable.lanes.count_ones() as usize,
+            unmasked: enable.no_mask && lanes == enable.lanes,
+            thread,
+            memory,
+        };
+        exchange.serve()?;
+        Ok(self.ends_thread)
+    }
+}
+
+impl Exchange<'_> {
+    fn serve(&mut self) -> Result<(), Cause> {
+        let message = self.envelope.message;
+        if let Some(scatter) = scattered::Scatter::of(message) {
+            return self.scatter(scatter);
+        }
+        if let Some(block) = block::Block::of(message) {
+            return self.block(block);
+        }
+        let service = match message {
+            Message::TypedRead { surface, high, components } => {
+                return self.typed(surface, high, Request::Read, components);
+            }
+            Message::TypedWrite { surface, high, components } => {
+                return self.typed(surface, high, Request::Write, components);
+            }
+            Message::TypedAtomic { surface, high, op, .. } => return self.typed(surface, high, Request::Atomic(op), 1),
+            Message::Sample { surface, sampler, op, simd } => {
+                return self.sample(surface, sampler, op, simd.lanes().into());
+            }
+            Message::Fence { commit } => {
+                (0..ROW * usize::from(commit)).for_each(|dword| self.respond(dword, 0, 0));
+                Service::Fence
+            }
+            Message::Barrier => {
+                self.check_header(&BARRIER_FIELDS)?;
+                if std::mem::replace(&mut self.thread.signalled, true) {
+                    return Err(Cause::Barrier("the thread signals it twice without waiting"));
+                }
+                Service::Barrier
+            }
+            Message::EndOfThread => self.check_header(&END_FIELDS).map(|()| Service::Spawner)?,
+            _ => return Err(Cause::Unsupported(format!("the message {message:?}"))),
+        };
+        self.thread.trace.record(service, Transfer::Read, 0, 0);
+        Ok(())
+    }
+
+    /// Some bits of a dword of the payload's first GRF.
+    fn header_field(&self, dword: usize, bits: u32) -> Result<u32, Cause> {
+        if self.payload.poison[dword] & bits != 0 {
+            return Err(Cause::Header { dword, problem: "was never written" });
+        }
+        Ok(self.payload.data[dword] & bits)
+    }
+
+    /// Likewise, but `default` if the message has no header.
+    fn optional_field(&self, dword: usize, bits: u32, default: u32) -> Result<u32, Cause> {
+        if self.envelope.header { self.header_field(dword, bits) } else { Ok(default) }
+    }
+
+    fn check_header(&self, fields: &[(usize, u32)]) -> Result<(), Cause> {
+        for &(dword, bits) in fields {
+            if self.header_field(dword, bits)? != self.thread.header[dword] & bits {
+                return Err(Cause::Header { dword, problem: "is not what the thread was given in r0" });
+            }
+        }
+        Ok(())
+    }
+
+    /// The dwords of payload after the header.
+    fn body_length(&self) -> usize {
+        usize::from(self.envelope.payload_length + self.envelope.second_length) * ROW - self.body
+    }
+
+    /// A dword after the header, and its poison.
+    #[inline]
+    fn operand(&self, index: usize) -> (u32, u32) {
+        (self.payload.data[self.body + index], self.payload.poison[self.body + index])
+    }
+
+    /// A dword after the header, which a lane needs for `what`.
+    #[inline]
+    fn defined(&self, index: usize, lane: usize, what: &'static str) -> Result<u32, Cause> {
+        let (value, poison) = self.operand(index);
+        Cause::forbid_poison(u32::from(poison != 0) << lane, what).map(|()| value)
+    }
+
+    /// The operands of an atomic in one lane. The first is at `index`, and the second `step` later.
+    fn atomic_operands(
+        &self,
+        op: genlab_isa::AtomicOp,
+        index: usize,
+        step: usize,
+        lane: usize,
+    ) -> Result<[u32; 2], Cause> {
+        let mut operands = [0; 2];
+        for number in lanes_of((1 << op.operands()) - 1) {
+            operands[number] = self.defined(index + number * step, lane, "an atomic's operand")?;
+        }
+        Ok(operands)
+    }
+
+    /// Writes a dword of the response, unless the descriptor stops short of it.
+    #[inline]
+    fn respond(&mut self, index: usize, value: u32, poison: u32) {
+        if index < usize::from(self.envelope.response_length) * ROW {
+            self.thread.registers.data[self.response + index] = value;
+            self.thread.registers.poison[self.response + index] = poison;
+        }
+    }
+}
+
+/// What each lane of a message does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Request {
+    Read,
+    Write,
+    Atomic(genlab_isa::AtomicOp),
+}
+
+impl Request {
+    fn transfer(self) -> Transfer {
+        match self {
+            Request::Read => Transfer::Read,
+            Request::Write => Transfer::Write,
+            Request::Atomic(_) => Transfer::Atomic,
+        }
+    }
+}

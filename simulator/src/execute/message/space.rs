@@ -1,0 +1,129 @@
+//! Loads, stores and atomics on whatever has byte addresses: buffers, shared memory and scratch.
+
+use genlab_isa::AtomicOp as Gen;
+use genlab_semantics::{AtomicOp, Buffer, Op};
+
+use super::{Exchange, SCRATCH_FIELDS};
+use crate::Cause;
+use crate::execute::memory::Target;
+use crate::trace::{Service, Trace};
+
+/// Memory that a message has opened.
+pub(super) struct Space<'a> {
+    data: &'a mut Buffer,
+    /// Only scratch can hold poison.
+    poison: Option<&'a mut Buffer>,
+    writable: bool,
+    trace: &'a mut Trace,
+    /// An address is in line `(base + address) >> shift`.
+    base: u64,
+    shift: u32,
+}
+
+impl Target {
+    pub(super) fn service(self, block: bool) -> Service {
+        match self {
+            Target::Shared => Service::Shared,
+            Target::Scratch if block => Service::Spill,
+            Target::Scratch => Service::Private,
+            Target::Buffer(_) | Target::Image(_) => Service::Global,
+        }
+    }
+}
+
+impl Exchange<'_> {
+    /// What a surface index leads to. Scratch is found through the header.
+    pub(super) fn open(&self, surface: u8) -> Result<Target, Cause> {
+        match self.memory.target(surface)? {
+            Target::Scratch if self.envelope.header => self.check_header(&SCRATCH_FIELDS).map(|()| Target::Scratch),
+            Target::Scratch | Target::Image(_) => Err(Cause::Surface(surface)),
+            target => Ok(target),
+        }
+    }
+
+    /// The memory behind what [`Self::open`] gave.
+    #[inline(always)]
+    pub(super) fn space(&mut self, target: Target) -> Space<'_> {
+        let (trace, shift) = (&mut self.thread.trace, self.memory.line_shift);
+        match target {
+            Target::Buffer(index) => {
+                let buffer = &mut self.memory.buffers[index];
+                let writable = buffer.binding.is_some();
+                Space { data: &mut buffer.contents, poison: None, writable, trace, base: buffer.base, shift }
+            }
+            Target::Scratch => {
+                let scratch = &mut self.thread.scratch;
+                Space {
+                    data: &mut scratch.data,
+                    poison: Some(&mut scratch.poison),
+                    writable: true,
+                    trace,
+                    base: 0,
+                    shift,
+                }
+            }
+            // Shared memory has banks of dwords instead of lines.
+            _ => Space { data: &mut self.memory.shared, poison: None, writable: true, trace, base: 0, shift: 2 },
+        }
+    }
+}
+
+impl Space<'_> {
+    /// Notes the access. Out of bounds it reaches no memory, and in scratch that is a fault.
+    #[inline(always)]
+    fn touch(&mut self, address: u32, size: u32) -> Result<(), Cause> {
+        let (first, length) = (u64::from(address & !(size - 1)), self.data.bytes().len());
+        if first + u64::from(size) <= length as u64 {
+            self.trace.touch(((self.base + first) >> self.shift) as u32);
+        } else if self.poison.is_some() {
+            return Err(Cause::ScratchRange { offset: first, size: length });
+        }
+        Ok(())
+    }
+
+    /// An item and its poison.
+    #[inline(always)]
+    pub fn load(&mut self, address: u32, size: u32) -> Result<(u32, u32), Cause> {
+        self.touch(address, size)?;
+        Ok((self.data.load(address, size), self.poison.as_ref().map_or(0, |poison| poison.load(address, size))))
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, address: u32, size: u32, (value, poison): (u32, u32), lane: usize) -> Result<(), Cause> {
+        self.touch(address, size)?;
+        match &mut self.poison {
+            Some(shadow) => shadow.store(address, size, poison),
+            None if self.writable => {
+                Cause::forbid_poison(u32::from(poison << (32 - 8 * size) != 0) << lane, "stored data")?
+            }
+            None => return Err(Cause::Illegal("it writes to read-only memory".into())),
+        }
+        self.data.store(address, size, value);
+        Ok(())
+    }
+}
+
+/// What an atomic leaves in memory, and what it returns.
+pub(super) fn apply_atomic(op: Gen, old: u32, [first, second]: [u32; 2]) -> (u32, u32) {
+    let with = |op: AtomicOp| op.apply(old, first, second);
+    let new = match op {
+        Gen::And => with(AtomicOp::And),
+        Gen::Or => with(AtomicOp::Or),
+        Gen::Xor => with(AtomicOp::Xor),
+        Gen::Exchange => with(AtomicOp::Exchange),
+        Gen::Add => with(AtomicOp::Add),
+        Gen::Sub => with(AtomicOp::Sub),
+        Gen::SignedMax => with(AtomicOp::SMax),
+        Gen::SignedMin => with(AtomicOp::SMin),
+        Gen::UnsignedMax => with(AtomicOp::UMax),
+        Gen::UnsignedMin => with(AtomicOp::UMin),
+        Gen::CompareExchange => with(AtomicOp::CompareExchange),
+        Gen::Increment => old.wrapping_add(1),
+        Gen::Decrement | Gen::PreDecrement => old.wrapping_sub(1),
+        Gen::ReverseSub => first.wrapping_sub(old),
+        Gen::FloatMax => Op::FMax.eval(old, first, 0),
+        Gen::FloatMin => Op::FMin.eval(old, first, 0),
+        Gen::FloatCompareExchange => Op::Select.eval(Op::FEq.eval(old, first, 0), second, old),
+    };
+    (new, if op == Gen::PreDecrement { new } else { old })
+}

@@ -1,0 +1,69 @@
+//! What the registers hold when a compute thread starts.
+
+use genlab_isa::{GRF_BYTES, Kernel, PayloadContent, Stage};
+
+use super::memory::{Memory, Target};
+use super::registers::{Element, GRF_END, ROW, Registers};
+use crate::Cause;
+
+/// The fields of r0 that identify the thread. None is zero, so a message notices an overwritten header.
+const THREAD_HANDLE: u32 = 0x01a7;
+const BARRIER_ID: u32 = 0x8500_0000;
+const SCRATCH_BASE: u32 = 0x005c_4000;
+
+/// r0, the standard header.
+pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3]) -> [u32; ROW] {
+    let scratch_size = kernel.scratch_bytes.div_ceil(1024).next_power_of_two().trailing_zeros();
+    [THREAD_HANDLE, x, BARRIER_ID, scratch_size, 0, SCRATCH_BASE, y, z]
+}
+
+/// Defines the bytes from `at` on.
+fn fill(registers: &mut Registers, at: u32, length: usize, byte: impl Fn(usize) -> Option<u8>) -> Result<(), Cause> {
+    let at = at as usize;
+    if at < GRF_BYTES || at + length > GRF_END {
+        return Err(Cause::Setup(format!("the payload at byte {at} is not within r1 to r127")));
+    }
+    for index in 0..length {
+        registers.write(at + index, 1, Element { bits: byte(index).unwrap_or(0).into(), poison: 0 });
+    }
+    Ok(())
+}
+
+/// Loads the payload of thread `index` of a workgroup, after r0.
+pub(super) fn load(
+    kernel: &Kernel,
+    push: &[u8],
+    memory: &Memory,
+    index: u32,
+    registers: &mut Registers,
+) -> Result<(), Cause> {
+    let Stage::Compute { workgroup_size } = kernel.stage;
+    let lanes = u32::from(kernel.simd.lanes());
+    for entry in &kernel.payload {
+        let mut copy = |bytes: &[u8], offset: u32, length: u32| {
+            fill(registers, entry.at, length as usize, |index| bytes.get(offset as usize + index).copied())
+        };
+        match entry.content {
+            PayloadContent::PushConstants { offset, length } => copy(push, offset, length),
+            PayloadContent::SurfaceBytes { surface, offset, length } => match memory.target(surface)? {
+                Target::Buffer(buffer) => copy(memory.buffers[buffer].contents.bytes(), offset, length),
+                _ => Err(Cause::Surface(surface)),
+            },
+            PayloadContent::ThreadIndex => copy(&index.to_le_bytes(), 0, 4),
+            PayloadContent::Zeros { length } => copy(&[], 0, length),
+            PayloadContent::Bytes(ref bytes) => copy(bytes, 0, bytes.len() as u32),
+            PayloadContent::SurfaceAddress { surface } => {
+                let address = kernel.surfaces.get(usize::from(surface)).and_then(|surface| surface.address);
+                copy(&address.ok_or(Cause::Surface(surface))?.to_le_bytes(), 0, 8)
+            }
+            PayloadContent::LocalIds { axis } => {
+                let axis = usize::from(axis);
+                let size = workgroup_size.get(axis).ok_or_else(|| Cause::Setup(format!("there is no axis {axis}")))?;
+                let stride: u32 = workgroup_size[..axis].iter().product();
+                let id = |lane: usize| (index * lanes + lane as u32) / stride % size;
+                fill(registers, entry.at, 2 * lanes as usize, |byte| Some(id(byte / 2).to_le_bytes()[byte % 2]))
+            }
+        }?;
+    }
+    Ok(())
+}

@@ -1,0 +1,106 @@
+//! A thread's registers in one flat array, with a shadow of the same layout for poison.
+//!
+//! A bit of the shadow is set while its bit of data has no defined value. Architecture registers
+//! follow the GRFs, so an operand anywhere is just a byte address.
+
+use std::ops::Range;
+
+use genlab_isa::{Arf, GRF_BYTES, GRF_COUNT, Place};
+
+/// Dwords in a GRF.
+pub(super) const ROW: usize = GRF_BYTES / 4;
+/// The longest response to a message, in GRFs.
+pub(super) const MAX_RESPONSE: usize = 16;
+
+// Byte addresses.
+pub(super) const GRF_END: usize = GRF_COUNT * GRF_BYTES;
+pub(super) const ACCUMULATORS: Range<usize> = GRF_END..GRF_END + 2 * GRF_BYTES;
+pub(super) const ADDRESS: usize = ACCUMULATORS.end;
+pub(super) const FLAGS: usize = ADDRESS + GRF_BYTES;
+pub(super) const CONTROL: usize = FLAGS + GRF_BYTES;
+pub(super) const STATE: usize = CONTROL + GRF_BYTES;
+pub(super) const CHANNEL_ENABLE: usize = STATE + GRF_BYTES;
+/// Where writes to `null` go. Nothing reads it.
+pub(super) const SINK: usize = CHANNEL_ENABLE + GRF_BYTES;
+pub(super) const WORDS: usize = SINK / 4 + MAX_RESPONSE * ROW;
+
+/// Bits, and which of them are undefined.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Element {
+    pub bits: u64,
+    pub poison: u64,
+}
+
+#[repr(C, align(64))]
+pub(super) struct Registers {
+    pub data: [u32; WORDS],
+    pub poison: [u32; WORDS],
+    /// The hidden upper half of each dword of an integer accumulator.
+    pub accumulator_high: [i32; 2 * ROW],
+    /// The poison of a dword with no defined value: all ones, or zero if poison is off.
+    pub undefined: u32,
+}
+
+/// The bytes from a directly named place to the end of its register file, if that is modelled.
+pub(super) fn locate(place: Place) -> Option<Range<usize>> {
+    let (start, end, byte) = match place {
+        Place::Null => (SINK, 4 * WORDS, 0),
+        Place::Grf { reg, byte } => (usize::from(reg) * GRF_BYTES, GRF_END, byte),
+        Place::Arf { reg, byte } => match reg {
+            Arf::Accumulator(number @ 0..2) => (GRF_END + usize::from(number) * GRF_BYTES, ACCUMULATORS.end, byte),
+            Arf::Address => (ADDRESS, FLAGS, byte),
+            Arf::Flag(number @ 0..2) => (FLAGS + 4 * usize::from(number), FLAGS + 8, byte),
+            Arf::Control => (CONTROL, CONTROL + 12, byte),
+            Arf::State => (STATE, STATE + 16, byte),
+            Arf::ChannelEnable => (CHANNEL_ENABLE, CHANNEL_ENABLE + 4, byte),
+            _ => return None,
+        },
+        Place::Indirect { .. } | Place::Immediate(_) => return None,
+    };
+    Some(start + usize::from(byte)..end)
+}
+
+/// A mask of the low `size` bytes, for a size from 1 to 8.
+#[inline]
+pub(super) fn low_bytes(size: usize) -> u64 {
+    u64::MAX >> (64 - 8 * size)
+}
+
+impl Registers {
+    pub fn new(poison: bool) -> Self {
+        let undefined = if poison { !0 } else { 0 };
+        Registers { data: [0; WORDS], poison: [0; WORDS], accumulator_high: [0; 2 * ROW], undefined }
+    }
+
+    /// Makes everything undefined but the control and state registers.
+    pub fn reset(&mut self, dispatch_mask: u32) {
+        self.data.fill(0);
+        self.accumulator_high.fill(0);
+        self.poison[..CONTROL / 4].fill(self.undefined);
+        self.poison[CONTROL / 4..].fill(0);
+        // sr0.2 and sr0.3: the dispatch and vector masks.
+        self.data[STATE / 4 + 2..][..2].fill(dispatch_mask);
+    }
+
+    /// The element of `size` bytes at an address that is aligned to it.
+    #[inline]
+    pub fn read(&self, address: usize, size: usize) -> Element {
+        let read = |file: &[u32; WORDS]| {
+            let high = if size == 8 { file[address / 4 + 1] } else { 0 };
+            (u64::from(high) << 32 | u64::from(file[address / 4] >> (8 * (address % 4)))) & low_bytes(size)
+        };
+        Element { bits: read(&self.data), poison: read(&self.poison) }
+    }
+
+    #[inline]
+    pub fn write(&mut self, address: usize, size: usize, element: Element) {
+        let shift = 8 * (address % 4);
+        let mask = (low_bytes(size) as u32) << shift;
+        for (file, bits) in [(&mut self.data, element.bits), (&mut self.poison, element.poison)] {
+            file[address / 4] = file[address / 4] & !mask | (bits as u32) << shift & mask;
+            if size == 8 {
+                file[address / 4 + 1] = (bits >> 32) as u32;
+            }
+        }
+    }
+}

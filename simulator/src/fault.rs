@@ -1,0 +1,90 @@
+//! Why a run ended early.
+
+use std::fmt;
+
+use genlab_isa::UnknownMessage;
+use genlab_semantics::Binding;
+
+/// What stopped a run, and where.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fault {
+    pub cause: Cause,
+    /// The byte offset of the instruction in the kernel's code, unless the run could not start.
+    pub address: Option<u32>,
+    /// The workgroup's ID and the thread's number in it, if a thread was running.
+    pub thread: Option<([u32; 3], u32)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    #[error("the limit of {0} instructions was reached: the kernel loops endlessly or needs a smaller workload")]
+    InstructionLimit(u64),
+    #[error("one thread ran too long to be timed: the kernel loops endlessly or needs a smaller workload")]
+    TraceLimit,
+    #[error("the kernel cannot be dispatched: {0}")]
+    Setup(String),
+    #[error("illegal instruction: {0}")]
+    Illegal(String),
+    #[error("the simulator does not model {0}")]
+    Unsupported(String),
+    #[error(transparent)]
+    UnknownMessage(#[from] UnknownMessage),
+    #[error("{what} in lane {lane} comes from bytes that were never written")]
+    Poison { what: &'static str, lane: u32 },
+    #[error("dword {dword} of the message's header {problem}")]
+    Header { dword: usize, problem: &'static str },
+    #[error("scratch byte {offset} is beyond the {size} bytes that the thread has")]
+    ScratchRange { offset: u64, size: usize },
+    #[error("surface {0} is not of a kind that this message can use")]
+    Surface(u8),
+    #[error("sampler {0} is not in the kernel's table")]
+    Sampler(usize),
+    #[error("the workload has no {kind} at binding {binding}")]
+    Unbound { kind: &'static str, binding: Binding },
+    #[error("no buffer lies at address {0:#x}")]
+    Unmapped(u64),
+    #[error("the barrier never fills: {0}")]
+    Barrier(&'static str),
+    #[error("the thread ended while lanes {0:#x} were waiting to resume")]
+    ParkedLanes(u32),
+    #[error("the thread ran past the end of the code")]
+    EndOfCode,
+}
+
+impl Fault {
+    /// Whether the run was only too long, and not shown to be wrong.
+    pub fn is_limit(&self) -> bool {
+        matches!(self.cause, Cause::InstructionLimit(_) | Cause::TraceLimit)
+    }
+}
+
+impl Cause {
+    /// Fails if any of `lanes` is set, naming the first.
+    #[inline]
+    pub(crate) fn forbid_poison(lanes: u32, what: &'static str) -> Result<(), Cause> {
+        if lanes == 0 { Ok(()) } else { Err(Cause::Poison { what, lane: lanes.trailing_zeros() }) }
+    }
+}
+
+impl From<Cause> for Fault {
+    fn from(cause: Cause) -> Self {
+        Fault { cause, address: None, thread: None }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(address) = self.address {
+            write!(f, "at code byte {address}")?;
+            if let Some(([x, y, z], thread)) = self.thread {
+                write!(f, ", thread {thread} of workgroup {x},{y},{z}")?;
+            }
+            f.write_str(": ")?;
+        }
+        self.cause.fmt(f)
+    }
+}
+
+impl std::error::Error for Fault {}

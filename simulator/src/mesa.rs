@@ -1,0 +1,127 @@
+//! Loads the compute kernels that `mesa-compile --dump` writes, so that Mesa's code runs here too.
+//!
+//! A dump is `NAME.json` with the calling convention of Mesa's Vulkan driver, `NAME.bin` with the
+//! code, and `NAME.const` if the shader has constant tables.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use genlab_isa::{Binding, GRF_BYTES, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
+use serde::Deserialize;
+
+/// The push constants are this many bytes at the start of the structure that the driver pushes.
+const PUSH_CONSTANT_BYTES: u32 = 128;
+
+/// Why a dump could not be loaded.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum DumpError {
+    #[error("cannot read {}: {error}", path.display())]
+    Read { path: PathBuf, error: io::Error },
+    #[error("{} is not a dump from `mesa-compile --dump`: {error}", path.display())]
+    Syntax { path: PathBuf, error: serde_json::Error },
+    #[error("{} holds a {stage} shader, but only compute shaders can be run", path.display())]
+    Stage { path: PathBuf, stage: String },
+}
+
+#[derive(Deserialize)]
+struct Staged {
+    stage: String,
+}
+
+#[derive(Deserialize)]
+struct Dump {
+    simd: Simd,
+    scratch_bytes_per_thread: u32,
+    binding_table: Vec<Entry>,
+    sampler_table: Vec<Entry>,
+    pushed_ranges: Vec<PushedRange>,
+    const_data_address: Option<u64>,
+    local_size: [u32; 3],
+    slm_bytes: u32,
+    payload: PayloadLayout,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Entry {
+    kind: String,
+    set: u32,
+    binding: u32,
+    element: u32,
+    lowered_format: bool,
+}
+
+#[derive(Deserialize)]
+struct PushedRange {
+    offset: u32,
+}
+
+#[derive(Deserialize)]
+struct PayloadLayout {
+    cross_thread_registers: u8,
+    per_thread_registers: u8,
+    subgroup_id_at: u32,
+}
+
+/// Loads the dump whose `.json` file is at `path`.
+pub fn load(path: &Path) -> Result<Kernel, DumpError> {
+    let read = |path: PathBuf| fs::read(&path).map_err(|error| DumpError::Read { path, error });
+    let syntax = |error| DumpError::Syntax { path: path.into(), error };
+    let text = read(path.into())?;
+    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+    let Staged { stage } = serde_json::from_slice(text).map_err(syntax)?;
+    if stage != "compute" {
+        return Err(DumpError::Stage { path: path.into(), stage });
+    }
+    let dump: Dump = serde_json::from_slice(text).map_err(syntax)?;
+    let mut surfaces: Vec<Surface> = dump.binding_table.iter().map(|entry| entry.resource().into()).collect();
+    if let Some(address) = dump.const_data_address {
+        surfaces.push(Surface {
+            resource: Resource::Constant(read(path.with_extension("const"))?),
+            address: Some(address),
+        });
+    }
+    Ok(Kernel {
+        shared_bytes: dump.slm_bytes,
+        scratch_bytes: dump.scratch_bytes_per_thread,
+        surfaces,
+        samplers: dump.sampler_table.iter().map(Entry::binding).collect(),
+        payload: dump.payload(),
+        ..Kernel::new(read(path.with_extension("bin"))?, dump.simd, Stage::Compute { workgroup_size: dump.local_size })
+    })
+}
+
+impl Entry {
+    fn binding(&self) -> Binding {
+        Binding { set: self.set, binding: self.binding, element: self.element }
+    }
+
+    fn resource(&self) -> Resource {
+        match self.kind.as_str() {
+            "storage_buffer" | "uniform_buffer" => Resource::Buffer(self.binding()),
+            "num_workgroups" => Resource::WorkgroupCount,
+            // Descriptor buffers and lowered formats are not provided, so using one is a fault.
+            "unused" | "descriptor_buffer" => Resource::Unused,
+            _ if self.lowered_format => Resource::Unused,
+            _ => Resource::Image(self.binding()),
+        }
+    }
+}
+
+impl Dump {
+    /// From r1 on: a window onto the driver's structure, which is zero but for the push constants
+    /// and the thread's number.
+    fn payload(&self) -> Vec<PayloadEntry> {
+        let layout = &self.payload;
+        let first = GRF_BYTES as u32;
+        let length = (u32::from(layout.cross_thread_registers) + u32::from(layout.per_thread_registers)) * first;
+        let offset = self.pushed_ranges.first().map_or(PUSH_CONSTANT_BYTES, |range| range.offset);
+        let pushed = PUSH_CONSTANT_BYTES.saturating_sub(offset).min(length);
+        vec![
+            PayloadEntry { at: first, content: PayloadContent::Zeros { length } },
+            PayloadEntry { at: first, content: PayloadContent::PushConstants { offset, length: pushed } },
+            PayloadEntry { at: layout.subgroup_id_at, content: PayloadContent::ThreadIndex },
+        ]
+    }
+}

@@ -1,0 +1,189 @@
+//! The units that a subslice's EUs share: the data port, shared memory, the sampler, and the caches
+//! behind them.
+//!
+//! Each is a channel that serves requests in turn at a fixed rate. With nothing else in flight, a
+//! message that needs one cycle of its channel takes exactly the device's latency.
+
+use genlab_isa::Device;
+
+use super::cache::{Cache, Lookup};
+use crate::trace::{Access, Service, Transfer};
+
+/// Scratch lines lie above all others, this far apart for neighbouring thread slots.
+const SCRATCH_STRIDE: u64 = (1 << 32) + (1 << 20);
+
+/// Serves `rate` units a cycle, first come first served.
+struct Channel {
+    rate: u64,
+    /// The time when it is next free, multiplied by the rate.
+    busy: u64,
+}
+
+impl Channel {
+    fn new(rate: u32) -> Self {
+        Channel { rate: rate.into(), busy: 0 }
+    }
+
+    fn free(&self) -> u64 {
+        self.busy / self.rate
+    }
+
+    /// Queues a request, and gives the cycle in which its last unit is served.
+    fn serve(&mut self, now: u64, units: u64) -> u64 {
+        self.busy = self.busy.max(now * self.rate) + units.max(1);
+        (self.busy - 1) / self.rate
+    }
+}
+
+/// L3 and everything beyond it.
+struct Hierarchy<'a> {
+    device: &'a Device,
+    l3: Cache,
+    llc: Cache,
+    llc_link: Channel,
+    dram: Channel,
+}
+
+impl Hierarchy<'_> {
+    /// When the answer is back, for an access that reaches L3 at `now`. A write fetches nothing.
+    fn access(&mut self, line: u64, transfer: Transfer, now: u64) -> u64 {
+        let (latency, bytes) = (&self.device.latency, u64::from(self.device.cache.line_bytes));
+        let (lookup, entry) = self.l3.access(line);
+        entry.dirty |= transfer != Transfer::Read;
+        if let Lookup::Miss { evicted } = lookup {
+            let mut through_llc = |line, write: bool| {
+                let sent = self.llc_link.serve(now, bytes);
+                let (lookup, entry) = self.llc.access(line);
+                entry.dirty |= write;
+                if let Lookup::Miss { evicted } = lookup {
+                    if !write {
+                        entry.ready = self.dram.serve(now, bytes).max(sent) + u64::from(latency.dram);
+                    }
+                    if evicted.is_some() {
+                        self.dram.serve(now, bytes);
+                    }
+                }
+                entry.ready.max(sent + u64::from(latency.llc))
+            };
+            if transfer != Transfer::Write {
+                entry.ready = through_llc(line, false);
+            }
+            if let Some(evicted) = evicted {
+                through_llc(evicted, true);
+            }
+        }
+        entry.ready.max(now + u64::from(latency.l3))
+    }
+
+    /// When there is room for more traffic: at most one trip to DRAM's worth may be queued.
+    fn has_room(&self) -> u64 {
+        self.llc_link.free().max(self.dram.free()).saturating_sub(self.device.latency.dram.into())
+    }
+}
+
+pub(super) struct SharedUnits<'a> {
+    device: &'a Device,
+    data_port: Channel,
+    atomics: Channel,
+    /// In passes over the banks.
+    shared_memory: Channel,
+    bank_loads: Vec<u16>,
+    sampler: Channel,
+    sampler_cache: Cache,
+    hierarchy: Hierarchy<'a>,
+}
+
+impl<'a> SharedUnits<'a> {
+    pub fn new(device: &'a Device) -> Self {
+        let (rate, cache) = (&device.rate, &device.cache);
+        let lines = |bytes: u32| Cache::new(bytes / cache.line_bytes, cache.ways);
+        SharedUnits {
+            device,
+            data_port: Channel::new(rate.data_port_bytes_per_cycle),
+            atomics: Channel::new(rate.atomics_per_cycle),
+            shared_memory: Channel::new(1),
+            bank_loads: vec![0; rate.shared_bytes_per_cycle.div_ceil(4) as usize],
+            sampler: Channel::new(rate.samples_per_cycle),
+            sampler_cache: lines(cache.sampler_bytes),
+            hierarchy: Hierarchy {
+                device,
+                l3: lines(cache.l3_bytes / cache.subslices),
+                llc: lines(cache.llc_bytes / cache.subslices),
+                llc_link: Channel::new(rate.llc_bytes_per_cycle),
+                dram: Channel::new(rate.dram_bytes_per_cycle),
+            },
+        }
+    }
+
+    /// The earliest time at which a message finds room in its unit's queue.
+    pub fn admission(&self, access: &Access) -> u64 {
+        let room = |channel: &Channel| channel.free().saturating_sub(self.device.latency.message_queue.into());
+        match access.service {
+            Service::Shared => room(&self.shared_memory),
+            Service::Sampler => room(&self.sampler).max(self.hierarchy.has_room()),
+            Service::Global | Service::Private | Service::Spill => {
+                let atomics = if access.transfer == Transfer::Atomic { room(&self.atomics) } else { 0 };
+                room(&self.data_port).max(self.hierarchy.has_room()).max(atomics)
+            }
+            Service::Fence | Service::Barrier | Service::Spawner => 0,
+        }
+    }
+
+    /// Serves a memory or sampler message that the thread in `slot` has sent by `now`. Gives the
+    /// time when it is complete.
+    pub fn serve(&mut self, access: &Access, lines: &[u32], slot: usize, now: u64) -> u64 {
+        match access.service {
+            Service::Shared => self.serve_shared(access, lines, now),
+            Service::Sampler => self.serve_sampler(access, lines, now),
+            Service::Private | Service::Spill => {
+                self.serve_data(access, lines, (slot as u64 + 1) * SCRATCH_STRIDE, now)
+            }
+            _ => self.serve_data(access, lines, 0, now),
+        }
+    }
+
+    /// The port is held for the lines touched or the bytes moved, whichever take longer.
+    fn serve_data(&mut self, access: &Access, lines: &[u32], base: u64, now: u64) -> u64 {
+        let latency = &self.device.latency;
+        let bytes =
+            (lines.len().max(1) as u64 * u64::from(self.device.cache.line_bytes)).max(4 * u64::from(access.dwords));
+        let sent = self.data_port.serve(now, bytes);
+        let answers = lines.iter().map(|&line| self.hierarchy.access(base + u64::from(line), access.transfer, sent));
+        let done = answers.fold(sent + u64::from(latency.l3), u64::max);
+        if access.transfer == Transfer::Atomic {
+            return done.max(self.atomics.serve(sent, access.lanes.into()) + u64::from(latency.atomic));
+        }
+        done
+    }
+
+    /// Each pass serves one dword of each bank. Lanes share a dword freely, except in an atomic.
+    fn serve_shared(&mut self, access: &Access, dwords: &[u32], now: u64) -> u64 {
+        let banks = self.bank_loads.len() as u32;
+        self.bank_loads.fill(0);
+        let mut passes = access.dwords.div_ceil(banks as u16);
+        for dword in dwords {
+            let load = &mut self.bank_loads[(dword % banks) as usize];
+            *load += 1;
+            passes = passes.max(*load);
+        }
+        if access.transfer == Transfer::Atomic {
+            passes += u16::from(access.lanes).saturating_sub(access.lines);
+        }
+        self.shared_memory.serve(now, passes.into()) + u64::from(self.device.latency.shared)
+    }
+
+    fn serve_sampler(&mut self, access: &Access, lines: &[u32], now: u64) -> u64 {
+        let latency = &self.device.latency;
+        let sent = self.sampler.serve(now, access.lanes.into());
+        // `sampler_miss` is a miss all the way to DRAM. A nearer answer is that much sooner.
+        let own_share = u64::from(latency.sampler_miss.saturating_sub(latency.dram));
+        let answers = lines.iter().map(|&line| {
+            let (lookup, entry) = self.sampler_cache.access(line.into());
+            if let Lookup::Miss { .. } = lookup {
+                entry.ready = self.hierarchy.access(line.into(), Transfer::Read, sent) + own_share;
+            }
+            entry.ready
+        });
+        answers.fold(sent + u64::from(latency.sampler), u64::max)
+    }
+}

@@ -1,0 +1,85 @@
+//! Which workgroups are on the subslice, and in which thread slots.
+//!
+//! A workgroup starts when there is a slot for each of its threads, its shared memory, and a barrier
+//! if it uses one. A slot is free again when its thread ends, and the rest when the last one does.
+
+use genlab_isa::Device;
+
+#[derive(Clone, Copy, Default)]
+struct Group {
+    /// Threads that have not ended.
+    threads: usize,
+    /// Threads that have signalled the barrier since it last filled, and when the latest did.
+    arrived: usize,
+    last_arrival: u64,
+}
+
+pub(super) struct Residency {
+    threads_per_eu: usize,
+    threads_per_group: usize,
+    /// As many as shared memory and barriers allow.
+    groups: Vec<Group>,
+    /// The group of each slot's thread. An EU's slots are consecutive.
+    owners: Vec<Option<usize>>,
+    /// Occupied slots, by EU.
+    loads: Vec<usize>,
+}
+
+impl Residency {
+    pub fn new(device: &Device, threads_per_group: usize, shared_bytes: u32, uses_barrier: bool) -> Self {
+        let slots = device.eus_per_subslice * device.threads_per_eu;
+        let by_shared_memory = device.shared_memory_bytes.checked_div(shared_bytes).unwrap_or(slots);
+        let by_barriers = if uses_barrier { device.barriers } else { slots };
+        Residency {
+            threads_per_eu: device.threads_per_eu as usize,
+            threads_per_group,
+            groups: vec![Group::default(); slots.min(by_shared_memory).min(by_barriers) as usize],
+            owners: vec![None; slots as usize],
+            loads: vec![0; device.eus_per_subslice as usize],
+        }
+    }
+
+    pub fn slots(&self) -> usize {
+        self.owners.len()
+    }
+
+    pub fn eu(&self, slot: usize) -> usize {
+        slot / self.threads_per_eu
+    }
+
+    /// A place for one more workgroup, if it fits.
+    pub fn vacancy(&self) -> Option<usize> {
+        let fits = self.loads.iter().sum::<usize>() + self.threads_per_group <= self.slots();
+        self.groups.iter().position(|group| fits && group.threads == 0)
+    }
+
+    /// Gives a thread of a group that has a [`vacancy`](Self::vacancy) a slot on the emptiest EU.
+    pub fn occupy(&mut self, group: usize) -> usize {
+        let eu = (0..self.loads.len()).min_by_key(|&eu| self.loads[eu]).expect("a device has an EU");
+        let first = eu * self.threads_per_eu;
+        let slot = first + self.owners[first..].iter().position(Option::is_none).expect("there was a vacancy");
+        self.owners[slot] = Some(group);
+        self.loads[eu] += 1;
+        self.groups[group] = Group { threads: self.groups[group].threads + 1, ..Group::default() };
+        slot
+    }
+
+    pub fn vacate(&mut self, slot: usize) {
+        if let Some(group) = self.owners[slot].take() {
+            self.groups[group].threads -= 1;
+            self.loads[slot / self.threads_per_eu] -= 1;
+        }
+    }
+
+    pub fn share_a_group(&self, slot: usize, other: usize) -> bool {
+        self.owners[slot] == self.owners[other]
+    }
+
+    /// Notes a thread's barrier message. If it is the group's last, gives the time when the barrier filled.
+    pub fn arrive(&mut self, slot: usize, now: u64) -> Option<u64> {
+        let group = &mut self.groups[self.owners[slot]?];
+        group.arrived = (group.arrived + 1) % self.threads_per_group;
+        group.last_arrival = group.last_arrival.max(now);
+        (group.arrived == 0).then_some(group.last_arrival)
+    }
+}

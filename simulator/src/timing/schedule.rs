@@ -1,0 +1,91 @@
+//! What the timing model needs of each instruction, worked out once: its cost and its registers.
+
+use std::ops::Range;
+
+use genlab_isa::{Device, Footprint, GRF_COUNT, Instruction, Opcode, Registers, Unit};
+
+/// An entry of a thread's scoreboard: the GRFs, four flag halves, three accumulators, a0, and the rest.
+pub(super) type Entry = u8;
+pub(super) const FLAG_ENTRIES: Range<Entry> = GRF_COUNT as Entry..GRF_COUNT as Entry + 4;
+pub(super) const ENTRIES: usize = GRF_COUNT + 9;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Plain,
+    /// The trace says what comes next.
+    Branch,
+    /// The trace says what it touched.
+    Send {
+        ends_thread: bool,
+    },
+    Wait,
+}
+
+pub(super) struct Timed {
+    pub kind: Kind,
+    pub unit: Unit,
+    /// Cycles, as in [`genlab_isa::Cost`], but with a bank conflict counted apart.
+    pub issue: u16,
+    pub conflict: u16,
+    pub busy: u32,
+    pub latency: u16,
+    /// False with NoDDChk: it does not wait for earlier writes to its destination.
+    pub checks_destination: bool,
+    /// Its part of [`Schedule::entries`]: those read, then those written.
+    first: u32,
+    reads: u8,
+    writes: u8,
+}
+
+pub(super) struct Schedule {
+    pub instructions: Vec<Timed>,
+    entries: Vec<Entry>,
+}
+
+fn entries(registers: &Registers) -> impl Iterator<Item = Entry> {
+    let others = u16::from(registers.flags & 15)
+        | u16::from(registers.accumulators & 7) << 4
+        | u16::from(registers.address) << 7
+        | u16::from(registers.special) << 8;
+    let others = (0..ENTRIES - GRF_COUNT).filter(move |bit| others >> bit & 1 != 0);
+    registers.grf_numbers().chain(others.map(|bit| GRF_COUNT + bit)).map(|entry| entry as Entry)
+}
+
+impl Schedule {
+    pub fn new(code: &[Instruction], device: &Device) -> Self {
+        let mut schedule = Schedule { instructions: Vec::with_capacity(code.len()), entries: Vec::new() };
+        for instruction in code {
+            let (footprint, cost) = (Footprint::of(instruction), device.cost(instruction));
+            let conflict = device.bank_conflict_cycles(instruction);
+            let first = schedule.entries.len();
+            schedule.entries.extend(entries(&footprint.reads));
+            let reads = schedule.entries.len() - first;
+            schedule.entries.extend(entries(&footprint.writes));
+            schedule.instructions.push(Timed {
+                kind: match instruction.opcode {
+                    Opcode::Wait => Kind::Wait,
+                    opcode if opcode.is_branch() => Kind::Branch,
+                    opcode if opcode.is_send() => Kind::Send { ends_thread: instruction.ends_thread() },
+                    _ => Kind::Plain,
+                },
+                unit: cost.unit,
+                issue: (cost.issue - conflict) as u16,
+                conflict: conflict as u16,
+                busy: cost.busy,
+                latency: cost.latency as u16,
+                checks_destination: !instruction.options.no_dd_check,
+                first: first as u32,
+                reads: reads as u8,
+                writes: (schedule.entries.len() - first - reads) as u8,
+            });
+        }
+        schedule
+    }
+
+    /// The entries that an instruction reads, and those that it writes.
+    #[inline]
+    pub fn registers(&self, timed: &Timed) -> (&[Entry], &[Entry]) {
+        let reads = usize::from(timed.reads);
+        self.entries[timed.first as usize..][..reads + usize::from(timed.writes)].split_at(reads)
+    }
+}

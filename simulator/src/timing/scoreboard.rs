@@ -1,0 +1,49 @@
+//! When each of a thread's registers can next be read and written. Tracking is by whole GRF, and
+//! there is no renaming.
+
+use super::schedule::{ENTRIES, Entry};
+use crate::{Stall, Stalls};
+
+const CAUSE_BITS: u32 = Stall::ALL.len().ilog2();
+
+#[derive(Clone, Copy, Default)]
+struct Pending {
+    /// When the last write lands, above the bits of the stall that waiting for it is.
+    readable: u64,
+    /// When that has happened, and every message has read its payload from here.
+    writable: u64,
+}
+
+pub(super) struct Scoreboard([Pending; ENTRIES]);
+
+impl Scoreboard {
+    pub fn new() -> Self {
+        Scoreboard([Pending::default(); ENTRIES])
+    }
+
+    /// When an instruction's registers are ready, from `now` on. The wait for its sources is charged
+    /// to whatever produces the last of them, and any further wait to a false dependence.
+    #[inline]
+    pub fn ready(&self, reads: &[Entry], writes: &[Entry], now: u64, stalls: &mut Stalls) -> u64 {
+        let last = reads.iter().fold(now << CAUSE_BITS, |last, &entry| last.max(self.0[usize::from(entry)].readable));
+        let sources = last >> CAUSE_BITS;
+        let all = writes.iter().fold(sources, |last, &entry| last.max(self.0[usize::from(entry)].writable));
+        stalls[Stall::ALL[last as usize % Stall::ALL.len()]] += sources - now;
+        stalls[Stall::FalseDependence] += all - sources;
+        all
+    }
+
+    #[inline]
+    pub fn write(&mut self, entry: Entry, lands: u64, cause: Stall) {
+        let pending = &mut self.0[usize::from(entry)];
+        pending.readable = pending.readable.max(lands << CAUSE_BITS | cause as u64);
+        pending.writable = pending.writable.max(lands);
+    }
+
+    /// Keeps a payload from being overwritten.
+    #[inline]
+    pub fn hold(&mut self, entry: Entry, until: u64) {
+        let pending = &mut self.0[usize::from(entry)];
+        pending.writable = pending.writable.max(until);
+    }
+}
