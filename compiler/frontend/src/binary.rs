@@ -8,7 +8,7 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, reflect};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, ExecutionModel, Op};
 
 use crate::error::{Result, invalid, require, unsupported, within};
@@ -115,6 +115,8 @@ pub struct Binary<'a> {
     pub instruction_sets: FxHashMap<Id, String>,
     /// Types, constants and variables, in order.
     pub globals: Vec<Instruction<'a>>,
+    /// The pointer types that are used before they are declared.
+    pub forward_pointers: FxHashSet<Id>,
     pub functions: FxHashMap<Id, Function<'a>>,
     names: FxHashMap<Target, String>,
     /// The first literal of each decoration, or zero.
@@ -159,7 +161,7 @@ pub fn instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
 impl<'a> Binary<'a> {
     pub fn parse(words: &'a [u32]) -> Result<Self> {
         let instructions = instructions(words)?;
-        let mut defined = rustc_hash::FxHashSet::default();
+        let mut defined = FxHashSet::default();
         if let Some(again) = instructions.iter().find(|inst| inst.result != 0 && !defined.insert(inst.result)) {
             return Err(invalid(format!("%{} is defined twice", again.result)));
         }
@@ -205,6 +207,7 @@ impl<'a> Binary<'a> {
                 let members = inst.rest(1).chunks_exact(2).map(|pair| (pair[0], Some(pair[1])));
                 self.apply_group(inst.word(0)?, members)?;
             }
+            Op::TypeForwardPointer => drop(self.forward_pointers.insert(inst.word(0)?)),
             Op::String | Op::DecorationGroup => {}
             _ if inst.result != 0 && !self.is_non_semantic(&inst) => self.globals.push(inst),
             _ => {}

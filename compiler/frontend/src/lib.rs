@@ -15,6 +15,8 @@
 //! ```
 
 mod binary;
+mod builder;
+mod control;
 mod error;
 mod import;
 mod language;

@@ -20,3 +20,5 @@ pub const BUFFER_ARRAY_BYTES: usize = 1 << 30;
 pub const SHARED_BYTES: usize = 64 << 10;
 /// Invocations in a workgroup.
 pub const WORKGROUP_INVOCATIONS: usize = 1024;
+/// Buffers that an entry point uses; likewise images, and samplers.
+pub const RESOURCES: usize = 240;

@@ -1,0 +1,238 @@
+//! Emits IR in program order, folding what is constant.
+//!
+//! Callers may use a value wherever its definition dominates the use, as in SPIR-V. The IR is
+//! stricter: a value ends with its region. So the first use of a value whose region has closed
+//! gives it a variable, which [`Builder::finish`] stores to right after the definition.
+
+use std::cell::{Cell, RefCell};
+
+use genlab_ir::{
+    Exit, ExitKind, Inst, InstKind, Interface, Node, Operand, Region, Shader, Value, Variable, VariableInfo,
+};
+use genlab_semantics::Op;
+use rustc_hash::FxHashMap;
+
+use crate::error::{Result, within};
+use crate::limits;
+
+pub const ZERO: Operand = Operand::Const(0);
+
+pub const fn int(value: u32) -> Operand {
+    Operand::Const(value)
+}
+
+pub const fn float(value: f32) -> Operand {
+    Operand::Const(value.to_bits())
+}
+
+/// Methods take `&self`, so that expressions can nest as they do on paper.
+#[derive(Default)]
+pub struct Builder {
+    state: RefCell<State>,
+    /// Whether arithmetic is marked exact from now on.
+    pub exact: Cell<bool>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The innermost open region, and those around it. Regions are numbered as they open.
+    current: OpenRegion,
+    outer: Vec<OpenRegion>,
+    regions: u32,
+    /// The depth and number of each value's region.
+    homes: Vec<(usize, u32)>,
+    escaped: FxHashMap<Value, Variable>,
+    /// The values that are another plus a constant.
+    sums: FxHashMap<Value, (Operand, u32)>,
+    variables: Vec<VariableInfo>,
+    instructions: usize,
+}
+
+#[derive(Default)]
+struct OpenRegion {
+    number: u32,
+    nodes: Vec<Node>,
+}
+
+impl State {
+    fn variable(&mut self, dwords: u32) -> Variable {
+        self.variables.push(VariableInfo { dwords });
+        Variable::from_u32(self.variables.len() as u32 - 1)
+    }
+
+    fn split(&self, operand: Operand) -> (Operand, u32) {
+        match operand {
+            Operand::Const(constant) => (ZERO, constant),
+            Operand::Value(value) => self.sums.get(&value).copied().unwrap_or((operand, 0)),
+        }
+    }
+
+    fn visible(&mut self, operand: Operand) -> Operand {
+        let Operand::Value(value) = operand else { return operand };
+        let (depth, number) = self.homes[value.as_u32() as usize];
+        if self.outer.get(depth).unwrap_or(&self.current).number == number {
+            return operand;
+        }
+        let variable = self.escaped.get(&value).copied().unwrap_or_else(|| self.variable(1));
+        self.escaped.insert(value, variable);
+        self.emit(InstKind::LoadVariable(variable), &[ZERO], 1, false)[0]
+    }
+
+    fn emit(&mut self, kind: InstKind, operands: &[Operand], count: usize, exact: bool) -> Vec<Operand> {
+        let operands = operands.iter().map(|&operand| self.visible(operand)).collect();
+        let first = self.homes.len();
+        self.homes.resize(first + count, (self.outer.len(), self.current.number));
+        let results = (first..first + count).map(|index| Value::from_u32(index as u32));
+        self.current.nodes.push(Node::Inst(Inst { kind, operands, results: results.clone().collect(), exact }));
+        self.instructions += 1;
+        results.map(Operand::Value).collect()
+    }
+}
+
+macro_rules! operations {
+    ($($name:ident $op:ident($($operand:ident),*);)*) => {
+        impl Builder {
+            $(pub fn $name(&self, $($operand: Operand),*) -> Operand { self.op(Op::$op, &[$($operand),*]) })*
+        }
+    };
+}
+
+operations! {
+    iadd IAdd(a, b); isub ISub(a, b); imul IMul(a, b); ieq IEq(a, b); ine INe(a, b);
+    not Not(a); and And(a, b); or Or(a, b); xor Xor(a, b); shl Shl(a, b); shr Shr(a, b); sar Sar(a, b);
+    fneg FNeg(a); fabs FAbs(a); fsat FSat(a); fadd FAdd(a, b); fmul FMul(a, b); fmad FMad(a, b, c);
+    fmin FMin(a, b); fmax FMax(a, b); flt FLt(a, b); rcp Rcp(a); sqrt Sqrt(a);
+    select Select(condition, a, b);
+}
+
+impl Builder {
+    pub fn fsub(&self, a: Operand, b: Operand) -> Operand {
+        self.fadd(a, self.fneg(b))
+    }
+
+    pub fn fdiv(&self, a: Operand, b: Operand) -> Operand {
+        if a == float(1.0) { self.rcp(b) } else { self.fmul(a, self.rcp(b)) }
+    }
+
+    pub fn op(&self, op: Op, operands: &[Operand]) -> Operand {
+        if let Some(folded) = fold(op, operands) {
+            return folded;
+        }
+        let mut state = self.state.borrow_mut();
+        let result = state.emit(InstKind::Arith(op), operands, 1, self.exact.get())[0];
+        let sum = match (op, operands) {
+            (Op::IAdd, &[base, Operand::Const(constant)] | &[Operand::Const(constant), base]) => Some((base, constant)),
+            (Op::ISub, &[base, Operand::Const(constant)]) => Some((base, constant.wrapping_neg())),
+            _ => None,
+        };
+        if let (Operand::Value(value), Some((base, constant))) = (result, sum) {
+            let (base, more) = state.split(base);
+            state.sums.insert(value, (base, constant.wrapping_add(more)));
+        }
+        result
+    }
+
+    /// An operand as a base, which is [`ZERO`] or a value, plus a constant.
+    pub fn split(&self, operand: Operand) -> (Operand, u32) {
+        self.state.borrow().split(operand)
+    }
+
+    /// Builds arithmetic that no rewrite may change.
+    pub fn exactly<T>(&self, build: impl FnOnce() -> T) -> T {
+        let before = self.exact.replace(true);
+        let built = build();
+        self.exact.set(before);
+        built
+    }
+
+    /// An instruction with `count` results.
+    pub fn emit(&self, kind: InstKind, operands: &[Operand], count: usize) -> Vec<Operand> {
+        self.state.borrow_mut().emit(kind, operands, count, false)
+    }
+
+    pub fn variable(&self, dwords: u32) -> Variable {
+        self.state.borrow_mut().variable(dwords)
+    }
+
+    /// The same value, under a name that is visible here.
+    pub fn visible(&self, operand: Operand) -> Operand {
+        self.state.borrow_mut().visible(operand)
+    }
+
+    pub fn open_region(&self) -> Result<()> {
+        let mut state = self.state.borrow_mut();
+        state.regions += 1;
+        let inner = OpenRegion { number: state.regions, nodes: Vec::new() };
+        let outer = std::mem::replace(&mut state.current, inner);
+        state.outer.push(outer);
+        within(state.outer.len(), limits::NESTING, "levels of nested control flow")
+    }
+
+    pub fn close_region(&self, kind: ExitKind) -> Region {
+        let mut state = self.state.borrow_mut();
+        let outer = state.outer.pop().unwrap_or_default();
+        let nodes = std::mem::replace(&mut state.current, outer).nodes;
+        Region { nodes, exit: Exit { kind, operands: Vec::new() } }
+    }
+
+    /// Adds an `if` or a loop.
+    pub fn push(&self, node: Node) {
+        let mut state = self.state.borrow_mut();
+        state.instructions += 1;
+        state.current.nodes.push(node);
+    }
+
+    pub fn check_size(&self) -> Result<()> {
+        let state = self.state.borrow();
+        within(state.instructions + state.variables.len(), limits::IR_INSTRUCTIONS, "IR instructions after inlining")
+    }
+
+    /// The shader, with `rename` applied to every instruction.
+    pub fn finish(self, interface: Interface, constants: Vec<u32>, rename: &dyn Fn(InstKind) -> InstKind) -> Shader {
+        let mut body = self.close_region(ExitKind::Yield);
+        let state = self.state.into_inner();
+        complete(&mut body, &state.escaped, rename);
+        let variables = state.variables.into_iter().collect();
+        Shader { interface, variables, constants, body, value_count: state.homes.len() as u32 }
+    }
+}
+
+fn fold(op: Op, operands: &[Operand]) -> Option<Operand> {
+    use Operand::Const;
+    match (op, operands) {
+        (_, &[Const(a)]) => Some(Const(op.eval(a, 0, 0))),
+        (_, &[Const(a), Const(b)]) => Some(Const(op.eval(a, b, 0))),
+        (_, &[Const(a), Const(b), Const(c)]) => Some(Const(op.eval(a, b, c))),
+        (Op::Select, &[Const(condition), a, b]) => Some(if condition != 0 { a } else { b }),
+        (Op::IAdd | Op::Or, &[a, ZERO] | &[ZERO, a])
+        | (Op::IMul, &[a, Const(1)] | &[Const(1), a])
+        | (Op::And, &[a, Const(u32::MAX)])
+        | (Op::UDiv, &[a, Const(1)])
+        | (Op::Shl | Op::Shr | Op::Sar, &[a, ZERO]) => Some(a),
+        (Op::IMul, &[_, ZERO] | &[ZERO, _]) => Some(ZERO),
+        _ => None,
+    }
+}
+
+fn complete(region: &mut Region, escaped: &FxHashMap<Value, Variable>, rename: &dyn Fn(InstKind) -> InstKind) {
+    for mut node in std::mem::take(&mut region.nodes) {
+        let mut stores = Vec::new();
+        match &mut node {
+            Node::Inst(inst) => {
+                inst.kind = rename(inst.kind);
+                stores.extend(inst.results.iter().filter_map(|value| {
+                    let kind = InstKind::StoreVariable(*escaped.get(value)?);
+                    let operands = [ZERO, Operand::Value(*value)].into_iter().collect();
+                    Some(Node::Inst(Inst { kind, operands, results: Default::default(), exact: false }))
+                }));
+            }
+            Node::If(branch) => {
+                complete(&mut branch.then, escaped, rename);
+                complete(&mut branch.otherwise, escaped, rename);
+            }
+            Node::Loop(repeat) => complete(&mut repeat.body, escaped, rename),
+        }
+        region.nodes.push(node);
+        region.nodes.append(&mut stores);
+    }
+}

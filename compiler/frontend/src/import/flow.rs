@@ -1,0 +1,171 @@
+//! Control flow and calls. Phis, flags and the results of functions go through variables.
+
+use std::rc::Rc;
+
+use genlab_ir::{ExitKind, If, InstKind, Loop, Node, Operand, Region, Variable};
+use genlab_semantics::{FALSE, TRUE};
+use rustc_hash::FxHashMap;
+use spirv::Op;
+
+use super::Importer;
+use super::items::{Data, Item};
+use super::pointer::Pointer;
+use super::types::{Class, Kind, Type};
+use crate::binary::{Function, Id, Instruction};
+use crate::builder::{ZERO, int};
+use crate::control::{Condition, Step};
+use crate::error::{Result, invalid, require};
+
+/// The state of one inlined call.
+#[derive(Default)]
+pub struct Frame {
+    items: FxHashMap<Id, Item>,
+    phis: FxHashMap<Id, Pointer>,
+    flags: FxHashMap<Id, Variable>,
+    /// Where the result goes if several blocks return one; else it is `result` itself.
+    result_variable: Option<Pointer>,
+    result: Option<Item>,
+}
+
+impl Frame {
+    pub fn item(&self, id: Id) -> Option<Item> {
+        self.items.get(&id).cloned()
+    }
+
+    pub fn define(&mut self, id: Id, item: Item) {
+        self.items.insert(id, item);
+    }
+}
+
+impl Importer<'_> {
+    pub(super) fn call(&mut self, inst: &Instruction) -> Result<Option<Item>> {
+        let arguments = inst.rest(1).iter().map(|&id| self.item(id)).collect::<Result<_>>()?;
+        let ty = Some(self.ty(inst.result_type)?).filter(|ty| !matches!(ty.kind, Kind::Void));
+        self.inline(inst.word(0)?, arguments, ty)
+    }
+
+    /// Inlines a function whose result, if any, has the type `ty`.
+    pub(super) fn inline(&mut self, id: Id, arguments: Vec<Item>, ty: Option<Rc<Type>>) -> Result<Option<Item>> {
+        let (function, body) = (&self.binary.functions[&id], Rc::clone(&self.bodies[&id]));
+        require(arguments.len() == function.parameters.len(), "a function is given the wrong number of arguments")?;
+        let mut frame = Frame::default();
+        for (parameter, argument) in function.parameters.iter().zip(arguments) {
+            if let Item::Data(data) = &argument {
+                self.ty(parameter.result_type)?.expect(&data.ty)?;
+            }
+            frame.define(parameter.result, argument);
+        }
+        let returns = function.blocks().filter(|block| block.terminator.op == Op::ReturnValue).count();
+        if let Some(ty) = ty.as_ref().filter(|_| returns > 1) {
+            let variable = self.allocate(Rc::clone(ty))?;
+            self.forget(&variable)?;
+            frame.result_variable = Some(variable);
+        }
+        let caller = std::mem::replace(&mut self.frame, frame);
+        self.steps(function, &body)?;
+        let frame = std::mem::replace(&mut self.frame, caller);
+        let Some(ty) = ty else { return Ok(None) };
+        let scalars = match (frame.result_variable, frame.result) {
+            (Some(variable), _) => self.load(&variable)?,
+            (None, Some(Item::Data(data))) => return ty.expect(&data.ty).map(|()| Some(Item::Data(data))),
+            (None, Some(other)) => return Ok(Some(other)),
+            (None, None) => vec![ZERO; ty.size()?],
+        };
+        self.spend(scalars.len())?;
+        Ok(Some(Item::Data(Data { ty, scalars: scalars.into() })))
+    }
+
+    /// Emits steps, and says how they end.
+    fn steps(&mut self, function: &Function, steps: &[Step]) -> Result<ExitKind> {
+        for step in steps {
+            match step {
+                Step::Block(label) => self.block(function, *label)?,
+                Step::Edge { from, to } => self.edge(function, *from, *to)?,
+                Step::Result(id) => match self.frame.result_variable.clone() {
+                    Some(variable) => self.store_data(&variable, &self.data(*id)?)?,
+                    None => self.frame.result = Some(self.item(*id)?),
+                },
+                Step::If { condition, then, otherwise } => {
+                    let condition = self.builder.visible(self.condition(condition)?);
+                    let (then, otherwise) = (self.region(function, then)?, self.region(function, otherwise)?);
+                    self.builder.push(Node::If(Box::new(If { condition, then, otherwise, results: Vec::new() })));
+                }
+                Step::Loop { body, unroll } => self.repeat(function, body, *unroll)?,
+                Step::Flag { label, leaving } => {
+                    let kind = InstKind::StoreVariable(self.flag(*label));
+                    self.builder.emit(kind, &[ZERO, int(if *leaving { TRUE } else { FALSE })], 0);
+                }
+                Step::Break => return Ok(ExitKind::Break),
+                Step::Continue => return Ok(ExitKind::Continue),
+                Step::Leave(label) => return Err(invalid(format!("control flow is not structured at block %{label}"))),
+            }
+            self.spend(1)?;
+        }
+        Ok(ExitKind::Yield)
+    }
+
+    fn region(&mut self, function: &Function, steps: &[Step]) -> Result<Region> {
+        self.builder.open_region()?;
+        let exit = self.steps(function, steps)?;
+        Ok(self.builder.close_region(exit))
+    }
+
+    fn repeat(&mut self, function: &Function, steps: &[Step], unroll: Option<bool>) -> Result<()> {
+        self.loops += 1;
+        let mut body = self.region(function, steps)?;
+        self.loops -= 1;
+        // Every path through the body has jumped, so no lane gets to an end that has no jump.
+        if body.exit.kind == ExitKind::Yield {
+            body.exit.kind = ExitKind::Break;
+        }
+        let repeat = Loop { params: Vec::new(), initial: Vec::new(), body, results: Vec::new(), unroll };
+        self.builder.push(Node::Loop(Box::new(repeat)));
+        Ok(())
+    }
+
+    fn block(&mut self, function: &Function, label: Id) -> Result<()> {
+        let block = function.block(label)?;
+        for phi in &block.phis {
+            let variable = self.phi_variable(phi)?;
+            let scalars = self.load(&variable)?;
+            let item = self.result(phi, scalars)?;
+            self.frame.define(phi.result, item);
+        }
+        block.body.iter().try_for_each(|inst| self.instruction(inst))
+    }
+
+    fn edge(&mut self, function: &Function, from: Id, to: Id) -> Result<()> {
+        for phi in &function.block(to)?.phis {
+            let incoming = phi.operands.as_chunks().0.iter().find(|[_, parent]| *parent == from);
+            let &[value, _] = incoming.ok_or_else(|| invalid(format!("{phi} has no value for block %{from}")))?;
+            let variable = self.phi_variable(phi)?;
+            self.data(value).and_then(|data| self.store_data(&variable, &data)).map_err(|fault| fault.at(phi))?;
+        }
+        Ok(())
+    }
+
+    fn phi_variable(&mut self, phi: &Instruction) -> Result<Pointer> {
+        if !self.frame.phis.contains_key(&phi.result) {
+            let variable = self.allocate(self.ty(phi.result_type)?)?;
+            self.frame.phis.insert(phi.result, variable);
+        }
+        Ok(self.frame.phis[&phi.result].clone())
+    }
+
+    fn flag(&mut self, label: Id) -> Variable {
+        *self.frame.flags.entry(label).or_insert_with(|| self.builder.variable(1))
+    }
+
+    fn condition(&mut self, condition: &Condition) -> Result<Operand> {
+        let b = self.builder;
+        Ok(match condition {
+            Condition::Value(id) => self.scalar(*id, Class::Bool)?,
+            Condition::Leaving(label) => b.emit(InstKind::LoadVariable(self.flag(*label)), &[ZERO], 1)[0],
+            Condition::Among { selector, literals, negated } => {
+                let selector = self.scalar(*selector, Class::Int)?;
+                let among = literals.iter().fold(int(FALSE), |any, &literal| b.or(any, b.ieq(selector, int(literal))));
+                if *negated { b.not(among) } else { among }
+            }
+        })
+    }
+}

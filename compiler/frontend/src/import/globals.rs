@@ -1,0 +1,109 @@
+//! Types, constants and variables outside functions.
+
+use std::rc::Rc;
+
+use genlab_ir::Operand;
+use genlab_semantics::{FALSE, TRUE};
+use spirv::{BuiltIn, Decoration, Op, StorageClass};
+
+use super::Importer;
+use super::address::Address;
+use super::items::Item;
+use super::pointer::{Place, Pointer};
+use super::types::{Class, Kind};
+use crate::Specialization;
+use crate::binary::Instruction;
+use crate::builder::ZERO;
+use crate::error::{Result, invalid, require, unsupported};
+
+impl Importer<'_> {
+    pub(super) fn declare_globals(&mut self, specialization: &Specialization) -> Result<()> {
+        for inst in &self.binary.globals {
+            if inst.result_type == 0 {
+                let ty = self.declare_type(inst).map_err(|fault| fault.at(inst));
+                self.types.insert(inst.result, ty);
+            } else {
+                let item = self.global(inst, specialization).map_err(|fault| fault.at(inst));
+                self.globals.insert(inst.result, item);
+            }
+            self.spend(1)?;
+        }
+        Ok(())
+    }
+
+    fn global(&mut self, inst: &Instruction, specialization: &Specialization) -> Result<Item> {
+        let given = self.binary.decoration(inst.result, None, Decoration::SpecId).and_then(|id| specialization.get(id));
+        let bits = match inst.op {
+            Op::Variable => return self.global_variable(inst).map(Item::Pointer),
+            Op::Constant | Op::SpecConstant => {
+                require(matches!(self.ty(inst.result_type)?.kind, Kind::Number { .. }), "the type is not a number")?;
+                given.unwrap_or(inst.word(0)?)
+            }
+            Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse => {
+                self.gives(inst, Class::Bool)?;
+                let default = matches!(inst.op, Op::ConstantTrue | Op::SpecConstantTrue);
+                if given.map_or(default, |bits| bits != 0) { TRUE } else { FALSE }
+            }
+            Op::ConstantNull | Op::Undef => return self.pure(&Instruction { op: Op::Undef, ..*inst }),
+            Op::ConstantComposite | Op::SpecConstantComposite => {
+                return self.pure(&Instruction { op: Op::CompositeConstruct, ..*inst });
+            }
+            // The operands are constants, so the builder folds whatever this expands to.
+            Op::SpecConstantOp => {
+                return self.pure(&Instruction { op: inst.choice(0, Op::from_u32)?, operands: inst.rest(1), ..*inst });
+            }
+            other => return Err(unsupported(format!("Op{other:?} outside a function"))),
+        };
+        self.result(inst, vec![Operand::Const(bits)])
+    }
+
+    fn global_variable(&mut self, inst: &Instruction) -> Result<Pointer> {
+        let ty = Rc::clone(self.ty(inst.result_type)?.pointee()?);
+        let place = match inst.choice(0, StorageClass::from_u32)? {
+            StorageClass::Private => return self.private_variable(inst),
+            StorageClass::Input => {
+                let built_in =
+                    self.binary.decoration(inst.result, None, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
+                Place::BuiltIn(built_in.ok_or_else(|| invalid("an input of a compute shader is not built in"))?)
+            }
+            class @ (StorageClass::Uniform
+            | StorageClass::UniformConstant
+            | StorageClass::StorageBuffer
+            | StorageClass::PushConstant
+            | StorageClass::Workgroup) => Place::Unbound { variable: inst.result, class },
+            other => return Err(unsupported(format!("the storage class {other:?}"))),
+        };
+        Ok(Pointer { ty, place, address: Address::default() })
+    }
+
+    pub(super) fn local_variable(&mut self, inst: &Instruction) -> Result<Item> {
+        let pointer = self.private_variable(inst)?;
+        if inst.rest(1).is_empty() {
+            self.forget(&pointer)?;
+        }
+        Ok(Item::Pointer(pointer))
+    }
+
+    /// Zeroes a new variable inside a loop, so that what an earlier iteration left there does not
+    /// look live. Arrays are let be: they may stay in memory, where the stores would be real.
+    pub(super) fn forget(&mut self, pointer: &Pointer) -> Result<()> {
+        if self.loops > 0 && !pointer.ty.has_array() {
+            self.store(pointer, &vec![ZERO; pointer.ty.size()?])?;
+        }
+        Ok(())
+    }
+
+    fn private_variable(&mut self, inst: &Instruction) -> Result<Pointer> {
+        let ty = Rc::clone(self.ty(inst.result_type)?.pointee()?);
+        if let Some(constant) = self.tables.contents(inst.result).filter(|_| ty.has_array()) {
+            let contents = self.data(constant)?;
+            ty.expect(&contents.ty)?;
+            return Ok(Pointer { ty, place: Place::Table(constant), address: Address::default() });
+        }
+        let pointer = self.allocate(ty)?;
+        if let Some(&initial) = inst.operands.get(1) {
+            self.store_data(&pointer, &self.data(initial)?)?;
+        }
+        Ok(pointer)
+    }
+}

@@ -1,0 +1,213 @@
+//! The interface, which grows as resources are used and is put in binding order at the end.
+
+use genlab_ir::{
+    BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, InstKind, Interface, SamplerId, SamplerInfo, Space,
+    Stage,
+};
+use genlab_semantics::Binding;
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, StorageClass};
+
+use super::Importer;
+use super::address::Address;
+use super::items::Item;
+use super::layout::Layout;
+use super::pointer::{Place, Pointer};
+use super::types::{Kind, Type};
+use crate::binary::Id;
+use crate::error::{Result, invalid, require, unsupported, within};
+use crate::limits;
+
+/// A variable, and the element of it that is meant.
+type Key = (Id, Binding);
+
+/// Resources of one kind, numbered by first use.
+struct Used<T> {
+    numbers: FxHashMap<Key, u32>,
+    infos: Vec<(Key, T)>,
+}
+
+impl<T> Default for Used<T> {
+    fn default() -> Self {
+        Used { numbers: FxHashMap::default(), infos: Vec::new() }
+    }
+}
+
+impl<T> Used<T> {
+    fn number(&mut self, key: Key, describe: impl FnOnce() -> Result<T>) -> Result<u32> {
+        if !self.numbers.contains_key(&key) {
+            within(self.infos.len() + 1, limits::RESOURCES, "resources of one kind")?;
+            self.infos.push((key, describe()?));
+            self.numbers.insert(key, self.infos.len() as u32 - 1);
+        }
+        Ok(self.numbers[&key])
+    }
+
+    /// The resources in binding order, and the new number for each old one.
+    fn sorted<C: FromIterator<T>>(mut self) -> (C, Vec<u32>) {
+        self.infos.sort_by_key(|&((variable, binding), _)| (binding, variable));
+        let mut numbers = vec![0; self.infos.len()];
+        for (new, (key, _)) in (0..).zip(&self.infos) {
+            numbers[self.numbers[key] as usize] = new;
+        }
+        (self.infos.into_iter().map(|(_, info)| info).collect(), numbers)
+    }
+}
+
+#[derive(Default)]
+pub struct Resources {
+    buffers: Used<BufferInfo>,
+    images: Used<ImageInfo>,
+    samplers: Used<SamplerInfo>,
+    push: Option<(Id, DataType)>,
+    /// The byte address of each shared variable.
+    shared: FxHashMap<Id, u32>,
+    shared_bytes: u32,
+}
+
+/// The final numbers of the resources.
+pub struct Renaming {
+    buffers: Vec<u32>,
+    images: Vec<u32>,
+    samplers: Vec<u32>,
+}
+
+impl Resources {
+    pub fn image(&self, image: ImageId) -> &ImageInfo {
+        &self.images.infos[image.as_u32() as usize].1
+    }
+
+    pub fn is_writable(&self, space: Space) -> bool {
+        match space {
+            Space::Buffer(buffer) => self.buffers.infos[buffer.as_u32() as usize].1.kind == BufferKind::Writable,
+            other => other == Space::Shared,
+        }
+    }
+
+    pub fn finish(mut self, stage: Stage) -> (Interface, Renaming) {
+        let writable = self.buffers.infos.iter().filter(|(_, info)| info.kind == BufferKind::Writable);
+        let writable: FxHashSet<Binding> = writable.map(|(_, info)| info.binding).collect();
+        for (_, info) in self.buffers.infos.iter_mut().filter(|(_, info)| writable.contains(&info.binding)) {
+            info.kind = BufferKind::Writable;
+        }
+        let (buffers, images, samplers) = (self.buffers.sorted(), self.images.sorted(), self.samplers.sorted());
+        let interface = Interface {
+            stage,
+            buffers: buffers.0,
+            images: images.0,
+            samplers: samplers.0,
+            push: self.push.map(|(_, layout)| layout),
+            shared_bytes: self.shared_bytes,
+        };
+        (interface, Renaming { buffers: buffers.1, images: images.1, samplers: samplers.1 })
+    }
+}
+
+impl Renaming {
+    pub fn apply(&self, mut kind: InstKind) -> InstKind {
+        use InstKind::*;
+        match &mut kind {
+            Load { space: Space::Buffer(buffer), .. }
+            | Store { space: Space::Buffer(buffer), .. }
+            | Atomic { space: Space::Buffer(buffer), .. }
+            | BufferSize(buffer) => *buffer = BufferId::from_u32(self.buffers[buffer.as_u32() as usize]),
+            Fetch(image)
+            | SampleLod { image, .. }
+            | ImageSize(image)
+            | ImageLoad(image)
+            | ImageStore(image)
+            | ImageAtomic { image, .. } => *image = ImageId::from_u32(self.images[image.as_u32() as usize]),
+            _ => {}
+        }
+        if let SampleLod { sampler, .. } = &mut kind {
+            *sampler = SamplerId::from_u32(self.samplers[sampler.as_u32() as usize]);
+        }
+        kind
+    }
+}
+
+impl Importer<'_> {
+    /// Gives a pointer to a whole block or shared variable its memory, and leaves others as they are.
+    pub(super) fn bind_memory(&mut self, pointer: Pointer) -> Result<Pointer> {
+        let Place::Unbound { variable, class } = pointer.place else { return Ok(pointer) };
+        let ty = &pointer.ty;
+        let (space, layout, start) = match (class, &ty.kind) {
+            (StorageClass::Workgroup, _) => (Space::Shared, Layout::Packed, self.bind_shared(variable, ty)?),
+            (StorageClass::PushConstant, Kind::Struct(_)) => {
+                match &self.resources.push {
+                    Some((known, _)) => require(*known == variable, "there are two blocks of push constants")?,
+                    None => self.resources.push = Some((variable, Layout::BLOCK.describe(self.binary, ty)?)),
+                }
+                (Space::Push, Layout::BLOCK, 0)
+            }
+            (StorageClass::Uniform | StorageClass::StorageBuffer, Kind::Struct(fields)) => {
+                let read_only = self.has(variable, None, Decoration::NonWritable)
+                    || (0..fields.len() as u32).all(|index| self.has(ty.id, Some(index), Decoration::NonWritable));
+                let kind = match class {
+                    StorageClass::Uniform if !self.has(ty.id, None, Decoration::BufferBlock) => BufferKind::Uniform,
+                    _ if read_only => BufferKind::ReadOnly,
+                    _ => BufferKind::Writable,
+                };
+                let binding = self.binding(variable, pointer.address)?;
+                let number = self.resources.buffers.number((variable, binding), || {
+                    let name =
+                        resource_name(self.binary.name(variable, None).or(self.binary.name(ty.id, None)), binding);
+                    Ok(BufferInfo { name, binding, kind, layout: Layout::BLOCK.describe(self.binary, ty)? })
+                })?;
+                (Space::Buffer(BufferId::from_u32(number)), Layout::BLOCK, 0)
+            }
+            (StorageClass::UniformConstant, Kind::Struct(_)) => return Err(unsupported("uniforms outside a block")),
+            _ => return Ok(pointer),
+        };
+        Ok(Pointer { place: Place::Memory { space, layout }, address: Address::default().plus(start), ..pointer })
+    }
+
+    fn bind_shared(&mut self, variable: Id, ty: &Type) -> Result<u32> {
+        if let Some(&start) = self.resources.shared.get(&variable) {
+            return Ok(start);
+        }
+        if self.has(ty.id, None, Decoration::Block) {
+            return Err(unsupported("blocks in shared memory"));
+        }
+        let start = self.resources.shared_bytes;
+        within(u64::from(start) + u64::from(ty.scalars) * 4, limits::SHARED_BYTES, "bytes of shared memory")?;
+        self.resources.shared_bytes += ty.size()? as u32 * 4;
+        self.resources.shared.insert(variable, start);
+        Ok(start)
+    }
+
+    /// The image or sampler that a pointer is to, if it is to one.
+    pub(super) fn bind_handle(&mut self, pointer: &Pointer) -> Result<Option<Item>> {
+        let (image, samples) = match pointer.ty.kind {
+            Kind::Image(image) => (Some(image), false),
+            Kind::SampledImage(image) => (Some(image), true),
+            Kind::Sampler => (None, true),
+            _ => return Ok(None),
+        };
+        let Place::Unbound { variable, .. } = pointer.place else {
+            return Err(invalid("an image or sampler is not a descriptor"));
+        };
+        let binding = self.binding(variable, pointer.address)?;
+        let (key, name) = ((variable, binding), || resource_name(self.binary.name(variable, None), binding));
+        let image = image.map(|image| self.resources.images.number(key, || Ok(image.describe(name(), binding))));
+        let sampler =
+            samples.then(|| self.resources.samplers.number(key, || Ok(SamplerInfo { name: name(), binding })));
+        let (image, sampler) =
+            (image.transpose()?.map(ImageId::from_u32), sampler.transpose()?.map(SamplerId::from_u32));
+        Ok(Some(Item::Handle { image, sampler }))
+    }
+
+    fn binding(&self, variable: Id, element: Address) -> Result<Binding> {
+        let literal = |decoration| self.binary.decoration(variable, None, decoration);
+        Ok(Binding {
+            set: literal(Decoration::DescriptorSet).unwrap_or(0),
+            binding: literal(Decoration::Binding).ok_or_else(|| invalid(format!("%{variable} has no binding")))?,
+            element: element.constant().ok_or_else(|| unsupported("dynamically indexed arrays of descriptors"))?,
+        })
+    }
+}
+
+fn resource_name(declared: Option<&str>, binding: Binding) -> String {
+    let name = declared.map_or_else(|| format!("set{}_binding{}", binding.set, binding.binding), str::to_owned);
+    if binding.element == 0 { name } else { format!("{name}[{}]", binding.element) }
+}

@@ -1,0 +1,245 @@
+//! SPIR-V types. A value of any type is a flat list of scalars, in the order of its members.
+
+use std::rc::Rc;
+
+use genlab_semantics::Numeric;
+use spirv::{Decoration, Op, StorageClass};
+
+use super::Importer;
+use super::image::ImageType;
+use crate::binary::{Id, Instruction};
+use crate::error::{Fault, Result, invalid, require, unsupported, within};
+use crate::limits;
+
+/// What an instruction can tell apart. Signedness is in the instruction, not the type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Class {
+    Bool,
+    Int,
+    Float,
+}
+
+#[derive(Debug)]
+pub struct Type {
+    pub id: Id,
+    pub kind: Kind,
+    /// Scalars in a value; saturates.
+    pub scalars: u32,
+    /// Scalars in a value if every array, matrix and vector had one element.
+    pub leaves: u32,
+    depth: u32,
+    /// Why there can be no list of scalars of this type.
+    obstacle: Option<Fault>,
+}
+
+#[derive(Debug)]
+pub enum Kind {
+    Void,
+    Bool,
+    Number {
+        numeric: Numeric,
+        bits: u32,
+    },
+    Vector(Rc<Type>, u32),
+    /// Of columns.
+    Matrix(Rc<Type>, u32),
+    /// With no length if it runs to the end of its buffer.
+    Array(Rc<Type>, Option<u32>),
+    Struct(Vec<Field>),
+    Pointer(Rc<Type>),
+    Image(ImageType),
+    SampledImage(ImageType),
+    Sampler,
+}
+
+#[derive(Debug)]
+pub struct Field {
+    pub ty: Rc<Type>,
+    /// The sums over the fields before this one.
+    pub first_scalar: u32,
+    pub first_leaf: u32,
+}
+
+impl Type {
+    fn new(id: Id, kind: Kind) -> Result<Type> {
+        let mut ty = Type { id, kind: Kind::Void, scalars: 1, leaves: 1, depth: 0, obstacle: None };
+        let mut parts = Vec::new();
+        match &kind {
+            Kind::Bool | Kind::Number { bits: 32, .. } => {}
+            Kind::Number { numeric, bits } => {
+                let numbers = if *numeric == Numeric::Float { "floats" } else { "integers" };
+                ty.obstacle = Some(unsupported(format!("{bits}-bit {numbers}")));
+            }
+            Kind::Vector(element, count) | Kind::Matrix(element, count) | Kind::Array(element, Some(count)) => {
+                (ty.scalars, ty.leaves) = (element.scalars.saturating_mul(*count), element.leaves);
+                parts.push(element);
+            }
+            Kind::Array(element, None) => {
+                (ty.leaves, ty.obstacle) = (element.leaves, Some(invalid("a runtime array is used as a value")));
+                parts.push(element);
+            }
+            Kind::Struct(fields) => {
+                let last = fields.last().ok_or_else(|| unsupported("structs with no members"))?;
+                ty.scalars = last.first_scalar.saturating_add(last.ty.scalars);
+                ty.leaves = last.first_leaf.saturating_add(last.ty.leaves);
+                parts.extend(fields.iter().map(|field| &field.ty));
+            }
+            Kind::Void => ty.obstacle = Some(invalid("a value has the type void")),
+            Kind::Pointer(pointee) => {
+                (ty.depth, ty.obstacle) = (pointee.depth + 1, Some(unsupported("variable pointers")));
+            }
+            _ => ty.obstacle = Some(unsupported("images and samplers in variables and composites")),
+        }
+        for part in parts {
+            ty.depth = ty.depth.max(part.depth + 1);
+            ty.obstacle = ty.obstacle.or_else(|| part.obstacle.clone());
+        }
+        within(ty.depth, limits::NESTING, "levels of nested types")?;
+        within(ty.leaves, limits::VALUE_SCALARS, "members in one type")?;
+        Ok(Type { kind, ..ty })
+    }
+
+    /// The number of scalars in a value, if there can be values of this type.
+    pub fn size(&self) -> Result<usize> {
+        if let Some(fault) = &self.obstacle {
+            return Err(fault.clone());
+        }
+        within(self.scalars, limits::VALUE_SCALARS, "scalars in one value or private array")?;
+        Ok(self.scalars as usize)
+    }
+
+    /// The class of a scalar, or of the components of a vector.
+    pub fn class(&self) -> Option<Class> {
+        match &self.kind {
+            Kind::Bool => Some(Class::Bool),
+            Kind::Number { numeric: Numeric::Float, .. } => Some(Class::Float),
+            Kind::Number { .. } => Some(Class::Int),
+            Kind::Vector(component, _) => component.class(),
+            _ => None,
+        }
+    }
+
+    /// The element and length of a vector, matrix or array.
+    pub fn elements(&self) -> Option<(&Rc<Type>, Option<u32>)> {
+        match &self.kind {
+            Kind::Vector(element, count) | Kind::Matrix(element, count) => Some((element, Some(*count))),
+            Kind::Array(element, count) => Some((element, *count)),
+            _ => None,
+        }
+    }
+
+    /// The type of a member or element, and the index of its first scalar.
+    pub fn part(&self, index: u32) -> Result<(&Rc<Type>, u32)> {
+        let part = match (&self.kind, self.elements()) {
+            (Kind::Struct(fields), _) => fields.get(index as usize).map(|field| (&field.ty, field.first_scalar)),
+            (_, Some((element, Some(count)))) if index < count => {
+                Some((element, element.scalars.saturating_mul(index)))
+            }
+            _ => None,
+        };
+        part.ok_or_else(|| invalid(format!("type %{} has no member {index}", self.id)))
+    }
+
+    pub fn pointee(&self) -> Result<&Rc<Type>> {
+        match &self.kind {
+            Kind::Pointer(pointee) => Ok(pointee),
+            _ => Err(invalid(format!("type %{} is not a pointer", self.id))),
+        }
+    }
+
+    pub fn has_array(&self) -> bool {
+        match &self.kind {
+            Kind::Struct(fields) => fields.iter().any(|field| field.ty.has_array()),
+            kind => matches!(kind, Kind::Array(..)),
+        }
+    }
+
+    /// Requires the same shape and classes; layout and signedness may differ.
+    pub fn expect(&self, other: &Type) -> Result<()> {
+        if self.matches(other) { Ok(()) } else { Err(invalid(format!("type %{} is given for %{}", other.id, self.id))) }
+    }
+
+    fn matches(&self, other: &Type) -> bool {
+        match (&self.kind, &other.kind, self.elements().zip(other.elements())) {
+            _ if self.id == other.id => true,
+            (Kind::Struct(ours), Kind::Struct(theirs), _) => {
+                ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.ty.matches(&b.ty))
+            }
+            (_, _, Some(((ours, count), (theirs, other_count)))) => count == other_count && ours.matches(theirs),
+            _ => self.class().is_some() && self.class() == other.class() && self.scalars == other.scalars,
+        }
+    }
+}
+
+impl Importer<'_> {
+    pub(super) fn ty(&self, id: Id) -> Result<Rc<Type>> {
+        self.types.get(&id).cloned().unwrap_or_else(|| Err(invalid(format!("%{id} is not a type"))))
+    }
+
+    pub(super) fn declare_type(&self, inst: &Instruction) -> Result<Rc<Type>> {
+        let operand = |index| self.ty(inst.word(index)?);
+        let kind = match inst.op {
+            Op::TypeVoid | Op::TypeFunction => Kind::Void,
+            Op::TypeBool => Kind::Bool,
+            Op::TypeInt | Op::TypeFloat => {
+                let bits = inst.word(0)?;
+                require(matches!(bits, 8 | 16 | 32 | 64), "a number is not 8, 16, 32 or 64 bits wide")?;
+                let numeric = match inst.op {
+                    Op::TypeFloat => Numeric::Float,
+                    _ if inst.word(1)? == 0 => Numeric::Unsigned,
+                    _ => Numeric::Signed,
+                };
+                Kind::Number { numeric, bits }
+            }
+            Op::TypeVector => {
+                let (component, count) = (operand(0)?, inst.word(1)?);
+                let scalar = matches!(component.kind, Kind::Bool | Kind::Number { .. });
+                require(scalar && (2..=4).contains(&count), "a vector is not 2 to 4 scalars")?;
+                Kind::Vector(component, count)
+            }
+            Op::TypeMatrix => {
+                let (column, count) = (operand(0)?, inst.word(1)?);
+                let floats = matches!(column.kind, Kind::Vector(..)) && column.class() == Some(Class::Float);
+                require(floats && (2..=4).contains(&count), "a matrix is not 2 to 4 vectors of floats")?;
+                Kind::Matrix(column, count)
+            }
+            Op::TypeArray => {
+                let length = self.constant(inst.word(1)?)?;
+                require(length > 0, "an array has no elements")?;
+                Kind::Array(operand(0)?, Some(length))
+            }
+            Op::TypeRuntimeArray => Kind::Array(operand(0)?, None),
+            Op::TypeStruct => Kind::Struct(self.fields(inst.operands)?),
+            Op::TypePointer if inst.word(0)? == StorageClass::PhysicalStorageBuffer as u32 => {
+                return Err(unsupported("buffer device addresses"));
+            }
+            Op::TypePointer => Kind::Pointer(operand(1)?),
+            Op::TypeImage => Kind::Image(ImageType::declare(inst, &*operand(0)?)?),
+            Op::TypeSampledImage => match operand(0)?.kind {
+                Kind::Image(image) => Kind::SampledImage(image),
+                _ => return Err(invalid("a sampled image is not of an image")),
+            },
+            Op::TypeSampler => Kind::Sampler,
+            other => return Err(unsupported(format!("the type Op{other:?}"))),
+        };
+        Type::new(inst.result, kind).map(Rc::new)
+    }
+
+    fn fields(&self, types: &[Id]) -> Result<Vec<Field>> {
+        let (mut first_scalar, mut first_leaf) = (0_u32, 0_u32);
+        let mut fields = Vec::new();
+        for &id in types {
+            // Only a pointer into a buffer can be named before it is declared.
+            let forward = !self.types.contains_key(&id) && self.binary.forward_pointers.contains(&id);
+            let ty = if forward { Err(unsupported("buffer device addresses")) } else { self.ty(id) }?;
+            let next = (first_scalar.saturating_add(ty.scalars), first_leaf.saturating_add(ty.leaves));
+            fields.push(Field { ty, first_scalar, first_leaf });
+            (first_scalar, first_leaf) = next;
+        }
+        Ok(fields)
+    }
+
+    pub(super) fn has(&self, id: Id, member: Option<u32>, decoration: Decoration) -> bool {
+        self.binary.decoration(id, member, decoration).is_some()
+    }
+}
