@@ -1,1 +1,13 @@
-//! Shaders for genlab: discovery, built-in suites and workloads.
+//! The shaders that an experiment runs, and the inputs that it runs them on.
+
+mod builtin;
+mod discover;
+mod file;
+mod hash;
+mod workload;
+
+pub use builtin::builtin;
+pub use discover::{DiscoverError, discover};
+pub use file::{LoadError, ShaderFile};
+pub use hash::workload_hash;
+pub use workload::{Found, STEP_LIMIT, WorkloadError, find_workload};

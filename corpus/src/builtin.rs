@@ -1,0 +1,64 @@
+//! The suites that are compiled into genlab.
+
+use genlab_frontend::Language;
+
+use crate::ShaderFile;
+
+macro_rules! embed {
+    ($suite:literal: $($name:literal),* $(,)?) => {
+        [$(file($suite, $name, include_str!(concat!("../shaders/", $suite, "/", $name)))),*]
+    };
+}
+
+/// The pattern has no `..`, so a shader that a new version of Vello adds cannot be missed.
+macro_rules! vello {
+    ($($name:ident),* $(,)?) => {{
+        static ALL: vello_shaders::Shaders = vello_shaders::SHADERS;
+        let vello_shaders::Shaders { $($name),* } = &ALL;
+        [$(file("vello", concat!(stringify!($name), ".wgsl"), &$name.wgsl.code)),*]
+    }};
+}
+
+/// The suites `cases`, `kernels` and `vello`, sorted by suite and name. Those in GLSL need the front end's `glsl` feature.
+pub fn builtin() -> Vec<ShaderFile> {
+    let cases = embed!("cases":
+        "live200_divergent_branch.comp", "long_block_wide_state.comp", "loop_exit_live_after.comp",
+        "many_live_bools.comp", "phi_swap_lost_copy.comp", "private_array_dynamic.comp", "shared_barrier_scan.comp",
+        "switch_fallthrough_loop.comp", "uniform_across_divergent_loop.comp", "wide_load_fragmentation.comp",
+    );
+    let kernels = embed!("kernels":
+        "bilateral_filter.wgsl", "conv2d_5x5.wgsl", "fft_radix16.comp", "histogram.wgsl", "keccak.comp",
+        "matmul_4x4.wgsl", "matmul_8x8.wgsl", "nbody.wgsl", "prefix_scan.wgsl", "sha256.wgsl",
+    );
+    let vello = vello!(
+        backdrop,
+        backdrop_dyn,
+        bbox_clear,
+        binning,
+        clip_leaf,
+        clip_reduce,
+        coarse,
+        draw_leaf,
+        draw_reduce,
+        fine_area,
+        fine_msaa16,
+        fine_msaa8,
+        flatten,
+        path_count,
+        path_count_setup,
+        path_tiling,
+        path_tiling_setup,
+        pathtag_reduce,
+        pathtag_reduce2,
+        pathtag_scan1,
+        pathtag_scan_large,
+        pathtag_scan_small,
+        tile_alloc,
+    );
+    cases.into_iter().chain(kernels).chain(vello).collect()
+}
+
+fn file(suite: &str, name: &str, source: &'static str) -> ShaderFile {
+    let language = Language::from_path(name).expect("built-in shaders are named for their language");
+    ShaderFile { suite: suite.into(), name: name.into(), path: None, content: Ok((language, source.as_bytes().into())) }
+}

@@ -1,0 +1,173 @@
+//! Finds shaders in files and folders, and names them.
+//!
+//! The result depends on which files there are, never on the order of the paths or of a folder's entries.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use genlab_frontend::{Language, limits};
+use walkdir::WalkDir;
+
+use crate::ShaderFile;
+use crate::file::Content;
+
+/// A path that was asked for and is not there.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct DiscoverError {
+    pub path: PathBuf,
+    pub cause: io::Error,
+}
+
+struct Entry {
+    /// As the user would write it.
+    path: PathBuf,
+    /// The absolute path of its folder.
+    folder: PathBuf,
+    name: String,
+    /// Why the walk could not go there.
+    fault: Option<String>,
+}
+
+/// The shaders in these files and, at any depth, in these folders, sorted by suite and name.
+///
+/// A file that is reached twice counts once, and a source gives way to its `.spv` if both are
+/// reached. What cannot be read is an item whose [`load`](ShaderFile::load) says why.
+pub fn discover(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<ShaderFile>, DiscoverError> {
+    let mut entries = Vec::new();
+    for path in paths {
+        walk(path.as_ref(), &mut entries)?;
+    }
+    entries.sort_by(|a, b| (&a.folder, &a.name, &a.path).cmp(&(&b.folder, &b.name, &b.path)));
+    drop_compiled_sources(&mut entries);
+    drop_repeats(&mut entries);
+
+    let suites = suite_names(&entries);
+    let to_file = |entry: Entry| ShaderFile {
+        suite: suites[&entry.folder].clone(),
+        name: entry.name,
+        content: entry.fault.map_or_else(|| read(&entry.path), Err),
+        path: Some(entry.path),
+    };
+    let mut files: Vec<ShaderFile> = entries.into_iter().map(to_file).collect();
+    files.sort_by(|a, b| (&a.suite, &a.name).cmp(&(&b.suite, &b.name)));
+    Ok(files)
+}
+
+fn walk(root: &Path, entries: &mut Vec<Entry>) -> Result<(), DiscoverError> {
+    let missing = |cause| DiscoverError { path: root.to_owned(), cause };
+    if !fs::metadata(root).map_err(missing)?.is_dir() {
+        entries.push(Entry::new(root, None).map_err(missing)?);
+        return Ok(());
+    }
+    for step in WalkDir::new(root).follow_links(true) {
+        let (path, fault) = match &step {
+            Ok(found) if found.file_type().is_dir() => continue,
+            Ok(found) => (found.path(), None),
+            Err(error) => (error.path().unwrap_or(root), Some(walk_fault(error))),
+        };
+        // A folder that cannot be entered may hold shaders, so it is reported whatever its name.
+        if Language::from_path(path).is_some() || path.is_dir() {
+            entries.push(Entry::new(path, fault).map_err(missing)?);
+        }
+    }
+    Ok(())
+}
+
+fn walk_fault(error: &walkdir::Error) -> String {
+    match (error.loop_ancestor(), error.io_error()) {
+        (Some(ancestor), _) => format!("this symbolic link loops back to {}", ancestor.display()),
+        (None, Some(cause)) => format!("cannot be read: {cause}"),
+        (None, None) => error.to_string(),
+    }
+}
+
+impl Entry {
+    fn new(path: &Path, fault: Option<String>) -> io::Result<Entry> {
+        let absolute = std::path::absolute(path)?;
+        let mut folder = absolute.parent().unwrap_or(&absolute).to_owned();
+        // Links are resolved only where the name needs it, so that a linked folder keeps the user's name for it.
+        if folder.components().any(|part| part == Component::ParentDir) {
+            folder = folder.canonicalize()?;
+        }
+        Ok(Entry { path: path.to_owned(), folder, name: text(absolute.file_name().unwrap_or_default()), fault })
+    }
+}
+
+/// Keeps names apart even if they are not Unicode.
+fn text(name: &OsStr) -> String {
+    name.to_str().map_or_else(|| name.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
+}
+
+fn drop_compiled_sources(entries: &mut Vec<Entry>) {
+    let compiled: BTreeSet<(PathBuf, String)> = entries
+        .iter()
+        .filter(|entry| Language::from_path(&entry.name) == Some(Language::Spirv))
+        .filter_map(|entry| Some((entry.folder.clone(), without_extension(&entry.name)?)))
+        .collect();
+    entries.retain(|entry| {
+        // `a.comp` is the source of `a.comp.spv`, and so is `a.comp.wgsl`; `a.wgsl` need not be that of `a.spv`.
+        let stem = without_extension(&entry.name).filter(|stem| Language::from_path(stem).is_some());
+        let mut stems = [Some(with_lower_extension(&entry.name)), stem].into_iter().flatten();
+        Language::from_path(&entry.name) == Some(Language::Spirv)
+            || !stems.any(|stem| compiled.contains(&(entry.folder.clone(), stem)))
+    });
+}
+
+fn without_extension(name: &str) -> Option<String> {
+    name.rsplit_once('.').map(|(stem, _)| with_lower_extension(stem))
+}
+
+fn with_lower_extension(name: &str) -> String {
+    let (stem, extension) = name.split_at(name.rfind('.').unwrap_or(name.len()));
+    format!("{stem}{}", extension.to_ascii_lowercase())
+}
+
+fn drop_repeats(entries: &mut Vec<Entry>) {
+    let mut seen = BTreeSet::new();
+    entries.retain(|entry| {
+        let target = entry.path.canonicalize().ok().filter(|_| entry.fault.is_none());
+        seen.insert(target.unwrap_or_else(|| entry.folder.join(&entry.name)))
+    });
+}
+
+/// Names each folder by its last component, and by more of them while two files would share a key.
+fn suite_names(entries: &[Entry]) -> BTreeMap<PathBuf, String> {
+    let mut depths: BTreeMap<&Path, usize> = entries.iter().map(|entry| (entry.folder.as_path(), 1)).collect();
+    loop {
+        let mut holders: BTreeMap<(String, &str), Vec<&Path>> = BTreeMap::new();
+        for Entry { folder, name, .. } in entries {
+            holders.entry((tail(folder, depths[folder.as_path()]), name)).or_default().push(folder);
+        }
+        let mut clashing: BTreeSet<&Path> =
+            holders.into_values().filter(|folders| folders.len() > 1).flatten().collect();
+        clashing.retain(|folder| depths[folder] < folder.components().count());
+        if clashing.is_empty() {
+            return depths.into_iter().map(|(folder, depth)| (folder.to_owned(), tail(folder, depth))).collect();
+        }
+        depths.iter_mut().filter(|(folder, _)| clashing.contains(*folder)).for_each(|(_, depth)| *depth += 1);
+    }
+}
+
+fn tail(folder: &Path, depth: usize) -> String {
+    let parts: Vec<String> = folder.iter().map(text).collect();
+    parts[parts.len().saturating_sub(depth)..].join("/").replace("//", "/")
+}
+
+fn read(path: &Path) -> Content {
+    let unknown = "the name does not say the language: use .spv, .wgsl, .comp, .vert, .frag or .geom";
+    let language = Language::from_path(path).ok_or(unknown)?;
+    // Opening a pipe could wait for ever.
+    if !path.is_file() {
+        return Err("is not a regular file".into());
+    }
+    // One byte past the limit is enough for the front end to refuse it.
+    let mut bytes = Vec::new();
+    let outcome = File::open(path).and_then(|file| file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes));
+    outcome.map_err(|cause| format!("cannot be read: {cause}"))?;
+    Ok((language, bytes.into()))
+}

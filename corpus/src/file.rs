@@ -1,0 +1,64 @@
+//! One input of an experiment.
+
+use std::borrow::Cow;
+use std::path::{Path, PathBuf};
+
+use genlab_frontend::{ErrorKind, Language, Module, ReadOptions};
+
+use crate::hash::content_hash;
+
+/// A file of shaders, or one that should have been. Its bytes are read once, so what is compiled is what was hashed.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ShaderFile {
+    /// The `suite` of result files. With `name` it tells the file from all that were found with it.
+    pub suite: String,
+    /// The `shader` of result files.
+    pub name: String,
+    /// Where it was found; `None` if it is built in.
+    pub path: Option<PathBuf>,
+    pub(crate) content: Content,
+}
+
+/// The language and the bytes, or why there are none.
+pub(crate) type Content = Result<(Language, Cow<'static, [u8]>), String>;
+
+/// Why a [`ShaderFile`] gives no module.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum LoadError {
+    #[error("{file}: {cause}")]
+    Unreadable { file: String, cause: String },
+    #[error(transparent)]
+    Refused(#[from] genlab_frontend::Error),
+}
+
+impl LoadError {
+    pub fn kind(&self) -> ErrorKind {
+        match self {
+            LoadError::Unreadable { .. } => ErrorKind::Invalid,
+            LoadError::Refused(error) => error.kind,
+        }
+    }
+}
+
+impl ShaderFile {
+    /// The `shader_hash` of result files, if the file could be read. It leaves out files that this one includes.
+    pub fn hash(&self) -> Option<String> {
+        self.content.as_ref().ok().map(|(language, bytes)| content_hash(bytes, *language))
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        self.content.as_ref().ok().map(|&(language, _)| language)
+    }
+
+    /// Parses the file.
+    pub fn load(&self, options: &ReadOptions) -> Result<Module, LoadError> {
+        let builtin = || format!("{}/{}", self.suite, self.name);
+        let file = self.path.as_deref().map(Path::display).map_or_else(builtin, |path| path.to_string());
+        match &self.content {
+            Ok((language, bytes)) => Ok(Module::from_bytes(&file, bytes, *language, options)?),
+            Err(cause) => Err(LoadError::Unreadable { file, cause: cause.clone() }),
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Names for contents that are the same on every machine: the first 64 bits of a SHA-256, in hexadecimal.
+
+use genlab_frontend::Language;
+use genlab_semantics::{Binding, Workload};
+use sha2::{Digest, Sha256};
+
+#[derive(Default)]
+struct Hasher(Sha256);
+
+impl Hasher {
+    /// Adds bytes after their length, so that no two sequences of parts run together.
+    fn part(&mut self, bytes: impl AsRef<[u8]>) {
+        self.0.update((bytes.as_ref().len() as u64).to_le_bytes());
+        self.0.update(bytes);
+    }
+
+    fn numbers(&mut self, numbers: &[u32]) {
+        self.part(numbers.iter().flat_map(|number| number.to_le_bytes()).collect::<Vec<u8>>());
+    }
+
+    fn resource(&mut self, kind: &str, at: &Binding) {
+        self.part(kind);
+        self.numbers(&[at.set, at.binding, at.element]);
+    }
+
+    fn finish(self) -> String {
+        self.0.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+    }
+}
+
+/// Source text has the same hash with a byte-order mark or CRLF line ends as without.
+pub(crate) fn content_hash(bytes: &[u8], language: Language) -> String {
+    let mut hasher = Hasher::default();
+    match str::from_utf8(bytes) {
+        Ok(text) if language != Language::Spirv => {
+            hasher.part(text.trim_start_matches('\u{feff}').replace("\r\n", "\n"))
+        }
+        _ => hasher.part(bytes),
+    }
+    hasher.finish()
+}
+
+/// The `workload_hash` of result files. It covers the dispatch and everything that is bound.
+pub fn workload_hash(workload: &Workload) -> String {
+    let mut hasher = Hasher::default();
+    hasher.numbers(&workload.groups);
+    hasher.part(&workload.push);
+    for (at, buffer) in &workload.resources.buffers {
+        hasher.resource("buffer", at);
+        hasher.part(buffer.bytes());
+    }
+    for (at, image) in &workload.resources.images {
+        let shape = image.shape();
+        hasher.resource("image", at);
+        hasher.part(format!("{:?} {}", shape.dimension, shape.format.name()));
+        hasher.numbers(&shape.extent);
+        hasher.numbers(&[shape.arrayed.into(), shape.layers, shape.levels]);
+        hasher.part(image.bytes());
+    }
+    for (at, sampler) in &workload.resources.samplers {
+        hasher.resource("sampler", at);
+        hasher.part(format!("{:?} {:?} {:?}", sampler.filter, sampler.mip_filter, sampler.wrap));
+    }
+    hasher.finish()
+}

@@ -1,0 +1,167 @@
+//! Which inputs decide which branches, by a backward slice from each condition.
+//!
+//! Blind mutation rarely hits the one dword that a branch tests, or the constant it is compared
+//! with. A slice names the loads, the comparisons and the constants that lead to the condition.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::ops::RangeInclusive;
+
+use genlab_ir::{ExitKind, InstKind, Node, Operand, Region, Shader, Space, Value, Variable};
+
+/// A slice stops growing at this many values; the nearest to the condition come first.
+const SLICE_VALUES: usize = 300;
+
+/// An `if`.
+pub struct Branch {
+    condition: Operand,
+    /// The instructions in its arms and the one after, which an exit in an arm may skip.
+    pub guards: RangeInclusive<usize>,
+}
+
+/// What a condition depends on, nearest first. Instructions are numbered as the interpreter numbers them.
+#[derive(Default)]
+pub struct Slice {
+    pub loads: Vec<usize>,
+    pub comparisons: Vec<usize>,
+    pub constants: Vec<u32>,
+}
+
+/// Memory through which one of the shader's values reaches another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Cell {
+    Shared,
+    Private(Variable),
+}
+
+#[derive(Clone, Default)]
+struct Origin {
+    instruction: Option<usize>,
+    inputs: Vec<Operand>,
+}
+
+#[derive(Default)]
+pub struct Guide {
+    pub kinds: Vec<InstKind>,
+    /// How many results each instruction has.
+    pub results: Vec<u32>,
+    pub branches: Vec<Branch>,
+    /// The constants that the shader compares with.
+    pub constants: Vec<u32>,
+    origins: Vec<Origin>,
+    stored: BTreeMap<Cell, Vec<Operand>>,
+}
+
+/// The values that the exits of a region define.
+#[derive(Clone, Copy, Default)]
+struct Targets<'a> {
+    yields: &'a [Value],
+    breaks: &'a [Value],
+    continues: &'a [Value],
+}
+
+impl Guide {
+    pub fn new(shader: &Shader) -> Self {
+        let mut guide = Guide { origins: vec![Origin::default(); shader.value_count as usize], ..Guide::default() };
+        guide.visit(&shader.body, Targets::default());
+        guide.constants.sort_unstable();
+        guide.constants.dedup();
+        guide
+    }
+
+    fn visit(&mut self, region: &Region, targets: Targets) {
+        for node in &region.nodes {
+            match node {
+                Node::Inst(inst) => {
+                    for result in &inst.results {
+                        self.origins[result.as_u32() as usize] =
+                            Origin { instruction: Some(self.kinds.len()), inputs: inst.operands.to_vec() };
+                    }
+                    if is_comparison(inst.kind) {
+                        self.constants.extend(inst.operands.iter().filter_map(constant));
+                    } else if let Some(cell) = cell(inst.kind) {
+                        self.stored.entry(cell).or_default().extend(&inst.operands[1..]);
+                    }
+                    self.kinds.push(inst.kind);
+                    self.results.push(inst.results.len() as u32);
+                }
+                Node::If(branch) => {
+                    let start = self.kinds.len();
+                    self.flow(&branch.results, &vec![branch.condition; branch.results.len()]);
+                    for arm in [&branch.then, &branch.otherwise] {
+                        self.visit(arm, Targets { yields: &branch.results, ..targets });
+                    }
+                    self.branches.push(Branch { condition: branch.condition, guards: start..=self.kinds.len() });
+                }
+                Node::Loop(repeat) => {
+                    self.flow(&repeat.params, &repeat.initial);
+                    self.visit(
+                        &repeat.body,
+                        Targets { yields: &[], breaks: &repeat.results, continues: &repeat.params },
+                    );
+                }
+            }
+        }
+        let defined = match region.exit.kind {
+            ExitKind::Yield => targets.yields,
+            ExitKind::Break => targets.breaks,
+            ExitKind::Continue => targets.continues,
+        };
+        self.flow(defined, &region.exit.operands);
+    }
+
+    fn flow(&mut self, values: &[Value], operands: &[Operand]) {
+        for (value, &operand) in values.iter().zip(operands) {
+            self.origins[value.as_u32() as usize].inputs.push(operand);
+        }
+    }
+
+    pub fn slice(&self, branch: &Branch) -> Slice {
+        let mut slice = Slice::default();
+        let (mut queue, mut seen) = (VecDeque::from([branch.condition]), BTreeSet::new());
+        while let Some(operand) = queue.pop_front().filter(|_| seen.len() < SLICE_VALUES) {
+            let origin = match operand {
+                _ if !seen.insert(operand) => continue,
+                Operand::Const(bits) => {
+                    slice.constants.push(bits);
+                    continue;
+                }
+                Operand::Value(value) => &self.origins[value.as_u32() as usize],
+            };
+            if let Some(index) = origin.instruction {
+                let kind = self.kinds[index];
+                if let Some(cell) = cell(kind) {
+                    queue.extend(self.stored[&cell].iter().take(SLICE_VALUES));
+                } else if is_comparison(kind) {
+                    slice.comparisons.push(index);
+                } else if matches!(kind, InstKind::Load { .. } | InstKind::Atomic { .. }) {
+                    slice.loads.push(index);
+                }
+            }
+            queue.extend(&origin.inputs);
+        }
+        slice
+    }
+}
+
+fn constant(operand: &Operand) -> Option<u32> {
+    if let Operand::Const(bits) = *operand { Some(bits) } else { None }
+}
+
+fn is_comparison(kind: InstKind) -> bool {
+    matches!(kind, InstKind::Arith(op) if op.is_comparison())
+}
+
+fn cell(kind: InstKind) -> Option<Cell> {
+    match kind {
+        InstKind::LoadVariable(variable) | InstKind::StoreVariable(variable) => Some(Cell::Private(variable)),
+        _ => space(kind).filter(|&space| space == Space::Shared).map(|_| Cell::Shared),
+    }
+}
+
+/// The address space of an instruction whose first operand is a byte address.
+pub fn space(kind: InstKind) -> Option<Space> {
+    match kind {
+        InstKind::Load { space, .. } | InstKind::Store { space, .. } | InstKind::Atomic { space, .. } => Some(space),
+        _ => None,
+    }
+}

@@ -1,0 +1,194 @@
+//! Changes to a candidate, most of them aimed by what its last run did.
+
+use genlab_ir::InstKind;
+use genlab_semantics::Numeric;
+
+use super::candidate::Candidate;
+use super::dice::Dice;
+use super::guide::{Branch, Slice, space};
+use super::score::Outcome;
+use super::style::{Style, parameter};
+use super::{Subject, dispatch, images};
+
+pub struct Mutator<'a> {
+    pub subject: &'a Subject,
+    /// How the candidate ran before any change.
+    pub outcome: &'a Outcome,
+    pub candidate: Candidate,
+    pub dice: &'a mut Dice,
+}
+
+/// A dword that the shader read.
+#[derive(Clone, Copy)]
+struct Place {
+    load: usize,
+    block: usize,
+    /// From the address of the load.
+    offset: u32,
+    address: u32,
+}
+
+impl<'a> Mutator<'a> {
+    /// Makes one to three changes, since some conditions need several inputs to move together.
+    pub fn mutate(mut self) -> Candidate {
+        const ATTEMPTS: usize = 16;
+        let changes = self.dice.of([1, 1, 1, 2, 2, 3]);
+        (0..ATTEMPTS).filter_map(|_| self.change()).take(changes).for_each(drop);
+        self.candidate
+    }
+
+    /// `None` if the kind of change that was drawn does not apply.
+    fn change(&mut self) -> Option<()> {
+        let (subject, layout) = (self.subject, &self.subject.layout);
+        match self.dice.below(32) {
+            0 => {
+                let count = dispatch::count(self.candidate.workload.groups);
+                let groups = subject.dispatch.shape(count, self.dice);
+                (std::mem::replace(&mut self.candidate.workload.groups, groups) != groups).then_some(())
+            }
+            1 => (!layout.images.is_empty()).then(|| {
+                let side = self.dice.of([16, 32, images::INITIAL_SIDE, images::INITIAL_SIDE, images::MAX_SIDE]);
+                self.candidate.paint_images(layout, side, self.dice);
+            }),
+            2 | 3 => self.grow(),
+            4 => self.restyle_block(),
+            5..14 => {
+                let loads = (0..subject.guide.kinds.len())
+                    .filter(|&at| matches!(subject.guide.kinds[at], InstKind::Load { .. }));
+                let place = self.place(&loads.collect::<Vec<_>>(), false)?;
+                self.change_input(place, &subject.guide.constants)
+            }
+            _ => {
+                let slice = subject.guide.slice(self.branch()?);
+                let nearest_first = !self.dice.one_in(3);
+                let place = self.place(&slice.loads, nearest_first)?;
+                if self.dice.one_in(3) { self.solve(place, &slice) } else { self.change_input(place, &slice.constants) }
+            }
+        }
+    }
+
+    /// Lengthens the buffers that were overrun or, for a shader that asks their sizes, used up.
+    fn grow(&mut self) -> Option<()> {
+        let before = self.candidate.total_bytes();
+        for (block, &reach) in self.outcome.trace.reach.iter().enumerate() {
+            self.candidate.grow(&self.subject.layout, block, reach + reach / 8, self.dice);
+        }
+        (self.candidate.total_bytes() > before).then_some(())
+    }
+
+    /// Gives one style to all the integers of a block, or to all its floats.
+    fn restyle_block(&mut self) -> Option<()> {
+        let layout = &self.subject.layout;
+        let block = self.dice.below(layout.blocks.len() as u32) as usize;
+        let fields = &layout.blocks.get(block)?.fields;
+        let model = self.dice.pick(fields)?;
+        let style = Style::random(model, &self.subject.guide.constants, self.dice);
+        for field in (0..fields.len()).filter(|&field| fields[field].numeric == model.numeric) {
+            self.candidate.restyle(layout, block, field, style.clone(), self.dice);
+        }
+        Some(())
+    }
+
+    /// Mostly a branch that keeps lanes from code that did not run, or that few of them ran.
+    fn branch(&mut self) -> Option<&'a Branch> {
+        let (branches, executions) = (&self.subject.guide.branches, &self.outcome.executions);
+        let invocations = u64::from(self.outcome.trace.groups) * u64::from(self.subject.dispatch.invocations);
+        let enough = self.dice.of([1, 1, 1, invocations / 2, 0]);
+        let starved: Vec<usize> = (0..executions.len()).filter(|&at| executions[at] < enough).collect();
+        let Some(&target) = self.dice.pick(&starved) else { return self.dice.pick(branches) };
+        let frontier = executions[..target].iter().rposition(|&lanes| lanes >= enough).map_or(0, |last| last + 1);
+        // Inner branches come first.
+        let guards: Vec<&Branch> = branches.iter().filter(|branch| branch.guards.contains(&frontier)).collect();
+        near_start(&guards, self.dice).copied()
+    }
+
+    /// A dword that one of these loads read.
+    fn place(&mut self, loads: &[usize], nearest_first: bool) -> Option<Place> {
+        let (guide, samples) = (&self.subject.guide, &self.outcome.trace.samples);
+        let ran: Vec<usize> = loads.iter().copied().filter(|&load| !samples[load].kept().is_empty()).collect();
+        let load = *if nearest_first { near_start(&ran, self.dice) } else { self.dice.pick(&ran) }?;
+        let block = self.subject.layout.block_of(space(guide.kinds[load])?)?;
+        let offset = 4 * self.dice.below(guide.results[load]);
+        let address = self.dice.pick(samples[load].kept())?[0].wrapping_add(offset);
+        Some(Place { load, block, offset, address })
+    }
+
+    /// Draws a dword anew: alone, with the others that its load read, or with its whole field.
+    fn change_input(&mut self, place: Place, constants: &[u32]) -> Option<()> {
+        let layout = &self.subject.layout;
+        let block = &layout.blocks[place.block];
+        let index = block.field_at(place.address)?;
+        let field = &block.fields[index];
+        let old = self.candidate.dword(block, place.address);
+        let is_integer = field.numeric != Numeric::Float && field.bytes == 4;
+        if is_integer && self.dice.one_in(3) {
+            let constant = self.dice.pick(constants).copied().unwrap_or(1);
+            let (bit, small) = (1 << self.dice.below(32), 1 + self.dice.below(4));
+            let fresh = parameter(constants, self.dice);
+            let new = self.dice.of([
+                old << 1,
+                old << 2,
+                old >> 1,
+                old >> 3,
+                old.wrapping_add(small),
+                old ^ bit,
+                old ^ constant,
+                fresh,
+            ]);
+            return self.set(place, |_, _| new);
+        }
+        let style = Style::random(field, constants, self.dice);
+        if !field.is_repeated() || field.bytes != 4 || self.dice.one_in(2) {
+            self.candidate.restyle(layout, place.block, index, style, self.dice);
+            return Some(());
+        }
+        self.set(place, |address, dice| style.draw(address / 4, dice))
+    }
+
+    /// Moves a dword by what separates the sides of a comparison. That flips it if one side follows the dword.
+    fn solve(&mut self, place: Place, slice: &Slice) -> Option<()> {
+        let comparison = *near_start(&slice.comparisons, self.dice)?;
+        let &[left, right] = self.dice.pick(self.outcome.trace.samples[comparison].kept())?;
+        let (from, to) = if self.dice.one_in(2) { (left, right) } else { (right, left) };
+        let block = &self.subject.layout.blocks[place.block];
+        let old = self.candidate.dword(block, place.address);
+        let new = if block.fields[block.field_at(place.address)?].numeric == Numeric::Float {
+            let moved = f32::from_bits(to) * self.dice.of([1.0, 0.5, 2.0]) + self.dice.of([0.0, 0.0, 0.5, -0.5]);
+            Some(moved).filter(|moved| moved.is_finite())?.to_bits()
+        } else {
+            let beyond = to.wrapping_add(self.dice.of([0, 0, 1, !0, to]));
+            self.dice.of([beyond, old.wrapping_add(beyond.wrapping_sub(from)), old ^ from ^ to])
+        };
+        self.set(place, |_, _| new)
+    }
+
+    /// Sets the dword, a stretch of its field, or all the dwords that its load was seen to read.
+    fn set(&mut self, place: Place, mut value: impl FnMut(u32, &mut Dice) -> u32) -> Option<()> {
+        let block = &self.subject.layout.blocks[place.block];
+        let size = self.candidate.bytes(block).len() as u32;
+        let mut addresses = vec![place.address];
+        match self.dice.below(4) {
+            0 => {
+                let seen = self.outcome.trace.samples[place.load].kept();
+                addresses.extend(seen.iter().map(|sample| sample[0].wrapping_add(place.offset)));
+            }
+            1 if !block.parameters => {
+                let odds = self.dice.of([1, 2, 8, 32]);
+                block.fields[block.field_at(place.address)?].each_address(size, &mut |address| {
+                    addresses.extend(self.dice.one_in(odds).then_some(address));
+                });
+            }
+            _ => {}
+        }
+        for address in addresses {
+            self.candidate.set_dword(block, address, value(address, self.dice));
+        }
+        (place.address < size).then_some(())
+    }
+}
+
+/// An item, the likelier the earlier.
+fn near_start<'a, T>(items: &'a [T], dice: &mut Dice) -> Option<&'a T> {
+    let skipped = (0..).take_while(|_| dice.one_in(2)).count();
+    items.get(skipped % items.len().max(1))
+}

@@ -1,0 +1,80 @@
+//! How good a run was: a weighted sum of terms from 0 to 1, in which coverage counts most.
+
+use genlab_ir::Reference;
+use genlab_semantics::Resources;
+
+use super::Subject;
+use super::candidate::Candidate;
+use super::trace::Trace;
+
+/// What a whole dispatch should cost at most, in lane-steps, since every cell of an experiment simulates it.
+pub const COST_BUDGET: u64 = 6_000_000;
+/// A step costs the simulator as much as this many lanes, however few are active.
+const NARROWEST_THREAD: u64 = 8;
+/// More runs of an instruction by each invocation than this earn nothing.
+const ENOUGH_ITERATIONS: f64 = 8.0;
+
+const ACTIVITY_WEIGHT: f64 = 0.35;
+const ITERATION_WEIGHT: f64 = 0.1;
+const BOUNDS_WEIGHT: f64 = 0.2;
+const ORDINARY_WEIGHT: f64 = 0.1;
+const OUTPUT_WEIGHT: f64 = 0.2;
+const FULL_DISPATCH_WEIGHT: f64 = 0.15;
+const WITHIN_BUDGET_WEIGHT: f64 = 0.3;
+
+/// A finished run of some or all of a candidate's workgroups.
+#[derive(Clone)]
+pub struct Outcome {
+    pub score: f64,
+    pub coverage: f64,
+    pub activity: f64,
+    pub lane_steps: u64,
+    pub steps: u64,
+    /// How many such workgroups the budget pays for, from one to those that fill the subslice.
+    pub affordable: u32,
+    pub executions: Vec<u64>,
+    pub trace: Trace,
+}
+
+impl Outcome {
+    pub fn new(subject: &Subject, candidate: &Candidate, reference: Reference, trace: Trace) -> Self {
+        let (coverage, lane_steps, steps) = (reference.coverage(), reference.lane_steps(), reference.steps);
+        let invocations = f64::from(trace.groups) * f64::from(subject.dispatch.invocations);
+        let mean = |term: fn(f64) -> f64| {
+            let sum: f64 = reference.executions.iter().map(|&lanes| term(lanes as f64 / invocations)).sum();
+            sum / reference.executions.len().max(1) as f64
+        };
+        let activity = mean(|runs| runs.min(1.0));
+        let outputs = useful_outputs(subject, &candidate.workload.resources, &reference.resources);
+        let cost = lane_steps.max(steps * NARROWEST_THREAD);
+        let groups_in_budget = COST_BUDGET as f64 * f64::from(trace.groups) / cost as f64;
+        let wanted = subject.dispatch.wanted;
+
+        // Square roots reward the first steps away from zero, which are the hardest to find.
+        let score = coverage
+            + ACTIVITY_WEIGHT * mean(|runs| runs.min(1.0).sqrt())
+            + ITERATION_WEIGHT * mean(|runs| ((runs - 1.0) / (ENOUGH_ITERATIONS - 1.0)).clamp(0.0, 1.0).sqrt())
+            + coverage * (BOUNDS_WEIGHT * trace.in_bounds.share() + ORDINARY_WEIGHT * trace.ordinary.share())
+            + OUTPUT_WEIGHT * (outputs as f64 / invocations).min(1.0).sqrt()
+            + FULL_DISPATCH_WEIGHT * (groups_in_budget / f64::from(wanted)).min(1.0)
+            + WITHIN_BUDGET_WEIGHT * groups_in_budget.min(1.0);
+        let affordable = (groups_in_budget as u32).clamp(1, wanted);
+        Outcome { score, coverage, activity, lane_steps, steps, affordable, executions: reference.executions, trace }
+    }
+}
+
+/// How many dwords changed to something other than zero, an infinity or a computed NaN.
+fn useful_outputs(subject: &Subject, before: &Resources, after: &Resources) -> usize {
+    const DULL: [u32; 6] = [0, 0x8000_0000, 0x7f80_0000, 0xff80_0000, 0x7fc0_0000, 0xffc0_0000];
+    const STRETCH: usize = 512;
+    let layout = &subject.layout;
+    let buffers = layout.blocks.iter().filter(|block| block.writable).filter_map(|block| block.binding);
+    let buffers = buffers.map(|at| (before.buffers[&at].bytes(), after.buffers[&at].bytes()));
+    let images = layout.images.iter().filter(|info| info.storage);
+    let images = images.map(|info| (before.images[&info.binding].bytes(), after.images[&info.binding].bytes()));
+    let stretches = buffers.chain(images).flat_map(|(old, new)| old.chunks(STRETCH).zip(new.chunks(STRETCH)));
+    let dwords = stretches
+        .filter(|(old, new)| old != new)
+        .flat_map(|(old, new)| old.as_chunks().0.iter().zip(new.as_chunks().0));
+    dwords.filter(|(old, new)| old != new && !DULL.contains(&u32::from_le_bytes(**new))).count()
+}

@@ -1,0 +1,200 @@
+//! The hill climber.
+//!
+//! A trial runs only the first and the last workgroup of the dispatch: the last shows whether the
+//! bounds checks let the whole dispatch through. After each round the candidate runs in full, and
+//! only candidates that did so can be chosen. A workgroup that fails then joins later trials.
+
+use genlab_ir::Fault;
+
+use super::candidate::Candidate;
+use super::dice::Dice;
+use super::mutate::Mutator;
+use super::score::Outcome;
+use super::trace::{Trace, Tracer};
+use super::{Found, Subject, VERIFIED_STEPS, WorkloadError, dispatch};
+
+/// The widest threads take the fewest steps.
+const SEARCH_WIDTH: u32 = 32;
+/// The work of one round, in interpreter steps; copying and filling memory is charged too.
+const ROUND_STEPS: u64 = 3_000_000;
+const ROUND_TRIALS: u32 = 250;
+const MAX_ROUNDS: u32 = 8;
+const BYTES_PER_STEP: u64 = 128;
+/// A trial is cut off at a few times the steps of the best so far, but no sooner than this.
+const MIN_TRIAL_STEPS: u64 = 40_000;
+const MAX_TRIAL_STEPS: u64 = VERIFIED_STEPS / 4;
+/// A candidate this close to the best score is taken, so that the climber can cross plateaus.
+const TOLERANCE: f64 = 0.001;
+/// A round that gains less than this was idle.
+const PROGRESS: f64 = 0.01;
+
+/// The starting points: the value of every integer parameter, and the limit of integer data.
+const STARTS: [(u32, u32); 9] =
+    [(32, u32::MAX), (16, 256), (4, 16), (64, 64), (256, 16), (1024, 4), (8, 2), (1, 1), (0, 1)];
+
+#[derive(Clone)]
+struct Scored {
+    candidate: Candidate,
+    outcome: Outcome,
+}
+
+struct Search<'a> {
+    subject: &'a Subject,
+    dice: Dice,
+    /// The workgroups that have failed in a full run.
+    suspects: Vec<[u32; 3]>,
+    /// Candidates with the outcomes of their full runs.
+    finalists: Vec<Scored>,
+    last_fault: Option<Fault>,
+    trials: u32,
+    spent: u64,
+    /// The steps spent on second chances that came to nothing.
+    wasted: u64,
+}
+
+pub fn search(subject: &Subject, seed: u64) -> Result<Found, WorkloadError> {
+    let dice = Dice::new(seed);
+    let mut search =
+        Search { subject, dice, suspects: vec![], finalists: vec![], last_fault: None, trials: 0, spent: 0, wasted: 0 };
+    if let Some(start) = search.start() {
+        search.climb(start);
+    }
+    search.choose()
+}
+
+impl Search<'_> {
+    /// The best starting point that runs in full. Long runs are tried only if no short one ends.
+    fn start(&mut self) -> Option<Scored> {
+        [MIN_TRIAL_STEPS, MAX_TRIAL_STEPS].into_iter().find_map(|limit| {
+            let mut starts: Vec<Scored> = Vec::new();
+            for (size, data) in STARTS {
+                let candidate = Candidate::plain(self.subject, size, data, &mut self.dice);
+                let breadth = starts.iter().map(|start| start.outcome.trace.breadth()).max().unwrap_or(0);
+                starts.extend(self.trial(candidate, limit, breadth));
+                if !starts.is_empty() && self.spent > ROUND_STEPS {
+                    break;
+                }
+            }
+            starts.sort_by(|a, b| b.outcome.score.total_cmp(&a.outcome.score));
+            starts.into_iter().find(|start| self.qualify(start))
+        })
+    }
+
+    fn climb(&mut self, mut current: Scored) {
+        let mut idle_rounds = 0;
+        for _ in 0..MAX_ROUNDS {
+            let next = self.round(current.clone());
+            let gain = next.outcome.score - current.outcome.score;
+            let qualified = self.qualify(&next);
+            // The suspects may have changed, and with them what a trial's score means.
+            let restart = if qualified { None } else { self.trial(current.candidate.clone(), MAX_TRIAL_STEPS, 0) };
+            current = if qualified { next } else { restart.unwrap_or(current) };
+            idle_rounds = if gain < PROGRESS { idle_rounds + 1 } else { 0 };
+            let patience = if current.outcome.coverage < 0.9 { 3 } else { 1 };
+            if idle_rounds >= patience || self.spent > u64::from(MAX_ROUNDS) * ROUND_STEPS {
+                break;
+            }
+        }
+    }
+
+    fn round(&mut self, mut current: Scored) -> Scored {
+        let (end, mut best) = (self.spent + ROUND_STEPS, current.outcome.score);
+        for _ in 0..ROUND_TRIALS {
+            if self.spent > end {
+                break;
+            }
+            let Scored { candidate, outcome } = &current;
+            let mutator =
+                Mutator { subject: self.subject, outcome, candidate: candidate.clone(), dice: &mut self.dice };
+            let (mutant, limit) = (mutator.mutate(), (3 * outcome.steps).clamp(MIN_TRIAL_STEPS, MAX_TRIAL_STEPS));
+            let good = |next: &Scored| next.outcome.score >= best - TOLERANCE;
+            let next = self.trial(mutant, limit, outcome.trace.breadth()).filter(good);
+            if let Some(next) = next.and_then(|next| self.refit(next)).filter(good) {
+                best = best.max(next.outcome.score);
+                current = next;
+            }
+        }
+        current
+    }
+
+    /// Gives a candidate the number of workgroups that it can afford, if it is far from that.
+    fn refit(&mut self, mut scored: Scored) -> Option<Scored> {
+        let (count, affordable) = (dispatch::count(scored.candidate.workload.groups), scored.outcome.affordable);
+        let can_fill = affordable == self.subject.dispatch.wanted && count < affordable;
+        if !can_fill && (count..count + count.div_ceil(2)).contains(&affordable) {
+            return Some(scored);
+        }
+        scored.candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
+        self.trial(scored.candidate, (3 * scored.outcome.steps).max(MIN_TRIAL_STEPS), usize::MAX)
+    }
+
+    /// Runs a few workgroups. If that takes too long but gets further than `breadth`, it has a second chance.
+    fn trial(&mut self, candidate: Candidate, limit: u64, breadth: usize) -> Option<Scored> {
+        self.trials += 1;
+        let mut groups = vec![[0; 3], candidate.workload.groups.map(|count| count - 1)];
+        groups.extend(&self.suspects);
+        let outcome = match self.run(&candidate, Some(&groups), limit) {
+            Err(trace) if trace.breadth() > breadth && limit < MAX_TRIAL_STEPS && self.wasted < ROUND_STEPS => {
+                let (before, limit) = (self.spent, (8 * limit).min(MAX_TRIAL_STEPS));
+                self.run(&candidate, Some(&groups), limit).inspect_err(|_| self.wasted += self.spent - before)
+            }
+            outcome => outcome,
+        };
+        Some(Scored { candidate, outcome: outcome.ok()? })
+    }
+
+    /// Runs a candidate in full, with fewer workgroups if it is over budget, and makes it a finalist if it ends.
+    fn qualify(&mut self, scored: &Scored) -> bool {
+        let mut candidate = scored.candidate.clone();
+        let (mut affordable, group_steps) =
+            (scored.outcome.affordable, scored.outcome.steps / u64::from(scored.outcome.trace.groups));
+        loop {
+            if affordable < dispatch::count(candidate.workload.groups) {
+                candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
+            }
+            let count = dispatch::count(candidate.workload.groups);
+            let limit = (4 * u64::from(count) * group_steps).clamp(ROUND_STEPS / 4, MAX_TRIAL_STEPS);
+            match self.run(&candidate, None, limit) {
+                Ok(outcome) if outcome.affordable < count => affordable = outcome.affordable,
+                Ok(outcome) => {
+                    self.finalists.push(Scored { candidate, outcome });
+                    return true;
+                }
+                Err(trace) => {
+                    self.suspects.push(trace.last_group);
+                    return false;
+                }
+            }
+        }
+    }
+
+    fn run(&mut self, candidate: &Candidate, only: Option<&[[u32; 3]]>, limit: u64) -> Result<Outcome, Box<Trace>> {
+        let mut tracer = Tracer::new(self.subject, candidate, only);
+        let result = self.subject.program.observe(&candidate.workload, SEARCH_WIDTH, limit, &mut tracer);
+        self.spent += candidate.total_bytes() / BYTES_PER_STEP + self.subject.guide.kinds.len() as u64;
+        self.spent += result.as_ref().map_or(limit, |reference| reference.steps);
+        match result {
+            Ok(reference) => Ok(Outcome::new(self.subject, candidate, reference, tracer.trace)),
+            Err(fault) => {
+                self.last_fault = Some(fault);
+                Err(Box::new(tracer.trace))
+            }
+        }
+    }
+
+    /// The best finalist that also runs at the other widths, where races can go differently.
+    fn choose(mut self) -> Result<Found, WorkloadError> {
+        self.finalists.sort_by(|a, b| b.outcome.score.total_cmp(&a.outcome.score));
+        for Scored { candidate: Candidate { workload, .. }, outcome } in self.finalists {
+            let runs = |width| self.subject.program.run(&workload, width, VERIFIED_STEPS).map(drop);
+            if let Err(fault) = [8, 16].into_iter().try_for_each(runs) {
+                self.last_fault = Some(fault);
+                continue;
+            }
+            let Outcome { coverage, activity, lane_steps, trace, .. } = outcome;
+            let (in_bounds, trials) = (trace.in_bounds.share(), self.trials);
+            return Ok(Found { workload, coverage, activity, in_bounds, lane_steps, trials });
+        }
+        Err(self.last_fault.expect("a candidate is lost only to a fault").into())
+    }
+}

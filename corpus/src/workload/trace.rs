@@ -1,0 +1,157 @@
+//! What the search notes while a candidate runs. It looks at one lane of each instruction, a different one each time.
+
+use genlab_ir::{Event, InstKind, Observer, Space};
+use genlab_semantics::{Image, Op};
+
+use super::Subject;
+use super::candidate::{Candidate, MAX_GROWN_BYTES};
+use super::guide::space;
+use super::layout::Layout;
+
+const SAMPLES: usize = 8;
+
+/// How often something held.
+#[derive(Clone, Copy, Default)]
+pub struct Tally {
+    good: u64,
+    all: u64,
+}
+
+impl Tally {
+    fn count(&mut self, good: bool) {
+        self.good += u64::from(good);
+        self.all += 1;
+    }
+
+    pub fn share(self) -> f64 {
+        if self.all == 0 { 1.0 } else { self.good as f64 / self.all as f64 }
+    }
+}
+
+/// A uniform sample of what one instruction saw: addresses, or the two sides of a comparison.
+#[derive(Clone, Default)]
+pub struct Samples {
+    seen: u32,
+    kept: [[u32; 2]; SAMPLES],
+}
+
+impl Samples {
+    fn add(&mut self, sample: [u32; 2], noise: u32) {
+        self.seen += 1;
+        let random = ((u64::from(noise) * u64::from(self.seen)) >> 32) as usize;
+        let slot = if self.seen as usize <= SAMPLES { self.seen as usize - 1 } else { random };
+        if let Some(kept) = self.kept.get_mut(slot) {
+            *kept = sample;
+        }
+    }
+
+    pub fn kept(&self) -> &[[u32; 2]] {
+        &self.kept[..SAMPLES.min(self.seen as usize)]
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Trace {
+    /// For each instruction.
+    pub samples: Vec<Samples>,
+    pub in_bounds: Tally,
+    /// Float arithmetic on numbers other than zero, infinity and NaN.
+    pub ordinary: Tally,
+    /// For each block, the highest address used that growth could bring in bounds.
+    pub reach: Vec<u32>,
+    /// How many workgroups started, and the last of them.
+    pub groups: u32,
+    pub last_group: [u32; 3],
+}
+
+impl Trace {
+    /// How many loads and comparisons ran: a measure of progress that a run has even if it is cut short.
+    pub fn breadth(&self) -> usize {
+        self.samples.iter().filter(|samples| samples.seen > 0).count()
+    }
+}
+
+pub struct Tracer<'a> {
+    pub trace: Trace,
+    layout: &'a Layout,
+    /// The workgroups to run, if not all.
+    only: Option<&'a [[u32; 3]]>,
+    sizes: Vec<u32>,
+    images: Vec<&'a Image>,
+    noise: u32,
+}
+
+impl<'a> Tracer<'a> {
+    pub fn new(subject: &'a Subject, candidate: &'a Candidate, only: Option<&'a [[u32; 3]]>) -> Self {
+        let layout = &subject.layout;
+        let samples = vec![Samples::default(); subject.guide.kinds.len()];
+        Tracer {
+            trace: Trace { samples, reach: vec![0; layout.blocks.len()], ..Trace::default() },
+            layout,
+            only,
+            sizes: layout.blocks.iter().map(|block| candidate.bytes(block).len() as u32).collect(),
+            images: layout.images.iter().map(|info| &candidate.workload.resources.images[&info.binding]).collect(),
+            noise: 1,
+        }
+    }
+
+    /// An active lane.
+    #[inline]
+    fn lane(&mut self, event: &Event) -> usize {
+        self.noise = self.noise.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
+        let start = self.noise >> 27;
+        ((start + event.mask.rotate_right(start).trailing_zeros()) % 32) as usize
+    }
+
+    fn access(&mut self, event: &Event, space: Space) {
+        let address = event.operand(0)[self.lane(event)];
+        if let Some(block) = self.layout.block_of(space) {
+            self.trace.samples[event.index].add([address, 0], self.noise);
+            if !self.layout.blocks[block].parameters {
+                self.trace.in_bounds.count(address < self.sizes[block]);
+            }
+            if address < MAX_GROWN_BYTES {
+                self.trace.reach[block] = self.trace.reach[block].max(address);
+            }
+        } else if space == Space::Shared && address >= self.layout.shared_bytes {
+            // Shared accesses are many and seldom stray, so they would hide the others if all counted.
+            self.trace.in_bounds.count(false);
+        }
+    }
+
+    fn texel(&mut self, event: &Event, image: usize) {
+        let (lane, axes) = (self.lane(event), self.layout.images[image].coordinates());
+        let coordinates = std::array::from_fn(|axis| if axis < axes { event.operand(axis)[lane] } else { 0 });
+        self.trace.in_bounds.count(self.images[image].offset(coordinates, 0).is_some());
+    }
+}
+
+impl Observer for Tracer<'_> {
+    #[inline]
+    fn before(&mut self, event: &Event) {
+        match event.kind {
+            InstKind::Arith(Op::FAdd | Op::FMul | Op::FMad) => {
+                let lane = self.lane(event);
+                let ordinary = |operand| f32::from_bits(event.operand(operand)[lane]).is_normal();
+                self.trace.ordinary.count(ordinary(0) && ordinary(1));
+            }
+            InstKind::Arith(op) if op.is_comparison() => {
+                let lane = self.lane(event);
+                self.trace.samples[event.index].add([event.operand(0)[lane], event.operand(1)[lane]], self.noise);
+            }
+            InstKind::Fetch(image)
+            | InstKind::ImageLoad(image)
+            | InstKind::ImageStore(image)
+            | InstKind::ImageAtomic { image, .. } => self.texel(event, image.as_u32() as usize),
+            kind => space(kind).into_iter().for_each(|space| self.access(event, space)),
+        }
+    }
+
+    fn admits(&mut self, group: [u32; 3]) -> bool {
+        let admitted = self.only.is_none_or(|only| only.contains(&group));
+        if admitted {
+            (self.trace.groups, self.trace.last_group) = (self.trace.groups + 1, group);
+        }
+        admitted
+    }
+}
