@@ -2,6 +2,7 @@
 
 pub mod analysis;
 pub mod check;
+pub mod generate;
 pub mod problem;
 pub mod schedule;
 pub mod strategy;
