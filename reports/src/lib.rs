@@ -1,1 +1,28 @@
-//! genlab's result schema, tables and plots.
+//! genlab's result schema, and everything that is made from results alone: the summary and the plots.
+
+mod comparison;
+mod configuration;
+mod error;
+mod files;
+mod plot;
+mod schema;
+mod summary;
+mod table;
+
+use std::path::{Path, PathBuf};
+
+pub use comparison::Comparison;
+pub use configuration::Configuration;
+pub use error::Error;
+pub use files::{RESULTS_FILE, TIMINGS_FILE, read_results, write_results, write_timings};
+pub use schema::{Column, Group, Key, Metric, Metrics, Row, SolverStatus, Stage, Status, Verdict, Width, reference};
+pub use summary::Summary;
+
+/// Writes the summary and the plots into `folder`, and returns the folder that holds the plots.
+pub fn write_report(summary: &Summary, folder: &Path) -> Result<PathBuf, Error> {
+    files::replace(&folder.join("summary.txt"), summary.to_string().as_bytes())?;
+    files::replace(&folder.join("summary.csv"), &summary.data().to_csv())?;
+    let plots = folder.join("plots");
+    plot::write_all(summary.comparison(), &plots)?;
+    Ok(plots)
+}

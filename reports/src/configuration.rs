@@ -1,0 +1,117 @@
+//! A point of the matrix, and the axes along which such points differ.
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::{Error, Width};
+
+/// What a shader was compiled with.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Configuration {
+    pub device: Arc<str>,
+    pub simd: Width,
+    pub grf: u32,
+    pub allocator: Arc<str>,
+    pub scheduler: Arc<str>,
+    pub post_scheduler: Arc<str>,
+}
+
+/// One field of a [`Configuration`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Axis {
+    Allocator,
+    Scheduler,
+    PostScheduler,
+    Simd,
+    Grf,
+    Device,
+}
+
+impl Axis {
+    /// Those that a study most likely compares come first.
+    pub const ALL: [Axis; 6] =
+        [Axis::Allocator, Axis::Scheduler, Axis::PostScheduler, Axis::Simd, Axis::Grf, Axis::Device];
+
+    /// As the flag spells it.
+    pub fn name(self) -> &'static str {
+        match self {
+            Axis::Allocator => "allocator",
+            Axis::Scheduler => "scheduler",
+            Axis::PostScheduler => "post-scheduler",
+            Axis::Simd => "simd",
+            Axis::Grf => "grf",
+            Axis::Device => "device",
+        }
+    }
+}
+
+impl Configuration {
+    /// The first that has the values in `name`: `ilp`, say, or `ilp,scheduler=pressure,grf=64`.
+    pub fn find<'a>(all: impl IntoIterator<Item = &'a Configuration>, name: &str) -> Result<&'a Configuration, Error> {
+        let all: Vec<&Configuration> = all.into_iter().collect();
+        all.iter().copied().find(|configuration| configuration.matches(name)).ok_or_else(|| {
+            let mut choices = Vec::new();
+            for axis in Axis::ALL {
+                for choice in all.iter().map(|configuration| configuration.assignment(axis)) {
+                    if !choices.contains(&choice) {
+                        choices.push(choice);
+                    }
+                }
+            }
+            Error::Baseline { name: name.to_owned(), choices }
+        })
+    }
+
+    fn assignment(&self, axis: Axis) -> String {
+        format!("{}={}", axis.name(), self.value(axis))
+    }
+
+    pub(crate) fn value(&self, axis: Axis) -> String {
+        match axis {
+            Axis::Allocator => self.allocator.to_string(),
+            Axis::Scheduler => self.scheduler.to_string(),
+            Axis::PostScheduler => self.post_scheduler.to_string(),
+            Axis::Simd => self.simd.to_string(),
+            Axis::Grf => self.grf.to_string(),
+            Axis::Device => self.device.to_string(),
+        }
+    }
+
+    /// The value in words that need no heading.
+    fn phrase(&self, axis: Axis) -> String {
+        match axis {
+            Axis::Allocator | Axis::Device => self.value(axis),
+            Axis::Scheduler | Axis::PostScheduler => format!("{} {}", axis.name(), self.value(axis)),
+            Axis::Simd => format!("SIMD {}", self.simd),
+            Axis::Grf => format!("{} GRFs", self.grf),
+        }
+    }
+
+    /// Its values along `axes`, in words.
+    pub(crate) fn label(&self, axes: &[Axis]) -> String {
+        axes.iter().map(|&axis| self.phrase(axis)).collect::<Vec<_>>().join(", ")
+    }
+
+    /// Whether the two differ along `axis` at most.
+    pub(crate) fn equal_but_for(&self, other: &Configuration, axis: Axis) -> bool {
+        Axis::ALL.into_iter().all(|each| each == axis || self.value(each) == other.value(each))
+    }
+
+    /// Whether it has each of the comma-separated values of `name`, which are `VALUE` or
+    /// `AXIS=VALUE`. Only the second form names a post-scheduler, since schedulers share their names.
+    pub(crate) fn matches(&self, name: &str) -> bool {
+        let has = |word: &str| {
+            Axis::ALL.into_iter().any(|axis| {
+                let bare = axis != Axis::PostScheduler && self.value(axis).eq_ignore_ascii_case(word);
+                bare || self.assignment(axis).eq_ignore_ascii_case(word)
+            })
+        };
+        has(name) || name.split(',').map(str::trim).all(has)
+    }
+}
+
+impl fmt::Display for Configuration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.label(&Axis::ALL))
+    }
+}

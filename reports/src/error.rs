@@ -1,0 +1,26 @@
+//! What can go wrong in reading results and writing reports.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+/// Why results could not be read, or a report not made.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("cannot read {}: {cause}", path.display())]
+    Read { path: PathBuf, cause: io::Error },
+    #[error("cannot write {}: {cause}", path.display())]
+    Write { path: PathBuf, cause: io::Error },
+    #[error("{}, line {line}: {problem}", path.display())]
+    Damaged { path: PathBuf, line: u64, problem: String },
+    #[error("no configuration matches the baseline `{name}`; choose from {}", choices.join(", "))]
+    Baseline { name: String, choices: Vec<String> },
+    #[error("cannot draw the plot `{name}`: {cause}")]
+    Draw { name: &'static str, cause: String },
+}
+
+impl Error {
+    pub(crate) fn writing(path: &Path) -> impl Fn(io::Error) -> Error {
+        move |cause| Error::Write { path: path.to_owned(), cause }
+    }
+}

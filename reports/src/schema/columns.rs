@@ -1,0 +1,195 @@
+//! The table of labels, which are the columns that are not metrics, and the order of all columns.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::str::FromStr;
+use std::sync::{Arc, LazyLock};
+
+use super::{Metric, Row, SolverStatus, Stage, Status, Width};
+
+/// A run of related columns. The files have them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Group {
+    Key,
+    Identity,
+    Outcome,
+    Code,
+    Spills,
+    Pressure,
+    Executed,
+    Solver,
+    /// Clock times, which `results.csv` leaves out so that it repeats exactly.
+    Timing,
+}
+
+/// A column of the result files.
+#[derive(Debug)]
+pub struct Column {
+    pub name: &'static str,
+    pub group: Group,
+    /// Empty for a label.
+    pub unit: &'static str,
+    pub meaning: &'static str,
+    access: Access,
+}
+
+#[derive(Debug)]
+enum Access {
+    Label { text: fn(&Row) -> String, parse: fn(&mut Row, &str, &mut Interner) -> Result<(), String> },
+    Metric(Metric),
+}
+
+macro_rules! labels {
+    ($($group:ident { $($name:literal $($field:ident).+ $meaning:literal,)* })*) => {
+        [$($(Column {
+            name: $name,
+            group: Group::$group,
+            unit: "",
+            meaning: $meaning,
+            access: Access::Label {
+                text: |row| Label::text(&row.$($field).+),
+                parse: |row, text, texts| Label::parse(text, texts).map(|value| row.$($field).+ = value),
+            },
+        },)*)*]
+    };
+}
+
+static COLUMNS: LazyLock<Vec<Column>> = LazyLock::new(|| {
+    let labels = labels! {
+        Key {
+            "suite" key.suite "The name of the file's folder, with more of its path where two inputs would share a key",
+            "shader" key.shader "The file's name",
+            "entry" key.entry "The entry point. Empty if the file could not be read",
+            "device" key.configuration.device "The name in the device description",
+            "simd_requested" key.configuration.simd "`8`, `16`, `32` or `auto`",
+            "grf_budget" key.configuration.grf "The registers that the kernel may use, its payload included",
+            "allocator" key.configuration.allocator "Its name, and the parameters that differ from their defaults",
+            "scheduler" key.configuration.scheduler "The scheduler before allocation, likewise",
+            "post_scheduler" key.configuration.post_scheduler "The scheduler after allocation, likewise",
+            "seed" key.seed "Reshuffles the strategies' tie-breaks",
+            "workload_seed" key.workload_seed "Seeds the search for the shader's inputs",
+        }
+        Identity {
+            "shader_hash" shader_hash "Identifies the shader's code, entry point and specialization",
+            "workload_hash" workload_hash "Identifies the dispatch and all of its inputs",
+            "config_hash" config_hash "Identifies the configuration: every resolved parameter, and the device",
+        }
+        Outcome {
+            "stage" stage "`compute`, `vertex`, `fragment` or `geometry`",
+            "simd" simd "The width that was compiled",
+            "status" status "How the cell ended",
+            "detail" detail "The cause of any status but `ok`, in words",
+        }
+        Solver {
+            "solver_status" solver_status
+                "`not-needed`, `optimal` (in the solver's own model), `feasible`, or `fallback` to a heuristic",
+        }
+    };
+    let metrics = Metric::ALL.iter().map(|&metric| {
+        let about = metric.description();
+        let access = Access::Metric(metric);
+        Column { name: about.name, group: about.group, unit: about.unit, meaning: about.meaning, access }
+    });
+    let mut columns: Vec<Column> = labels.into_iter().chain(metrics).collect();
+    columns.sort_by_key(|column| column.group);
+    columns
+});
+
+impl Column {
+    /// Those of `results.csv`, then the times.
+    pub fn all() -> &'static [Column] {
+        &COLUMNS
+    }
+
+    /// `None` for a label.
+    pub fn metric(&self) -> Option<Metric> {
+        match self.access {
+            Access::Label { .. } => None,
+            Access::Metric(metric) => Some(metric),
+        }
+    }
+
+    /// Empty where the column does not apply.
+    pub fn text(&self, row: &Row) -> String {
+        match self.access {
+            Access::Label { text, .. } => text(row),
+            Access::Metric(metric) => row.metrics.get(metric).map(|value| metric.format(value)).unwrap_or_default(),
+        }
+    }
+
+    pub(super) fn parse(&self, row: &mut Row, text: &str, texts: &mut Interner) -> Result<(), String> {
+        match self.access {
+            Access::Label { parse, .. } => parse(row, text, texts)?,
+            Access::Metric(_) if text.trim().is_empty() => {}
+            Access::Metric(metric) => {
+                let value = text.trim().parse().ok().filter(|value: &f64| value.is_finite());
+                row.metrics.set(metric, value.ok_or("expected a number, with a point before any decimals")?);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Every column, as Markdown tables under third-level headings.
+pub fn reference() -> String {
+    let section = |columns: &[Column]| {
+        let line = |column: &Column| format!("| `{}` | {} | {} |\n", column.name, column.unit, column.meaning);
+        let lines: String = columns.iter().map(line).collect();
+        format!("### {:?}\n\n| Column | Unit | Meaning |\n|---|---|---|\n{lines}", columns[0].group)
+    };
+    Column::all().chunk_by(|a, b| a.group == b.group).map(section).collect::<Vec<_>>().join("\n")
+}
+
+/// Keeps one copy of each text.
+#[derive(Default)]
+pub(crate) struct Interner(HashSet<Arc<str>>);
+
+/// The type of a label.
+trait Label: Sized {
+    fn text(&self) -> String;
+    fn parse(text: &str, texts: &mut Interner) -> Result<Self, String>;
+}
+
+impl Label for Arc<str> {
+    fn text(&self) -> String {
+        self.to_string()
+    }
+
+    fn parse(text: &str, Interner(texts): &mut Interner) -> Result<Self, String> {
+        Ok(texts.get(text).cloned().unwrap_or_else(|| {
+            let text: Arc<str> = text.into();
+            texts.insert(text.clone());
+            text
+        }))
+    }
+}
+
+impl<T: Label> Label for Option<T> {
+    fn text(&self) -> String {
+        self.as_ref().map(T::text).unwrap_or_default()
+    }
+
+    fn parse(text: &str, texts: &mut Interner) -> Result<Self, String> {
+        (!text.trim().is_empty()).then(|| T::parse(text, texts)).transpose()
+    }
+}
+
+/// A label that prints and parses by the standard traits.
+trait Plain: Display + FromStr<Err: Display> {}
+impl Plain for u32 {}
+impl Plain for u64 {}
+impl Plain for SolverStatus {}
+impl Plain for Stage {}
+impl Plain for Status {}
+impl Plain for Width {}
+
+impl<T: Plain> Label for T {
+    fn text(&self) -> String {
+        self.to_string()
+    }
+
+    fn parse(text: &str, _: &mut Interner) -> Result<Self, String> {
+        text.trim().parse().map_err(|error: T::Err| error.to_string())
+    }
+}

@@ -1,0 +1,15 @@
+//! The columns of `results.csv` and `timings.csv`.
+//!
+//! Two tables, one of labels and one of metrics, are the only description of the columns. The
+//! files, the reference in the docs and the reports are all made from them.
+
+mod columns;
+mod metrics;
+mod row;
+mod words;
+
+pub(crate) use columns::Interner;
+pub use columns::{Column, Group, reference};
+pub use metrics::{Metric, Metrics};
+pub use row::{Key, Row};
+pub use words::{SolverStatus, Stage, Status, Verdict, Width};

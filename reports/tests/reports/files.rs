@@ -1,0 +1,113 @@
+use std::fs;
+
+use genlab_reports::{Metric, Row, SolverStatus, Status, read_results, reference, write_results, write_timings};
+
+use crate::{configuration, failed, ok};
+
+fn written(rows: &[Row]) -> String {
+    let folder = tempfile::tempdir().unwrap();
+    write_results(rows, folder.path()).unwrap();
+    fs::read_to_string(folder.path().join("results.csv")).unwrap()
+}
+
+fn read(text: impl AsRef<[u8]>) -> Result<Vec<Row>, String> {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("results.csv"), text).unwrap();
+    read_results(folder.path()).map_err(|error| error.to_string())
+}
+
+fn sample() -> Vec<Row> {
+    let mut first = ok("a.comp", &configuration("ilp", 64), 1000.0, 0.0);
+    first.solver_status = Some(SolverStatus::NotNeeded);
+    first.key.seed = u64::MAX;
+    first.metrics.extend([(Metric::MeanPressure, 100.0 / 3.0), (Metric::SolverBound, -1e-9), (Metric::Coverage, 0.5)]);
+    vec![first, failed("b.comp", &configuration("ilp", 64), Status::Unsupported, "why")]
+}
+
+#[test]
+fn the_headers_are_the_promised_ones() {
+    let key =
+        "suite,shader,entry,device,simd_requested,grf_budget,allocator,scheduler,post_scheduler,seed,workload_seed";
+    let rest = "shader_hash,workload_hash,config_hash,stage,simd,status,detail,\
+        instructions,code_bytes,sends,loops,copies,remats,bank_conflicts,static_cycles,\
+        spills,fills,spill_bytes,fill_bytes,spill_cost,scratch_bytes,private_bytes,\
+        max_pressure,mean_pressure,grf_used,\
+        cycles,invocations,cycles_per_invocation,executed_instructions,executed_spills,executed_fills,\
+        stall_dependence,stall_false_dependence,stall_pipe,stall_bank_conflict,stall_memory,stall_scratch,\
+        stall_sampler,stall_barrier,coverage,solver_status,solver_cost,solver_bound,repair_spills";
+    assert_eq!(written(&[]), format!("{key},{rest}\n"));
+
+    let folder = tempfile::tempdir().unwrap();
+    write_timings(&[], folder.path()).unwrap();
+    let times = "frontend_ms,select_ms,schedule_ms,allocate_ms,compile_ms,simulate_ms";
+    assert_eq!(fs::read_to_string(folder.path().join("timings.csv")).unwrap(), format!("{key},{times}\n"));
+}
+
+#[test]
+fn zero_is_written_and_what_does_not_apply_is_empty() {
+    let text = written(&sample());
+    let lines: Vec<Vec<&str>> = text.lines().map(|line| line.split(',').collect()).collect();
+    let field = |line: usize, name| lines[line][lines[0].iter().position(|&column| column == name).unwrap()];
+    let fields = ["spills", "solver_cost", "mean_pressure", "solver_bound", "coverage", "cycles"];
+    assert_eq!(fields.map(|name| field(1, name)), ["0", "", "33.333", "0", "0.5", "1000"]);
+    assert_eq!(fields.map(|name| field(2, name)), [""; 6]);
+}
+
+#[test]
+fn rows_read_back_unchanged() {
+    assert_eq!(read(written(&sample())).unwrap(), sample());
+    for mut row in sample() {
+        row.metrics.set(Metric::CompileMs, 1.23456);
+        assert_eq!(Row::from_fields(&row.to_fields()).unwrap(), row);
+    }
+}
+
+#[test]
+fn odd_names_stay_text() {
+    let names = ["=1+1", "'=1", "''@x", "'plain", "-x", "+x", "\tx", "a,b", "say \"hi\"", "two\nlines", " é ", ""];
+    let rows = names.map(|name| failed(name, &configuration(name, 128), Status::Crash, name));
+    let text = written(&rows);
+    assert_eq!(read(&text).unwrap(), rows);
+    for record in csv::Reader::from_reader(text.as_bytes()).records() {
+        assert!(!record.unwrap().iter().any(|field| field.starts_with(['=', '+', '-', '@', '\t'])));
+    }
+}
+
+#[test]
+fn a_file_that_a_spreadsheet_saved_loads() {
+    let resaved: String = written(&sample()).lines().map(|line| format!("{line},note\r\n")).collect();
+    assert_eq!(read(format!("\u{feff}{resaved}")).unwrap(), sample());
+}
+
+#[test]
+fn damage_is_named_with_its_line() {
+    let text = written(&sample());
+    let last = text.lines().last().unwrap();
+    for (damaged, expected) in [
+        (String::new(), "line 1: the file is empty"),
+        (text.replace(',', ";"), "line 1: the header's names are not separated by commas"),
+        (text.replace(",fills,", ",fils,"), "line 1: the column `fills` is missing"),
+        (text.replace(",1000,", ",NaN,"), "line 2: `cycles` is `NaN`: expected a number"),
+        (text.replace("unsupported", "odd"), "line 3: `status` is `odd`: expected one of ok,"),
+        (text[..text.len() - 5].to_owned(), "line 3: the row has"),
+        (format!("{text}{last}\n"), "line 4: this cell of suite/b.comp has an earlier row too"),
+    ] {
+        let message = read(damaged).unwrap_err();
+        assert!(message.contains(&format!("results.csv, {expected}")), "{message}");
+    }
+    let latin1: Vec<u8> = text.replace("why", "#").bytes().map(|byte| if byte == b'#' { 0xe9 } else { byte }).collect();
+    assert!(read(latin1).unwrap_err().contains("line 3: the text is not UTF-8"));
+}
+
+#[test]
+fn the_docs_list_every_column() {
+    const HEADING: &str = "## Columns\n\n";
+    let path = concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/metrics.md");
+    let page = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
+    let expected = format!("{}{HEADING}{}", page.split_once(HEADING).unwrap().0, reference());
+    if std::env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(path, &expected).unwrap();
+    } else {
+        assert!(page == expected, "docs/metrics.md is out of step: run `UPDATE_DOCS=1 cargo test -p genlab-reports`");
+    }
+}

@@ -1,0 +1,90 @@
+use genlab_reports::{Comparison, Configuration, Metric, Row, Stage, Status, Summary, Width};
+
+use crate::{configuration, failed, ok};
+
+fn assert_ratio(comparison: &Comparison, configuration: &Configuration, expected: f64) {
+    let ratio = comparison.cycles_ratio(configuration).unwrap();
+    assert!((ratio - expected).abs() < 1e-12, "{ratio} against {expected}");
+}
+
+/// The summary with single spaces between words.
+fn text(rows: &[Row]) -> String {
+    let text = Summary::new(rows, None).unwrap().to_string();
+    text.lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" ") + "\n").collect()
+}
+
+#[test]
+fn failing_on_the_hard_shader_gains_nothing() {
+    let (old, new) = (configuration("old", 128), configuration("new", 128));
+    let rows = [
+        ok("a", &old, 100.0, 0.0),
+        ok("a", &new, 800.0, 3.0),
+        ok("b", &old, 1000.0, 0.0),
+        ok("b", &new, 500.0, 0.0),
+        ok("hard", &old, 1e6, 500.0),
+        failed("hard", &new, Status::NoAllocation, "suite/hard: too tight"),
+    ];
+    assert_ratio(&Comparison::new(&rows, None).unwrap(), &new, 2.0);
+    assert_ratio(&Comparison::new(&rows, Some("new")).unwrap(), &old, 0.5);
+    let text = text(&rows);
+    for expected in [
+        "6 cells of 3 shaders: 5 ok, 1 no-allocation\n",
+        "no-allocation: suite/hard (1 cell): too tight\n",
+        "old 3/3 1.000 0 0 0\n",
+        "new 2/3 2.000 3 6 1\n",
+        "n = 2 shaders",
+        "Excluded, 1 shader: suite/hard\n",
+    ] {
+        assert!(text.contains(expected), "no `{expected}` in:\n{text}");
+    }
+}
+
+#[test]
+fn a_wrong_answer_is_never_compared_even_with_cycles() {
+    let (old, new) = (configuration("old", 128), configuration("new", 128));
+    let mut rows = [("a", &old), ("a", &new), ("b", &old), ("b", &new)].map(|(name, with)| ok(name, with, 100.0, 0.0));
+    rows[3].metrics.set(Metric::Cycles, 1.0);
+    rows[3].status = Status::Mismatch;
+    assert_ratio(&Comparison::new(&rows, None).unwrap(), &new, 1.0);
+    assert!(text(&rows).contains("Wrong:\nmismatch: suite/b (1 cell, first with new)"));
+}
+
+#[test]
+fn a_configuration_that_never_works_leaves_the_others_comparable() {
+    let tiny = configuration("x", 2);
+    let mut rows = vec![failed("a", &tiny, Status::NoAllocation, "no room")];
+    rows.extend([ok("a", &configuration("x", 128), 100.0, 0.0), ok("a", &configuration("x", 64), 150.0, 1.0)]);
+    let comparison = Comparison::new(&rows, None).unwrap();
+    assert_eq!(comparison.cycles_ratio(&tiny), None);
+    assert_ratio(&comparison, &configuration("x", 64), 1.5);
+    assert!(text(&rows).contains("2 0/1 - - - -\n") && text(&rows).contains("Not compared: 1 configuration"));
+}
+
+#[test]
+fn widths_compare_per_invocation_and_one_vertex_row_serves_them_all() {
+    let [narrow, wide, auto] =
+        [Width::X8, Width::X16, Width::Auto].map(|simd| Configuration { simd, ..configuration("x", 128) });
+    let mut rows = [ok("v", &narrow, 70.0, 0.0), ok("a", &wide, 100.0, 0.0), ok("a", &auto, 100.0, 0.0)];
+    rows[0].stage = Some(Stage::Vertex);
+    rows[2].metrics.set(Metric::Invocations, 256.0);
+    let comparison = Comparison::new(&rows, None).unwrap();
+    assert_eq!(comparison.n(), 2);
+    assert_ratio(&comparison, &auto, 0.5);
+}
+
+#[test]
+fn each_allocator_is_also_compared_at_its_own_budget() {
+    let cells = [("old", 128, 100.0), ("new", 128, 90.0), ("old", 64, 200.0), ("new", 64, 300.0)];
+    let rows = cells.map(|(allocator, grf, cycles)| ok("a", &configuration(allocator, grf), cycles, 0.0));
+    assert!(text(&rows).contains("new 64 1/1 3.000 1.500 0 0 0\n"));
+    assert_ratio(&Comparison::new(&rows, Some("new, grf=64")).unwrap(), &configuration("new", 128), 0.3);
+    let message = Comparison::new(&rows, Some("nwe")).err().unwrap().to_string();
+    assert!(message.contains("`nwe`; choose from allocator=old, allocator=new,"), "{message}");
+}
+
+#[test]
+fn a_cause_is_given_once() {
+    let rows = [128, 64, 40].map(|grf| failed("a", &configuration("x", grf), Status::InvalidInput, "bad magic"));
+    assert_eq!(text(&rows).matches("bad magic").count(), 1);
+    assert!(text(&rows).contains("0 ok, 3 invalid-input"));
+}
