@@ -34,6 +34,9 @@ pub struct OptimiseOptions {
     pub unroll_cost: u32,
     /// The same for a loop with a hint, or one whose unrolling makes indices of private arrays constant.
     pub forced_unroll_cost: u32,
+    /// Also unrolls loops that hold other loops or whose counter doubles or halves. Mesa 22.3 keeps
+    /// those even with a hint; without this they go only where that makes an array index constant.
+    pub unroll_eagerly: bool,
     /// The most that unrolling may add to one shader.
     pub unroll_growth: u32,
     /// The most that the arms of an `if` may cost together if it is to become selects.
@@ -52,6 +55,7 @@ impl Default for OptimiseOptions {
             unroll_iterations: 32,
             unroll_cost: 32 * 26,
             forced_unroll_cost: 32_768,
+            unroll_eagerly: false,
             unroll_growth: 131_072,
             select_cost: 8,
             register_array_dwords: 16,

@@ -4,8 +4,8 @@
 //! of counter will do. The copies go into a loop that never continues, where other `break`s keep
 //! their meaning; the control-flow pass then turns that into `if`s or into nothing.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
 use genlab_semantics::{FALSE, Op, TRUE};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::OptimiseOptions;
 use super::cost::region_cost;
@@ -15,7 +15,7 @@ use crate::{ExitKind, Inst, InstKind, Loop, Node, Operand, Region, Shader, Value
 /// Returns whether a loop was unrolled. `growth` is the cost that may still be added to the shader.
 pub fn run(shader: &mut Shader, options: &OptimiseOptions, growth: &mut u32) -> bool {
     let mut body = std::mem::take(&mut shader.body);
-    let changed = Unroller { shader, options, growth, known: SecondaryMap::new() }.region(&mut body);
+    let changed = Unroller { shader, options, growth, known: FxHashMap::default() }.region(&mut body);
     shader.body = body;
     changed
 }
@@ -25,7 +25,7 @@ struct Unroller<'a> {
     options: &'a OptimiseOptions,
     growth: &'a mut u32,
     /// The values of the iteration being tried, where they are constant.
-    known: SecondaryMap<Value, Option<u32>>,
+    known: FxHashMap<Value, Option<u32>>,
 }
 
 /// Where a loop is certain to have ended.
@@ -60,14 +60,13 @@ impl Unroller<'_> {
         }
         let cost = region_cost(body).max(1);
         let options = self.options;
-        let mut nested = false;
-        each_node(body, &mut |node| nested |= matches!(node, Node::Loop(_)));
-        let limit = if repeat.unroll == Some(true) {
-            options.forced_unroll_cost / cost
-        } else if fixes_array_index(repeat) {
-            options.unroll_iterations.min(options.forced_unroll_cost / cost)
-        } else if nested {
+        let fixes_index = fixes_array_index(repeat);
+        let limit = if !fixes_index && !options.unroll_eagerly && (has_inner_loop(body) || scales_counter(repeat)) {
             1
+        } else if repeat.unroll == Some(true) {
+            options.forced_unroll_cost / cost
+        } else if fixes_index {
+            options.unroll_iterations.min(options.forced_unroll_cost / cost)
         } else {
             options.unroll_iterations.min(options.unroll_cost / cost).max(1)
         };
@@ -84,24 +83,19 @@ impl Unroller<'_> {
             if params.iter().all(Option::is_none) {
                 break;
             }
-            repeat.params.iter().zip(&params).for_each(|(&param, &bits)| self.known[param] = bits);
-            let mut any_test_known = false;
+            repeat.params.iter().zip(&params).for_each(|(&param, &bits)| _ = self.known.insert(param, bits));
             for (position, node) in repeat.body.nodes.iter().enumerate() {
                 match node {
                     Node::Inst(inst @ Inst { kind: InstKind::Arith(op), .. }) => {
-                        self.known[inst.results[0]] = self.evaluate(*op, &inst.operands);
+                        self.known.insert(inst.results[0], self.evaluate(*op, &inst.operands));
                     }
                     Node::If(branch) if branch.then.exit.kind == ExitKind::Break => {
                         if self.constant(branch.condition) == Some(TRUE) {
                             return Some(End { iterations, position });
                         }
-                        any_test_known = true;
                     }
                     _ => {}
                 }
-            }
-            if !any_test_known {
-                break;
             }
             params = repeat.body.exit.operands.iter().map(|&next| self.constant(next)).collect();
         }
@@ -110,7 +104,7 @@ impl Unroller<'_> {
 
     fn constant(&self, operand: Operand) -> Option<u32> {
         match operand {
-            Operand::Value(value) => self.known[value],
+            Operand::Value(value) => self.known.get(&value).copied().flatten(),
             Operand::Const(bits) => Some(bits),
         }
     }
@@ -143,29 +137,43 @@ impl Unroller<'_> {
     }
 }
 
+fn has_inner_loop(body: &Region) -> bool {
+    let mut found = false;
+    each_node(body, &mut |node| found |= matches!(node, Node::Loop(_)));
+    found
+}
+
+/// Whether the loop counts only by multiplying or shifting, as a reduction tree does.
+fn scales_counter(repeat: &Loop) -> bool {
+    let counters = repeat.initial.iter().zip(&repeat.body.exit.operands);
+    let steps: FxHashSet<Operand> =
+        counters.filter(|(initial, _)| matches!(initial, Operand::Const(_))).map(|(_, &next)| next).collect();
+    let (mut scales, mut adds) = (false, false);
+    for node in &repeat.body.nodes {
+        if let Node::Inst(Inst { kind: InstKind::Arith(op), operands, results, .. }) = node
+            && matches!(operands.last(), Some(Operand::Const(_)))
+            && steps.contains(&Operand::Value(results[0]))
+        {
+            scales |= matches!(op, Op::Shl | Op::Shr | Op::Sar | Op::IMul | Op::FMul);
+            adds |= matches!(op, Op::IAdd | Op::FAdd);
+        }
+    }
+    scales && !adds
+}
+
 /// Whether some index of a private array depends only on parameters that start as constants.
 fn fixes_array_index(repeat: &Loop) -> bool {
-    let mut counted = EntitySet::new();
-    let is_counted = |counted: &EntitySet<Value>, operand: &Operand| match *operand {
-        Operand::Value(value) => counted.contains(value),
-        Operand::Const(_) => true,
-    };
-    let add_counters = |counted: &mut EntitySet<Value>, repeat: &Loop| {
-        for (&param, initial) in repeat.params.iter().zip(&repeat.initial) {
-            if is_counted(counted, initial) {
-                counted.insert(param);
-            }
-        }
-    };
-    add_counters(&mut counted, repeat);
+    let counters =
+        repeat.params.iter().zip(&repeat.initial).filter(|(_, initial)| matches!(initial, Operand::Const(_)));
+    let mut counted: FxHashSet<Operand> = counters.map(|(&param, _)| Operand::Value(param)).collect();
     let mut fixes = false;
     each_inst(&repeat.body, &mut |inst| match inst.kind {
-        InstKind::Arith(_) if inst.operands.iter().all(|operand| is_counted(&counted, operand)) => {
-            counted.insert(inst.results[0]);
+        InstKind::Arith(_) => {
+            if inst.operands.iter().all(|operand| matches!(operand, Operand::Const(_)) || counted.contains(operand)) {
+                counted.insert(Operand::Value(inst.results[0]));
+            }
         }
-        InstKind::LoadVariable(_) | InstKind::StoreVariable(_) => {
-            fixes |= matches!(inst.operands[0], Operand::Value(index) if counted.contains(index));
-        }
+        InstKind::LoadVariable(_) | InstKind::StoreVariable(_) => fixes |= counted.contains(&inst.operands[0]),
         _ => {}
     });
     fixes

@@ -49,7 +49,8 @@ impl Simplifier<'_> {
             (FSat, Some((FMax, [x, Const(ZERO), _])), _) => self.unary(FSat, x),
             (FMin | FMax, Some((inner, [x, y, _])), _) if inner == op && (x == b || y == b) => a,
             (Floor | Ceil | Trunc | RoundEven, Some((Floor | Ceil | Trunc | RoundEven | SToF | UToF, _)), _) => a,
-            (FToS | FToU, Some((Trunc, [x, ..])), _) | (FToU, Some((Floor, [x, ..])), _) => self.unary(op, x),
+            (FToS | FToU, Some((Trunc, [x, ..])), _)
+            | (FToU, Some((Floor, [x, ..]) | (FMax, [x, Const(ZERO), _])), _) => self.unary(op, x),
             (FToS | FToU, Some((SToF | UToF, [x, ..])), _) if self.facts(x).max <= LARGEST_EXACT_INTEGER => x,
             (SToF, _, _) if self.facts(a).is_non_negative() => self.unary(UToF, a),
             (HalfToF, Some((And, [x, Const(0xffff), _])), _) => self.unary(HalfToF, x),

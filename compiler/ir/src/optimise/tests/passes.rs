@@ -406,6 +406,25 @@ fn unrolling_follows_hints_and_limits() {
 }
 
 #[test]
+fn halving_and_outer_loops_are_unrolled_only_eagerly() {
+    let halving = "loop unroll (%s = 8) {
+        %done = ieq %s, 0; if %done { break }
+        atomic.add buffer0 0, %s; %next = shr %s, 1; continue %next
+    }";
+    let triangle = "loop unroll (%i = 0) {
+        %done = uge %i, 3; if %done { break }
+        loop (%j = 0) { %end = uge %j, %i; if %end { break }; atomic.add buffer0 0, %j; %k = iadd %j, 1; continue %k }
+        %next = iadd %i, 1; continue %next
+    }";
+    let eager = OptimiseOptions { unroll_eagerly: true, ..OptimiseOptions::default() };
+    for (text, atomics) in [(halving, 4), (triangle, 3)] {
+        assert_eq!(optimised(text).matches("atomic").count(), 1);
+        let unrolled = after(|shader| optimise(shader, &eager), text);
+        assert_eq!((unrolled.matches("atomic").count(), unrolled.matches("loop").count()), (atomics, 0));
+    }
+}
+
+#[test]
 fn an_or_that_is_a_sum_inside_an_arm_is_not_one_after_it() {
     let text = "%x = load buffer0 0; %joined = or %x, 16; %small = ult %x, 16
         if %small { store buffer0 %joined, 1 }

@@ -15,7 +15,8 @@ fn assert_passes_keep_results(seed: u64, write: fn(Generator) -> String) {
     let mut shader = parse(&write(generator));
     let expected = execute(&shader, &workload);
     let mut before = shader.clone();
-    optimise_checked(&mut shader, &exact_options(), |pass, after| {
+    let options = OptimiseOptions { unroll_eagerly: seed.is_multiple_of(2), ..exact_options() };
+    optimise_checked(&mut shader, &options, |pass, after| {
         if let Some(difference) = expected.first_difference(&execute(after, &workload)) {
             panic!("seed {seed}, {pass}: {difference}\n{before}\nbecame\n{after}");
         }

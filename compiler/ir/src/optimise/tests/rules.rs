@@ -148,6 +148,7 @@ const EXACT: &str = "
     ceil stof x => stof x
     ftos trunc x => ftos x
     ftou floor x => ftou x
+    ftou fmax x 0.0 => ftou x
     ftos floor x => ftos floor x
     ftou utof shr x 8 => shr x 8
     ftou utof x => ftou utof x
