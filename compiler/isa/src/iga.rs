@@ -32,10 +32,15 @@ pub enum Disagreement {
 ///
 /// If it is missing and the environment variable `CI` is set.
 pub fn available() -> bool {
-    let found = Command::new("iga64").arg("-h").output().is_ok();
+    tool_available("iga64")
+}
+
+/// Like [`available`], for any program.
+pub fn tool_available(name: &str) -> bool {
+    let found = Command::new(name).arg("--help").output().is_ok();
     if !found {
-        assert!(std::env::var_os("CI").is_none(), "CI needs iga64: install the package libigc-tools");
-        eprintln!("skipped: iga64 is not installed");
+        assert!(std::env::var_os("CI").is_none(), "CI needs {name}");
+        eprintln!("skipped: {name} is not installed");
     }
     found
 }
@@ -60,6 +65,11 @@ pub fn cross_check(code: &[u8], folder: &Path) -> Result<(), Disagreement> {
         warnings += &messages;
     }
     if warnings.is_empty() { Ok(()) } else { Err(Disagreement::Warned(warnings)) }
+}
+
+/// `iga64`'s listing, whose comments say what each message does.
+pub fn disassemble(code: &[u8], folder: &Path) -> Result<String, Disagreement> {
+    Ok(String::from_utf8_lossy(&run(&["-d"], code, folder)?.0).into_owned())
 }
 
 /// The output file, and any warnings, which leave the exit status 0.

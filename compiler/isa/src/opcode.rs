@@ -85,6 +85,7 @@ opcodes! {
     Xor "xor" 7 0 Binary Integer;
     Shr "shr" 8 0 Binary Integer;
     Shl "shl" 9 0 Binary Integer;
+    Smov "smov" 10 0 Binary Any;
     Asr "asr" 12 0 Binary Integer;
     Cmp "cmp" 16 0 Binary Any;
     Cmpn "cmpn" 17 0 Binary Any;

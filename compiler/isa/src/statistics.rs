@@ -143,8 +143,20 @@ pub fn static_cycles(instructions: &[Instruction]) -> u64 {
     let mut ready = [0u64; ACCUMULATORS + 4];
     let mut unit_ready = [0u64; UNITS];
     let (mut clock, mut total, mut depth) = (0u64, 0u64, 0u32);
+    let mut array_base = 0;
     for (index, it) in instructions.iter().enumerate() {
-        let (timing, footprint, start) = (timing(it), Footprint::named(it), clock);
+        let (timing, mut footprint, start) = (timing(it), Footprint::named(it), clock);
+        // Mesa knows which array an indirect source is in. Its start is the constant last added into a0.
+        if let Place::Indirect { offset, .. } = it.src[0].place {
+            footprint.reads.grfs |=
+                1 << (usize::wrapping_add_signed(array_base, offset.into()) / GRF_BYTES % GRF_COUNT);
+        }
+        if footprint.writes.address {
+            array_base = match (it.opcode, it.src[1].place) {
+                (Opcode::Add, Place::Immediate(constant)) => constant as usize,
+                _ => 0,
+            };
+        }
         let overwritten = if it.options.no_dd_check { Registers::default() } else { footprint.writes };
         clock = tracked(footprint.reads).chain(tracked(overwritten)).map(|id| ready[id]).fold(clock, u64::max);
         clock = (clock + timing.issue).max(unit_ready[timing.unit as usize]);

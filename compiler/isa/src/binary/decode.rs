@@ -122,7 +122,7 @@ fn source(word: u128, index: usize, it: &Instruction) -> Decoded<Source> {
     if fields.operand.file.byte(word) == at::FILE_IMMEDIATE {
         let ty = look_up(&at::IMMEDIATE_TYPES, fields.operand.ty, word, "type")?;
         let count = it.opcode.source_count();
-        if index + 1 != count || (ty.bytes() == 8 && count != 1) {
+        if !it.opcode.is_arithmetic() || index + 1 != count || (ty.bytes() == 8 && count != 1) {
             return Err(DecodeProblem::Field("immediate"));
         }
         return Ok(Source::immediate(ty, if ty.bytes() == 8 { at::IMMEDIATE_64 } else { at::IMMEDIATE_32 }.get(word)));
@@ -223,7 +223,10 @@ fn whole_send(word: u128, it: &mut Instruction) -> Decoded<()> {
     if !in_a0 {
         fields.extended = Descriptor::Immediate((gather(&send::EXTENDED, word) as u32) << 16);
     }
-    it.src[0].place = run(is_grf(&at::SRC[0].operand), at::SRC[0].operand.reg, word)?;
+    if !is_grf(&at::SRC[0].operand) {
+        return Err(DecodeProblem::Field("payload register"));
+    }
+    it.src[0].place = grf(at::SRC[0].operand.reg, 0, word)?;
     it.send = Some(fields);
     Ok(())
 }

@@ -90,7 +90,8 @@ fn types(it: &Instruction, broken: &mut Broken) {
     let (dst, sources) = (it.dst.ty, it.used_sources());
     let any = |test: fn(Type) -> bool| sources.iter().any(|source| test(source.ty));
     let (floats, integers) = (any(Type::is_float), any(|ty| !ty.is_float()));
-    broken.when(floats && integers, Rule::MixedSources);
+    // The second source of `smov` is a lane mask.
+    broken.when(floats && integers && it.opcode != Smov, Rule::MixedSources);
     let in_domain = match it.opcode.domain() {
         Domain::Any => true,
         Domain::Integer => !floats && !dst.is_float(),
@@ -104,7 +105,7 @@ fn types(it: &Instruction, broken: &mut Broken) {
     broken.when(it.opcode == Mul && word_first, Rule::MultiplyOrder);
     let packed_half = dst == Type::HF && it.dst.stride == 1 && any(|ty| ty == Type::F);
     let widened_half = dst == Type::F && any(|ty| ty == Type::HF);
-    broken.when(it.exec_size > 8 && (packed_half || widened_half) && it.opcode != Mov, Rule::MixedFloat);
+    broken.when(it.exec_size > 8 && (packed_half || widened_half), Rule::MixedFloat);
 
     let uses_accumulator = it.acc_write
         || matches!(it.opcode, Mach | Addc | Subb)

@@ -1,0 +1,59 @@
+//! Device files, and the costs that they give.
+
+use genlab_isa::{Class, Cost, Device, Fills, Instruction, Opcode, Type, Unit};
+
+use crate::{float, packed};
+
+fn edited(from: &str, to: &str) -> Result<Device, String> {
+    assert!(Device::GEN9_TOML.contains(from), "{from}");
+    Device::from_toml(&Device::GEN9_TOML.replacen(from, to, 1)).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_file_reads_the_same_however_it_was_saved() {
+    let windows = format!("\u{feff}{}", Device::GEN9_TOML.replace('\n', "\r\n"));
+    assert_eq!(Device::from_toml(&windows), Ok(Device::gen9()));
+    assert_eq!(Device::from_toml(&toml::to_string(&Device::gen9()).unwrap()), Ok(Device::gen9()));
+}
+
+#[test]
+fn fills_are_masked_unless_the_file_says_otherwise() {
+    assert_eq!(edited("\nfills = \"masked\"", "").unwrap().fills, Fills::Masked);
+    assert_eq!(edited("\nfills = \"masked\"", "\nfills = \"unmasked\"").unwrap().fills, Fills::Unmasked);
+}
+
+#[test]
+fn a_bad_file_is_refused_by_key() {
+    for (from, to, message) in [
+        ("format_version = 1", "format_version = 2\nnew = 1", "format_version 2"),
+        ("threads_per_eu = 7", "threads_per_eu = 0", "`threads_per_eu` is 0, but must be from 1 to 16"),
+        ("threads_per_eu = 7", "threads_per_eu = 6", "`max_threads_per_workgroup` is 56"),
+        ("threads_per_eu = 7", "threads_per_ue = 7", "unknown field `threads_per_ue`"),
+        ("issue = -2", "issue = -4", "`execution.math.issue` is -4"),
+        ("line_bytes = 64", "line_bytes = 48", "power of two"),
+        ("l3 = 140", "l3 = 0", "`latency.l3` is 0"),
+    ] {
+        let error = edited(from, to).unwrap_err();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn costs_follow_class_and_size() {
+    use Opcode::*;
+    let device = Device::gen9();
+    let cases: [(Instruction, _, _); 8] = [
+        (float(Add, 1, 2, &[4, 6]), Unit::Fpu, [2, 2, 8]),
+        (float(Add, 16, 2, &[4, 6]), Unit::Fpu, [4, 4, 8]),
+        (float(Mad, 16, 2, &[4, 6, 8]), Unit::Fpu, [6, 4, 8]),
+        (packed(Mul, 8, Type::D, 2, &[4, 6]), Unit::Fpu, [4, 4, 12]),
+        (packed(Add, 8, Type::DF, 2, &[4, 6]), Unit::Math, [8, 8, 12]),
+        (float(MathSin, 8, 2, &[4]), Unit::Math, [2, 4, 16]),
+        (float(MathPow, 16, 2, &[4, 6]), Unit::Math, [6, 16, 24]),
+        (packed(MathQuotient, 8, Type::D, 2, &[4, 6]), Unit::Math, [2, 26, 28]),
+    ];
+    for (it, unit, [issue, busy, latency]) in cases {
+        assert_eq!(device.cost(&it), Cost { unit, issue, busy, latency }, "{it}");
+    }
+    assert_eq!(edited("l3 = 140", "l3 = 77").unwrap().class_cost(Class::Memory, 2).latency, 77);
+}

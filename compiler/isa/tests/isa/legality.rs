@@ -1,0 +1,148 @@
+//! For each rule, code that breaks it and no other.
+
+use genlab_isa::legality::{self, Rule};
+use genlab_isa::{
+    Condition, Descriptor, Destination as Dst, Device, Envelope, Flag, Instruction, Message, Opcode, Place, Region,
+    SendFields, Simd, Source as Src, Type,
+};
+
+use crate::{float, packed};
+
+fn broken(code: &[Instruction], device: &Device) -> Vec<Rule> {
+    legality::violations(code, device).map(|violation| violation.rule).collect()
+}
+
+fn read(response: u8, payload: u8) -> Instruction {
+    let message = Message::UntypedRead { surface: 0, simd: Simd::X16, components: 1 };
+    Instruction::send(16, Envelope::new(message, 2, 0), Some(response), payload, None)
+}
+
+fn write(payload: u8, second: u8, second_length: u8) -> Instruction {
+    let message = Message::UntypedWrite { surface: 0, simd: Simd::X16, components: 1 };
+    Instruction::send(16, Envelope::new(message, 2, second_length), None, payload, Some(second))
+}
+
+fn end(payload: u8) -> Instruction {
+    Instruction::send(8, Envelope::new(Message::EndOfThread, 1, 0), None, payload, None)
+}
+
+fn offenders() -> Vec<(Rule, Instruction)> {
+    use {Opcode::*, Type::*};
+    let (alu, mov) = (Instruction::alu, Instruction::mov);
+    let region = |size, vertical, width, horizontal| {
+        let mut it = float(Mov, size, 2, &[4]);
+        it.src[0].region = Region::new(vertical, width, horizontal);
+        it
+    };
+    let add = |size, first, second| alu(Add, size, Dst::grf(2, F), &[first, second]);
+    let scalars = [4, 5, 6].map(|reg| Src::scalar(reg, 0, F));
+    let unknown = read(2, 4).send.map(|send| SendFields { descriptor: Descriptor::Immediate(0x0427_C000), ..send });
+    vec![
+        (Rule::IllegalOpcode, Instruction::new(Illegal, 1)),
+        (Rule::ChannelOffset, float(Mov, 16, 2, &[4]).channel_offset(8)),
+        (Rule::FlagRange, float(Mov, 16, 2, &[4]).channel_offset(16).predicated(Flag::F0_1, false)),
+        (Rule::MissingCondition, float(Cmp, 8, 2, &[4, 5])),
+        (Rule::MissingCondition, float(Sel, 8, 2, &[4, 5])),
+        (Rule::BranchTarget, Instruction::branch(Endif, 8, 1, 0)),
+        (Rule::BranchTarget, Instruction::branch(If, 8, 0, 0)),
+        (Rule::WidthExceedsSize, region(4, 8, 8, 1)),
+        (Rule::VerticalStride, region(4, 8, 4, 1)),
+        (Rule::ScalarRegion, region(1, 1, 1, 0)),
+        (Rule::ScalarRegion, region(8, 0, 4, 0)),
+        (Rule::UnitWidth, region(8, 1, 1, 1)),
+        (Rule::RowCrossesGrf, region(16, 16, 16, 1)),
+        (Rule::PerRowAddress, add(8, Src::grf(4, F), Src::indirect_per_lane(0, F))),
+        (Rule::TwoGrfSpan, region(16, 2, 1, 0)),
+        (Rule::TwoGrfSpan, mov(16, Dst::strided(10, 0, F, 2), Src::grf(4, F))),
+        (Rule::PastRegisterFile, float(Mov, 16, 127, &[4])),
+        (Rule::PastRegisterFile, float(Pln, 16, 2, &[4, 125])),
+        (Rule::PastRegisterFile, read(127, 4)),
+        (Rule::PastRegisterFile, write(4, 127, 2)),
+        (Rule::Misaligned, mov(1, Dst::grf(2, F), Src::new(Place::at(130), F, Region::SCALAR))),
+        (Rule::NullSource, mov(8, Dst::grf(2, UD), Src::NULL)),
+        (Rule::AccumulatorSource, add(8, Src::grf(4, F), Src::acc(F))),
+        (Rule::DestinationStride, mov(8, Dst::strided(2, 0, F, 0), Src::grf(4, F))),
+        (Rule::NarrowDestination, mov(8, Dst::grf(2, W), Src::grf(4, D))),
+        (Rule::NarrowDestination, mov(8, Dst::strided(2, 1, W, 2), Src::grf(4, D))),
+        (Rule::Conversion, mov(4, Dst::grf(2, DF), Src::grf(4, UB))),
+        (Rule::OperandType, float(And, 8, 2, &[4, 5])),
+        (Rule::OperandType, packed(Mad, 8, D, 2, &[4, 5, 6])),
+        (Rule::MixedSources, add(8, Src::grf(4, F), Src::d(1))),
+        (Rule::MultiplyOrder, alu(Mul, 8, Dst::grf(2, D), &[Src::grf(4, W), Src::grf(5, D)])),
+        (Rule::Immediate, add(8, Src::f(1.0), Src::grf(4, F))),
+        (Rule::VectorImmediate, mov(8, Dst::grf(2, UD), Src::immediate(UV, 0))),
+        (Rule::ThreeSourceOperand, alu(Mad, 4, Dst::scalar(2, 1, F), &scalars)),
+        (Rule::ThreeSourceOperand, alu(Mad, 8, Dst::null(F), &scalars)),
+        (Rule::ScalarThreeSource, alu(Mad, 1, Dst::scalar(2, 1, F), &scalars)),
+        (Rule::SourceModifier, alu(MathQuotient, 8, Dst::grf(2, D), &[Src::grf(4, D).negated(), Src::grf(5, D)])),
+        (Rule::MathOperand, alu(MathInv, 8, Dst::strided(2, 0, F, 2), &[Src::grf(4, F)])),
+        (Rule::MathOperand, packed(MathInv, 16, HF, 2, &[4])),
+        (Rule::UnevenSplit, alu(MathInv, 8, Dst::scalar(2, 1, F), &[Src::grf(4, F)])),
+        (Rule::IntegerDivide, packed(MathQuotient, 16, D, 2, &[4, 6])),
+        (Rule::MultiplyHigh, packed(Mach, 16, D, 2, &[4, 6])),
+        (Rule::MixedFloat, add(16, Src::grf(4, F), Src::grf(6, HF))),
+        (Rule::HalfConversion, mov(8, Dst::grf(2, HF), Src::grf(4, W))),
+        (Rule::HalvesOverlap, float(Mov, 16, 3, &[2])),
+        (Rule::HalvesOverlap, add(16, Src::grf(4, F), Src::scalar(2, 7, F))),
+        (Rule::HalvesOverlap, mov(16, Dst::grf(2, UD), Src::grf(2, UW))),
+        (Rule::HalvesOverlap, float(Pln, 16, 6, &[10, 4])),
+        (Rule::UnknownMessage, Instruction { send: unknown, ..read(2, 4) }),
+        (Rule::MessageLength, write(4, 6, 1)),
+        (Rule::MessageLength, read(2, 4).dst(Dst::NULL)),
+        (Rule::PayloadOverlap, write(4, 5, 2)),
+        (Rule::ResponseInLastGrf, read(126, 125)),
+        (Rule::EndOfThread, end(111)),
+        (Rule::EndOfThread, write(112, 4, 2).end_of_thread()),
+    ]
+}
+
+#[test]
+fn each_rule_is_tripped() {
+    let mut gen8 = Device::gen9();
+    gen8.split_sends = false;
+    let device = Device::gen9();
+    let pow = [float(Opcode::MathPow, 8, 2, &[4, 5]), float(Opcode::Mov, 16, 6, &[8])];
+    let mut cases: Vec<_> = offenders().into_iter().map(|(rule, it)| (vec![rule], vec![it], &device)).collect();
+    cases.push((vec![Rule::PowHazard], pow.to_vec(), &device));
+    cases.push((vec![Rule::SplitSendUnavailable], vec![write(4, 6, 2)], &gen8));
+    // Bytes execute as words, so one cannot be broken without the other.
+    let bytes = packed(Opcode::Add, 8, Type::UB, 2, &[4, 5]);
+    cases.push((vec![Rule::PackedBytes, Rule::NarrowDestination], vec![bytes], &device));
+    for (rules, code, device) in &cases {
+        assert_eq!(&broken(code, device), rules, "{}", code[0]);
+    }
+    for rule in Rule::ALL {
+        assert!(cases.iter().any(|case| case.0[0] == *rule), "nothing trips {rule:?}");
+    }
+}
+
+#[test]
+fn the_nearest_legal_code_passes() {
+    use {Opcode::*, Type::*};
+    let code = [
+        float(Mov, 16, 2, &[2]),
+        float(Mov, 16, 2, &[3]),
+        float(Mov, 16, 126, &[113]),
+        float(Pln, 16, 4, &[10, 4]),
+        Instruction::alu(Add, 16, Dst::grf(2, F), &[Src::grf(4, F), Src::scalar(3, 0, F)]),
+        float(MathPow, 16, 2, &[4, 6]),
+        Instruction::nop(),
+        float(Sel, 16, 2, &[4, 6]).condition(Condition::Lt, Flag::F0_1).channel_offset(16),
+        packed(Mov, 8, UB, 2, &[4]),
+        read(4, 4),
+        read(126, 124),
+        write(4, 6, 2),
+        end(112),
+    ];
+    assert_eq!(legality::check(&code, &Device::gen9()), Ok(()));
+}
+
+#[test]
+fn a_violation_names_the_instruction_and_the_rule() {
+    let error = legality::check(&[Instruction::nop(), write(4, 5, 2)], &Device::gen9()).unwrap_err();
+    assert_eq!(
+        error.to_string(),
+        "instruction 1 (`sends (16|M0) null:ud r4 r5 0x8C 0x04025E00`) is illegal: \
+         the two payloads of a split send must not overlap"
+    );
+}
