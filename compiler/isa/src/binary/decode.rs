@@ -161,9 +161,12 @@ fn three_sources(word: u128, it: &mut Instruction) -> Decoded<()> {
             _ => first_type,
         };
         let (mut byte, mut swizzle) = (2 * gather(&fields.word, word) as u8, fields.swizzle.byte(word));
-        let double = ternary::DOUBLE_SWIZZLES.iter().position(|&known| ty == Type::DF && known == swizzle);
+        let double = ternary::DOUBLE_SWIZZLES
+            .iter()
+            .position(|&known| known == swizzle)
+            .filter(|_| ty == Type::DF && !it.opcode.is_macro());
         let scalar = fields.replicate.is_set(word) || double.is_some();
-        if scalar {
+        if scalar && !it.opcode.is_macro() {
             byte |= 8 * double.filter(|_| !fields.replicate.is_set(word)).unwrap_or(0) as u8;
             swizzle = Source::XYZW;
         }
@@ -179,9 +182,14 @@ fn three_sources(word: u128, it: &mut Instruction) -> Decoded<()> {
 
     let ty = look_up(&ternary::TYPES, ternary::DST_TYPE, word, "type")?;
     let (mut byte, mut write_mask) = (4 * ternary::DST_DWORD.byte(word), ternary::WRITE_MASK.byte(word));
+    let swizzled = write_mask != Destination::XYZW || it.src.iter().any(|source| source.swizzle != Source::XYZW);
+    if it.exec_size == 1 && swizzled && !it.opcode.is_macro() {
+        return Err(DecodeProblem::Field("swizzle or write mask for one lane"));
+    }
     let (group, first_mask) = ternary::scalar_group(ty);
     let lane = (0..group).find(|lane| write_mask == first_mask << (lane * 4 / group));
     let is_scalar = it.exec_size == group
+        && !it.opcode.is_macro()
         && byte.is_multiple_of(group * ty.bytes() as u8)
         && it.src.iter().all(|source| source.region.is_scalar());
     if let Some(lane) = lane.filter(|_| is_scalar) {

@@ -202,8 +202,7 @@ impl Word {
                 let rows_adjoin = vertical == width || width >= it.exec_size;
                 require(rows_adjoin && (horizontal == 1 || width == 1), "region, which must be packed or scalar")?;
             } else if it.opcode.is_macro() {
-                // The swizzle is taken, and lane 0 reads the same element either way.
-                require(it.exec_size == 1, "region")?;
+                self.flag(fields.replicate, it.exec_size > 1);
             } else if source.ty == Type::DF {
                 swizzle = ternary::DOUBLE_SWIZZLES[usize::from(byte / 8 % 2)];
                 byte &= !8;

@@ -26,7 +26,7 @@ rules! {
     IllegalOpcode "the opcode `illegal` must not appear"
     ChannelOffset "the channel offset must be a multiple of the execution size, and the lanes within 32"
     FlagRange "the flag bits used must lie within one flag register"
-    MissingCondition "`cmp` and `csel` need a condition; `sel` needs either a predicate or a condition"
+    MissingCondition "`cmp` needs a condition; `csel` a condition and no predicate; `sel` either a predicate or a condition"
     BranchTarget "a branch must target an instruction: `while` an earlier one, other structured branches a later one"
     WidthExceedsSize "a region must be no wider than the execution size"
     VerticalStride "a region as wide as the execution size must have V = W x H, unless H is 0"
@@ -34,11 +34,13 @@ rules! {
     UnitWidth "a region of width 1 must have H = 0"
     RowCrossesGrf "a row of a region must not cross a GRF boundary"
     PerRowAddress "only an indirect first source can have an address per row"
-    TwoGrfSpan "an operand must touch at most two GRFs"
+    TwoGrfSpan "an operand must touch at most two GRFs, and one element per lane must fit in two"
+    ArfBytes "architecture registers cannot be accessed as bytes"
     PastRegisterFile "an operand, payload or response must not run past the end of its register file"
     Misaligned "an operand must be aligned to its element size"
     NullSource "a source must not be `null`"
-    AccumulatorSource "only the first source can be an accumulator"
+    ArfSource "only the first source can be an architecture register"
+    PlaneOperand "`pln` takes 8 or 16 lanes, no source modifiers, a plane aligned to 16 bytes, and coordinates aligned to a GRF"
     DestinationStride "a destination's stride must not be 0"
     NarrowDestination "a destination narrower than the execution type must be strided and aligned to that type"
     PackedBytes "only a plain `mov` of bytes can write packed bytes"
@@ -130,7 +132,8 @@ fn controls(it: &Instruction, broken: &mut Broken) {
     let uses_flag = it.predicate.is_some() || it.writes_flag();
     broken.when(uses_flag && u32::from(it.flag.0 % 2) * 16 + end > 32, Rule::FlagRange);
     let complete = match it.opcode {
-        Opcode::Cmp | Opcode::Cmpn | Opcode::Csel => it.condition.is_some(),
+        Opcode::Cmp | Opcode::Cmpn => it.condition.is_some(),
+        Opcode::Csel => it.condition.is_some() && it.predicate.is_none(),
         Opcode::Sel => it.condition.is_some() != it.predicate.is_some(),
         _ => true,
     };

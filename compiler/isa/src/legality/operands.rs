@@ -6,13 +6,15 @@ use crate::{Arf, Device, Form, GRF_BYTES, Instruction, Opcode, Place, Region, So
 
 pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
     broken.when(it.dst.stride == 0, Rule::DestinationStride);
+    let widest = it.execution_type().bytes().max(it.dst.ty.bytes());
+    broken.when(usize::from(it.exec_size) * widest > 2 * GRF_BYTES, Rule::TwoGrfSpan);
     placement(it.dst.place, it.dst.ty, it.destination_extent(), 2, device, broken);
     for (index, source) in it.used_sources().iter().enumerate() {
         // `pln` reads two coordinates per lane.
         let most_grfs = if it.opcode == Opcode::Pln { 4 } else { 2 };
         placement(source.place, source.ty, it.source_extent(index), most_grfs, device, broken);
         broken.when(source.place == Place::Null, Rule::NullSource);
-        broken.when(index > 0 && is_accumulator(source.place), Rule::AccumulatorSource);
+        broken.when(index > 0 && matches!(source.place, Place::Arf { .. }), Rule::ArfSource);
         if source.is_immediate() {
             immediate(it, index, broken);
         } else if it.opcode.form() != Form::Ternary && !it.align16 {
@@ -27,6 +29,14 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
     }
     if it.opcode.is_math() {
         math(it, broken);
+    }
+    if it.opcode == Opcode::Pln {
+        let aligned = |index: usize, bytes| it.src[index].place.address().is_some_and(|at| at.is_multiple_of(bytes));
+        let plain = it.src.iter().all(|source| !source.negate && !source.abs);
+        broken.unless(
+            matches!(it.exec_size, 8 | 16) && plain && aligned(0, 16) && aligned(1, GRF_BYTES),
+            Rule::PlaneOperand,
+        );
     }
     broken.when(halves_overlap(it), Rule::HalvesOverlap);
 }
@@ -47,6 +57,7 @@ fn placement(place: Place, ty: Type, extent: usize, most_grfs: usize, device: &D
     let Some(byte) = first_byte(place) else { return };
     let end = byte + extent;
     broken.unless(byte.is_multiple_of(ty.bytes()), Rule::Misaligned);
+    broken.when(ty.bytes() == 1 && matches!(place, Place::Arf { .. }), Rule::ArfBytes);
     broken.when(end > most_grfs * GRF_BYTES, Rule::TwoGrfSpan);
     let fits = match place {
         Place::Grf { reg, .. } => usize::from(reg) * GRF_BYTES + end <= device.grf_count as usize * GRF_BYTES,
