@@ -3,6 +3,18 @@
 pub mod analysis;
 pub mod check;
 pub mod generate;
+mod emit;
+mod error;
+mod metrics;
+mod mir;
+mod pipeline;
+mod place;
 pub mod problem;
 pub mod schedule;
+mod select;
 pub mod strategy;
+
+pub use error::Error;
+pub use metrics::{Metrics, Times};
+pub use pipeline::{Compiled, Config, compile, problem};
+pub use select::{Selected, select};

@@ -58,8 +58,7 @@ pub struct Edge {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RegisterInfo {
-    /// What it adds to pressure while live: 32 per GRF, 4 for a uniform scalar, 0 for a condition
-    /// that is expected to stay in a flag.
+    /// What it adds to pressure while live: 32 per GRF, or 4 for a uniform scalar.
     pub bytes: u32,
     /// Something after the block reads it, so its last use in the block frees nothing.
     pub live_out: bool,

@@ -1,0 +1,124 @@
+//! Emits what the allocator added: moves, swaps, spills, fills and rematerialisations.
+//!
+//! Spill slots follow the private arrays in scratch. Spills are scratch block writes in dword mode,
+//! which honours the execution mask. Fills are the matching reads or, on a device that does not trust
+//! those with the mask, NoMask reads that are staged wherever lanes may be parked.
+
+use cranelift_entity::EntityRef;
+use genlab_isa::{Destination, Envelope, Fills, GRF_BYTES, Instruction, Message, Opcode, Source, Type};
+
+use super::Emitter;
+use super::operands::{Chunk, Operands};
+use crate::Error;
+use crate::mir::{Access, Memory, Op};
+use crate::place::Placed;
+use crate::problem::{Allocation, Block, Edit, Slot, SpillSlot, Value};
+
+/// A scratch block message has twelve bits for its offset in GRFs.
+const REACH_GRFS: u32 = 1 << 12;
+
+/// Machine instructions, by the reason for which they were added.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct EditCounts {
+    pub copies: u32,
+    pub remats: u32,
+    pub spills: u32,
+    pub fills: u32,
+}
+
+impl Placed {
+    /// The GRFs of scratch that private arrays and this many spill slots take.
+    pub fn scratch_grfs(&self, spill_slots: u32) -> u32 {
+        self.kernel.private_bytes / GRF_BYTES as u32 + spill_slots * self.file.slot_grfs()
+    }
+}
+
+pub(super) fn check_scratch_fits(placed: &Placed, allocation: &Allocation) -> Result<(), Error> {
+    let (slots, bytes) = (allocation.spill_slots(), |grfs: u32| grfs as usize * GRF_BYTES);
+    if slots > 0 && placed.scratch_grfs(slots) > REACH_GRFS {
+        let (needed, most) = (bytes(placed.scratch_grfs(slots)), bytes(REACH_GRFS));
+        return Err(Error::Limit(format!(
+            "spills and private arrays take {needed} bytes per thread, but spill messages reach {most}"
+        )));
+    }
+    Ok(())
+}
+
+impl Emitter<'_> {
+    pub(super) fn edit(&mut self, edit: Edit, block: Block) {
+        match edit {
+            Edit::Move { from, to } => self.copy(from, to),
+            Edit::Swap(a, b) => {
+                [(a, b), (b, a), (a, b)].into_iter().for_each(|(to, from)| self.combine(Opcode::Xor, to, &[to, from]))
+            }
+            Edit::Spill { from, to } => self.spill(from, to),
+            Edit::Fill { from, to } => self.fill(from, to, block),
+            Edit::Remat { value, to } => self.rematerialise(value, to),
+        }
+    }
+
+    pub(super) fn copy(&mut self, from: Slot, to: Slot) {
+        if from != to {
+            self.combine(Opcode::Mov, to, &[from]);
+        }
+    }
+
+    fn combine(&mut self, opcode: Opcode, to: Slot, from: &[Slot]) {
+        let file = self.placed.file;
+        for chunk in self.pieces() {
+            let sources: Vec<Source> =
+                from.iter().map(|&slot| Source::grf(file.grf(slot, chunk.first), Type::UD)).collect();
+            let dst = Destination::grf(file.grf(to, chunk.first), Type::UD);
+            self.push(chunk.confine(Instruction::alu(opcode, chunk.size, dst, &sources)));
+            self.counts.copies += 1;
+        }
+    }
+
+    fn spill(&mut self, from: Slot, to: SpillSlot) {
+        let file = self.placed.file;
+        for chunk in self.pieces() {
+            let (offset, grfs) = (self.offset(to, chunk), file.piece_grfs());
+            let envelope = Envelope::new(Message::ScratchWrite { offset, grfs, dword_mode: true }, 1, grfs);
+            let store = Instruction::send(chunk.size, envelope, None, 0, Some(file.grf(from, chunk.first)));
+            self.push_access(chunk.confine(store), Access::Write(Memory::Spill(offset)));
+            self.counts.spills += 1;
+        }
+    }
+
+    fn fill(&mut self, from: SpillSlot, to: Slot, block: Block) {
+        let Placed { file, function, addresses, staging, .. } = self.placed;
+        let masked = self.device.fills == Fills::Masked;
+        let stage = staging.filter(|_| !function.blocks[block].converged).map(|reg| (addresses[reg] / 8) as u8);
+        for chunk in self.pieces() {
+            let (offset, grfs, target) = (self.offset(from, chunk), file.piece_grfs(), file.grf(to, chunk.first));
+            let envelope = Envelope::new(Message::ScratchRead { offset, grfs, dword_mode: masked }, 1, 0);
+            let load = Instruction::send(chunk.size, envelope, Some(stage.unwrap_or(target)), 0, None);
+            self.push_access(Chunk { masked, ..chunk }.confine(load), Access::Read(Memory::Spill(offset)));
+            self.counts.fills += 1;
+            if let Some(stage) = stage {
+                let settle =
+                    Instruction::mov(chunk.size, Destination::grf(target, Type::UD), Source::grf(stage, Type::UD));
+                self.push(chunk.confine(settle));
+            }
+        }
+    }
+
+    fn rematerialise(&mut self, value: Value, to: Slot) {
+        let Placed { function, problem, .. } = self.placed;
+        let def = problem.values[value].def;
+        let block = problem.insts[def].block;
+        let inst = &function.blocks[block].insts[def.index() - problem.blocks[block].label().index()];
+        let Op::Alu(alu) = inst.op else { unreachable!("only arithmetic is marked for rematerialisation") };
+        self.alu(alu, inst, &Operands::with_result(self.placed, value, to));
+        self.counts.remats += self.pieces().count() as u32;
+    }
+
+    fn pieces(&self) -> impl Iterator<Item = Chunk> + use<> {
+        Chunk::split(self.placed.function.lanes(), 16)
+    }
+
+    /// In GRFs.
+    fn offset(&self, slot: SpillSlot, chunk: Chunk) -> u16 {
+        (self.placed.scratch_grfs(slot.as_u32()) + u32::from(chunk.first / 8)) as u16
+    }
+}

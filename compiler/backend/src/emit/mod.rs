@@ -1,0 +1,117 @@
+//! Turns an allocated function into machine instructions.
+
+mod arithmetic;
+mod edits;
+mod flow;
+mod messages;
+mod operands;
+
+use genlab_isa::{Device, Instruction};
+
+use crate::Error;
+use crate::mir::{self, Access, Flow, LoopExit, Op};
+use crate::place::Placed;
+use crate::problem::{Allocation, Block, Inst, InstKind};
+use flow::{Guard, Item};
+use operands::Operands;
+
+pub(crate) use edits::EditCounts;
+pub(crate) use flow::Code;
+
+/// A machine instruction, with what it does to memory.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Emitted {
+    pub instruction: Instruction,
+    pub access: Access,
+}
+
+/// Emits a function under an allocation that has been checked.
+pub(crate) fn emit(placed: &Placed, allocation: &Allocation, device: &Device) -> Result<(Code, EditCounts), Error> {
+    edits::check_scratch_fits(placed, allocation)?;
+    let mut emitter = Emitter { placed, allocation, device, items: Vec::new(), counts: EditCounts::default() };
+    let items = emitter.region(&placed.function.flow);
+    Ok((Code::new(items, placed.function.lanes()), emitter.counts))
+}
+
+struct Emitter<'a> {
+    placed: &'a Placed,
+    allocation: &'a Allocation,
+    device: &'a Device,
+    /// The region under way.
+    items: Vec<Item>,
+    counts: EditCounts,
+}
+
+impl Emitter<'_> {
+    fn region(&mut self, flow: &[Flow]) -> Vec<Item> {
+        let outer = std::mem::take(&mut self.items);
+        let mut guard = None;
+        for part in flow {
+            match part {
+                Flow::Block(block) => guard = self.block(*block),
+                Flow::If(then, otherwise) => {
+                    let (then, otherwise) = (self.region(then), self.region(otherwise));
+                    flow::push_if(&mut self.items, guard.expect("a branch comes before its arms"), then, otherwise);
+                }
+                Flow::Loop(body) => {
+                    let body = self.region(body);
+                    flow::push_loop(&mut self.items, body);
+                }
+            }
+        }
+        std::mem::replace(&mut self.items, outer)
+    }
+
+    /// Gives the condition of the block's branch, if it ends with one.
+    fn block(&mut self, block: Block) -> Option<Guard> {
+        let Placed { function, problem, .. } = self.placed;
+        let mut guard = None;
+        for (id, inst) in problem.blocks[block].insts().zip(&function.blocks[block].insts) {
+            for edit in self.allocation.edits_before(id) {
+                self.edit(edit, block);
+            }
+            if let (Op::Branch { invert, .. }, Some(flag)) = (inst.op, inst.flag) {
+                guard = Some(Guard { flag: flag.flag, invert });
+            }
+            self.inst(id, inst);
+        }
+        match function.loop_exit(block) {
+            Some(LoopExit::Break) => self.items.push(Item::Break(None)),
+            Some(LoopExit::Continue) => self.items.push(Item::Continue(None)),
+            None => {}
+        }
+        guard
+    }
+
+    fn inst(&mut self, id: Inst, inst: &mir::Inst) {
+        let operands = Operands::new(self.placed, self.allocation, id);
+        if self.placed.problem.insts[id].kind == InstKind::Copy {
+            return self
+                .copy(operands.slot(inst.uses().next().expect("a copy has a source")), operands.slot(inst.defs[0]));
+        }
+        match inst.op {
+            Op::Label | Op::Jump | Op::Branch { .. } => {}
+            Op::Alu(alu) => self.alu(alu, inst, &operands),
+            Op::Select { invert } => self.select(invert, inst, &operands),
+            Op::MulHigh => self.multiply_high(inst, &operands),
+            Op::ToHalf => self.convert_to_half(inst, &operands),
+            Op::FirstLane => self.first_lane(inst, &operands),
+            Op::LaneNumbers => self.lane_numbers(operands.grf(inst.defs[0], 0)),
+            Op::ScratchHeader => self.scratch_header(operands.grf(inst.defs[0], 0)),
+            Op::BlockLoad { surface, offset } => self.block_load(surface, offset, inst, &operands),
+            Op::Send(send) => self.send(send, inst, &operands),
+            Op::NarrowSend(send) => self.narrow_send(send, inst, &operands),
+            Op::Barrier => self.barrier(operands.temp(inst)),
+            Op::Fence => self.fence(inst.temp.map(|temp| operands.grf(temp, 0))),
+            Op::End => self.end_thread(),
+        }
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        self.push_access(instruction, Access::None);
+    }
+
+    fn push_access(&mut self, instruction: Instruction, access: Access) {
+        flow::push_code(&mut self.items, [Emitted { instruction, access }]);
+    }
+}

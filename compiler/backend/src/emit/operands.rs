@@ -1,0 +1,112 @@
+//! Finds the registers of one instruction's operands.
+
+use cranelift_entity::EntityRef;
+use genlab_isa::{Destination, GRF_BYTES, Instruction, Place, Region, Source, Type};
+use smallvec::SmallVec;
+
+use crate::mir::{self, Origin, Reg, Src};
+use crate::place::Placed;
+use crate::problem::{Allocation, Inst, Slot, Value};
+
+/// The lanes of one machine instruction.
+#[derive(Clone, Copy)]
+pub(super) struct Chunk {
+    pub first: u8,
+    pub size: u8,
+    pub masked: bool,
+}
+
+impl Chunk {
+    /// For a scalar.
+    pub const ONE: Chunk = Chunk { first: 0, size: 1, masked: false };
+
+    /// Covers `lanes` lanes, at most `widest` at a time.
+    pub fn split(lanes: u8, widest: u8) -> impl Iterator<Item = Chunk> + Clone {
+        let size = lanes.min(widest);
+        (0..lanes).step_by(size.into()).map(move |first| Chunk { first, size, masked: true })
+    }
+
+    /// Makes an instruction of this size run on these lanes.
+    pub fn confine(self, instruction: Instruction) -> Instruction {
+        Instruction { channel_offset: self.first, no_mask: !self.masked, ..instruction }
+    }
+}
+
+pub(super) struct Operands<'a> {
+    placed: &'a Placed,
+    slots: SmallVec<[(Value, Slot); 8]>,
+}
+
+impl<'a> Operands<'a> {
+    pub fn new(placed: &'a Placed, allocation: &Allocation, inst: Inst) -> Self {
+        let operands = placed.problem.insts[inst].operands().zip(&allocation.operands[inst.index()]);
+        let parts = operands.flat_map(|(operand, start)| {
+            operand.values.iter().enumerate().map(|(part, &value)| (value, start.offset(part)))
+        });
+        Operands { placed, slots: parts.collect() }
+    }
+
+    /// For an instruction whose only lane value is its result.
+    pub fn with_result(placed: &'a Placed, value: Value, slot: Slot) -> Self {
+        Operands { placed, slots: [(value, slot)].into_iter().collect() }
+    }
+
+    pub fn slot(&self, reg: Reg) -> Slot {
+        let placed = self.slots.iter().find(|&&(value, _)| Some(value) == self.placed.values[reg]);
+        placed.expect("the problem lists every lane operand").1
+    }
+
+    /// The machine instructions that compute an instruction's result: one if it is a scalar.
+    pub fn chunks(&self, inst: &mir::Inst, widest: u8) -> SmallVec<[Chunk; 4]> {
+        let function = &self.placed.function;
+        if function.is_lane(inst.defs[0]) {
+            Chunk::split(function.lanes(), widest).collect()
+        } else {
+            [Chunk::ONE].into_iter().collect()
+        }
+    }
+
+    /// The byte at which a lane finds a register's dword; for a thread value, where it starts.
+    fn address(&self, reg: Reg, lane: u8) -> usize {
+        if self.placed.function.is_lane(reg) {
+            GRF_BYTES * usize::from(self.placed.file.grf(self.slot(reg), lane))
+        } else {
+            4 * usize::from(self.placed.addresses[reg])
+        }
+    }
+
+    pub fn grf(&self, reg: Reg, lane: u8) -> u8 {
+        (self.address(reg, lane) / GRF_BYTES) as u8
+    }
+
+    pub fn temp(&self, inst: &mir::Inst) -> u8 {
+        self.grf(inst.temp.expect("selection gave the instruction a temporary"), 0)
+    }
+
+    pub fn source(&self, src: Src, chunk: Chunk) -> Source {
+        let (address, stride) = match src.origin {
+            Origin::Immediate(bits) => return Source::immediate(src.ty, bits.into()),
+            Origin::Vector(reg) => (self.address(reg, 0) + usize::from(chunk.first) * src.ty.bytes(), 1),
+            Origin::Reg { reg, byte } => {
+                let stride = if self.placed.function.is_lane(reg) { per_dword(src.ty) } else { 0 };
+                (self.address(reg, chunk.first) + usize::from(byte), stride)
+            }
+        };
+        let source = Source::new(Place::at(address), src.ty, Region::strided(src.ty, stride));
+        Source { negate: src.negate, abs: src.abs, ..source }
+    }
+
+    pub fn sources(&self, inst: &mir::Inst, chunk: Chunk) -> SmallVec<[Source; 3]> {
+        inst.srcs.iter().map(|&src| self.source(src, chunk)).collect()
+    }
+
+    /// The item of type `ty` at `byte` in each lane's dword.
+    pub fn destination(&self, reg: Reg, ty: Type, byte: usize, chunk: Chunk) -> Destination {
+        Destination::new(Place::at(self.address(reg, chunk.first) + byte), ty, per_dword(ty))
+    }
+}
+
+/// The stride that gives each lane a dword.
+fn per_dword(ty: Type) -> u8 {
+    (4 / ty.bytes()) as u8
+}

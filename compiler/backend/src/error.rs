@@ -1,0 +1,45 @@
+//! Why the backend gave no kernel.
+
+use thiserror::Error;
+
+use crate::check::CheckError;
+use crate::schedule::OrderError;
+use crate::strategy::AllocationError;
+
+/// The first three refuse a shader with a reason. The last two are faults of a strategy or of genlab.
+#[derive(Clone, Debug, Error, PartialEq, Eq)]
+pub enum Error {
+    #[error("{0}")]
+    Unsupported(String),
+    #[error("{0}")]
+    NoAllocation(String),
+    #[error("{0}")]
+    Limit(String),
+    /// An allocation, a schedule or the machine code failed its check.
+    #[error("{0}")]
+    Check(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl From<AllocationError> for Error {
+    fn from(error: AllocationError) -> Self {
+        match error {
+            AllocationError::NoAllocation(cause) => Error::NoAllocation(cause),
+            AllocationError::Limit(cause) => Error::Limit(cause),
+            AllocationError::Failed(cause) => Error::Failed(cause),
+        }
+    }
+}
+
+impl From<CheckError> for Error {
+    fn from(error: CheckError) -> Self {
+        Error::Check(format!("wrong allocation: {error}"))
+    }
+}
+
+impl From<OrderError> for Error {
+    fn from(error: OrderError) -> Self {
+        Error::Check(format!("wrong schedule: {error}"))
+    }
+}

@@ -1,0 +1,86 @@
+//! What is measured on a compiled shader, the same way for every strategy.
+
+use std::time::Duration;
+
+use cranelift_entity::EntityRef;
+use genlab_isa::{Counts, GRF_BYTES, Instruction, Kernel, static_cycles};
+
+use crate::analysis::{Liveness, Pressure};
+use crate::emit::EditCounts;
+use crate::place::Placed;
+use crate::problem::{Allocation, InstKind};
+
+/// The static columns of a result row. `docs/metrics.md` defines each.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Metrics {
+    pub instructions: u64,
+    pub code_bytes: u64,
+    pub sends: u64,
+    pub loops: u64,
+    pub copies: u64,
+    pub remats: u64,
+    pub bank_conflicts: u64,
+    pub static_cycles: u64,
+    pub spills: u64,
+    pub fills: u64,
+    pub spill_bytes: u64,
+    pub fill_bytes: u64,
+    pub spill_cost: f64,
+    pub scratch_bytes: u64,
+    pub private_bytes: u64,
+    pub max_pressure: u64,
+    pub mean_pressure: f64,
+    pub grf_used: u64,
+}
+
+/// Clock times of one compilation, without its checks.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub struct Times {
+    /// Before and after allocation, with the dependence graphs and every attempt.
+    pub schedule: Duration,
+    /// Placing thread values and flags, and the allocator, over every attempt.
+    pub allocate: Duration,
+    /// From selected instructions to bytes.
+    pub total: Duration,
+}
+
+impl Metrics {
+    /// `code` is what was decoded from the kernel's bytes.
+    pub(crate) fn measure(
+        placed: &Placed,
+        allocation: &Allocation,
+        edits: EditCounts,
+        kernel: &Kernel,
+        code: &[Instruction],
+    ) -> Self {
+        let (problem, counts) = (&placed.problem, Counts::of(code));
+        let message_bytes = u64::from(placed.file.piece_grfs()) * GRF_BYTES as u64;
+        let lanes = Pressure::new(problem, &Liveness::new(problem));
+        let real =
+            problem.insts.iter().filter(|(_, info)| !matches!(info.kind, InstKind::Label | InstKind::Jump { .. }));
+        let grfs = real.map(|(inst, _)| lanes.at(inst) * placed.file.slot_grfs() + placed.thread_grfs[inst.index()]);
+        let pressure: Vec<u64> = grfs.map(u64::from).collect();
+        Metrics {
+            instructions: counts.instructions.into(),
+            code_bytes: kernel.code.len() as u64,
+            sends: counts.sends.into(),
+            loops: counts.loops.into(),
+            copies: edits.copies.into(),
+            remats: edits.remats.into(),
+            bank_conflicts: counts.bank_conflicts.into(),
+            static_cycles: static_cycles(code),
+            spills: edits.spills.into(),
+            fills: edits.fills.into(),
+            spill_bytes: u64::from(edits.spills) * message_bytes,
+            fill_bytes: u64::from(edits.fills) * message_bytes,
+            spill_cost: allocation.spill_cost(problem),
+            scratch_bytes: kernel.scratch_bytes.into(),
+            private_bytes: kernel.private_bytes.into(),
+            max_pressure: pressure.iter().copied().max().unwrap_or(0),
+            mean_pressure: pressure.iter().sum::<u64>() as f64 / pressure.len() as f64,
+            grf_used: counts.grfs_used.into(),
+        }
+    }
+}

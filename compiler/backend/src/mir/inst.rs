@@ -1,0 +1,268 @@
+//! Machine instructions on virtual registers.
+
+use genlab_isa::{Condition, Flag, Form, Message, Opcode, Type};
+use smallvec::SmallVec;
+
+use super::Reg;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Inst {
+    pub op: Op,
+    pub defs: SmallVec<[Reg; 4]>,
+    pub srcs: SmallVec<[Src; 3]>,
+    /// Whole GRFs for the instruction's own use.
+    pub temp: Option<Reg>,
+    /// Once flags are placed: the one that it reads if it is predicated, or else writes.
+    pub flag: Option<FlagUse>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Op {
+    /// Starts a block and defines its parameters.
+    Label,
+    Alu(Alu),
+    /// Picks one of two sources. Like a branch, it has its condition as a last source, which holds
+    /// if it is not zero, until flags are placed.
+    Select {
+        invert: bool,
+    },
+    /// The high dword of a product, by way of the accumulator.
+    MulHigh,
+    /// A float as a half in the low word, with zeros above.
+    ToHalf,
+    /// Lane 0 of a lane value, as a scalar. Only where that lane is active.
+    FirstLane,
+    /// The numbers of the lanes, as words.
+    LaneNumbers,
+    /// The header of messages to private memory, made from r0.
+    ScratchHeader,
+    /// Constants at a fixed byte offset, read through the constant cache.
+    BlockLoad {
+        surface: u8,
+        offset: u32,
+    },
+    Send(Send),
+    /// A message that takes only 8 lanes at a time, whose payload and response pass through `temp`.
+    NarrowSend(Send),
+    /// Waits for the workgroup's other threads. Its source is r0.
+    Barrier,
+    /// Orders memory accesses. With r0 as a source, it also waits until earlier ones are visible.
+    Fence,
+    /// Its sources are the arguments.
+    Jump,
+    Branch {
+        invert: bool,
+        divergent: bool,
+    },
+    /// Ends the thread. Its source is r0.
+    End,
+}
+
+/// One arithmetic, logic, move or math instruction.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Alu {
+    pub opcode: Opcode,
+    /// The destination's type.
+    pub ty: Type,
+    pub saturate: bool,
+    pub condition: Option<Condition>,
+}
+
+/// A message whose sources are its payload and whose definitions are its response.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Send {
+    pub message: Message,
+    /// The first source is a header, and makes up the first payload.
+    pub header: bool,
+    /// How many sources make up the first payload; the others make up the second.
+    pub split: u8,
+    pub access: Access,
+}
+
+/// What an instruction does to memory that anything writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Access {
+    None,
+    Read(Memory),
+    /// Atomics too.
+    Write(Memory),
+    /// Counts as a write to all memory that other threads see.
+    Fence,
+}
+
+/// Accesses to different memories are independent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Memory {
+    /// Writable buffers and images, any of which may be the same memory.
+    Global,
+    Shared,
+    Private(u32),
+    /// A part of scratch that holds spills, by its offset.
+    Spill(u16),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct FlagUse {
+    pub flag: Flag,
+    /// Tells the contents of flags apart, for the checker.
+    pub id: u32,
+    pub scope: FlagScope,
+}
+
+/// Which bits of a flag an instruction writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum FlagScope {
+    /// Those of the active lanes.
+    Active,
+    /// Bit 0, from a thread value. That serves only scalar instructions.
+    First,
+    /// All, from a thread value.
+    All,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Src {
+    pub origin: Origin,
+    pub ty: Type,
+    pub negate: bool,
+    pub abs: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Origin {
+    /// `byte` counts from the start of a lane's dword, or of a thread value.
+    Reg {
+        reg: Reg,
+        byte: u16,
+    },
+    /// A thread value with a packed element for each lane.
+    Vector(Reg),
+    Immediate(u32),
+}
+
+impl Src {
+    pub fn new(origin: Origin) -> Self {
+        Src { origin, ty: Type::UD, negate: false, abs: false }
+    }
+
+    pub fn at(reg: Reg, byte: u16) -> Self {
+        Src::new(Origin::Reg { reg, byte })
+    }
+
+    pub fn of(reg: Reg) -> Self {
+        Src::at(reg, 0)
+    }
+
+    pub fn immediate(bits: u32) -> Self {
+        Src::new(Origin::Immediate(bits))
+    }
+
+    pub fn typed(self, ty: Type) -> Self {
+        Src { ty, ..self }
+    }
+
+    /// A narrower item, `offset` bytes into the dword.
+    pub fn part(self, ty: Type, offset: u16) -> Self {
+        let origin = match self.origin {
+            Origin::Reg { reg, byte } => Origin::Reg { reg, byte: byte + offset },
+            Origin::Immediate(bits) => Origin::Immediate(bits >> (8 * offset)),
+            vector @ Origin::Vector(_) => vector,
+        };
+        Src { origin, ty, ..self }
+    }
+
+    pub fn reg(self) -> Option<Reg> {
+        match self.origin {
+            Origin::Reg { reg, .. } | Origin::Vector(reg) => Some(reg),
+            Origin::Immediate(_) => None,
+        }
+    }
+
+    /// The register, if the source reads its first dword unchanged.
+    pub fn plain(self) -> Option<Reg> {
+        match self.origin {
+            Origin::Reg { reg, byte: 0 } if !self.negate && !self.abs && self.ty.bytes() == 4 => Some(reg),
+            _ => None,
+        }
+    }
+
+    pub fn is_immediate(self) -> bool {
+        self.reg().is_none()
+    }
+
+    pub fn rename(&mut self, to: Reg) {
+        if let Origin::Reg { reg, .. } | Origin::Vector(reg) = &mut self.origin {
+            *reg = to;
+        }
+    }
+}
+
+impl Alu {
+    pub fn new(opcode: Opcode, ty: Type) -> Self {
+        Alu { opcode, ty, saturate: false, condition: None }
+    }
+
+    pub fn when(self, condition: Condition) -> Self {
+        Alu { condition: Some(condition), ..self }
+    }
+}
+
+impl Inst {
+    pub fn new(op: Op, defs: impl IntoIterator<Item = Reg>, srcs: impl IntoIterator<Item = Src>) -> Self {
+        Inst { op, defs: defs.into_iter().collect(), srcs: srcs.into_iter().collect(), temp: None, flag: None }
+    }
+
+    pub fn mov(def: Reg, src: Src) -> Self {
+        Inst::new(Op::Alu(Alu::new(Opcode::Mov, src.ty)), [def], [src])
+    }
+
+    pub fn uses(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.srcs.iter().filter_map(|src| src.reg())
+    }
+
+    /// Its definitions and its temporary.
+    pub fn writes(&self) -> impl Iterator<Item = Reg> + '_ {
+        self.defs.iter().copied().chain(self.temp)
+    }
+
+    pub fn access(&self) -> Access {
+        match self.op {
+            Op::Send(send) | Op::NarrowSend(send) => send.access,
+            Op::Barrier | Op::Fence => Access::Fence,
+            _ => Access::None,
+        }
+    }
+
+    pub fn is_predicated(&self) -> bool {
+        matches!(self.op, Op::Select { .. } | Op::Branch { .. })
+    }
+
+    /// Whether it can run once for the thread, given sources that are thread values.
+    pub fn is_arithmetic(&self) -> bool {
+        matches!(self.op, Op::Alu(_) | Op::Select { .. } | Op::MulHigh | Op::ToHalf)
+    }
+
+    /// The register that it only copies, if it does no more.
+    pub fn copied(&self) -> Option<Reg> {
+        let moves = match self.op {
+            Op::Alu(alu) => alu == Alu::new(Opcode::Mov, self.srcs[0].ty),
+            op => op == Op::FirstLane,
+        };
+        if moves { self.srcs[0].plain() } else { None }
+    }
+
+    /// Whether the hardware can take an immediate as this source. Payloads and arguments can: they
+    /// are moved into place anyway.
+    pub fn takes_immediate(&self, index: usize) -> bool {
+        match self.op {
+            Op::Alu(Alu { opcode, .. }) => match opcode.form() {
+                Form::Unary => opcode == Opcode::Mov,
+                Form::Binary => index == 1,
+                _ => false,
+            },
+            Op::Select { .. } | Op::MulHigh => index == 1,
+            Op::ToHalf | Op::Branch { .. } => false,
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,139 @@
+//! Machine IR: Gen instructions on virtual registers, in basic blocks that keep their structure.
+//!
+//! An instruction stands for all the machine instructions that one operation takes at the shader's
+//! width. Whether it runs per lane or once per thread follows from the class of what it defines, so
+//! changing a register's class needs no other change.
+
+mod classes;
+mod inst;
+mod intervals;
+mod print;
+
+use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
+use genlab_isa::{PayloadContent, Simd};
+
+use crate::problem::{Block, BlockInfo, Loop, LoopInfo};
+
+pub(crate) use inst::{Access, Alu, FlagScope, FlagUse, Inst, Memory, Op, Origin, Send, Src};
+pub(crate) use intervals::{Interval, Intervals};
+
+/// A virtual register.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Reg(u32);
+entity_impl!(Reg, "%");
+
+/// How a register's bytes belong to lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Class {
+    /// A lane value: a dword for each lane, written under the execution mask.
+    Lane,
+    /// A thread value of one dword.
+    Scalar,
+    /// A thread value of this many whole GRFs.
+    Grfs(u8),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    pub simd: Simd,
+    /// In layout order.
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub loops: PrimaryMap<Loop, LoopInfo>,
+    pub flow: Vec<Flow>,
+    pub classes: PrimaryMap<Reg, Class>,
+    /// r0. It lives to the end, as spills, fills and the last message need it.
+    pub header: Reg,
+    /// The rest of the thread payload, in order. The entry block's label defines it.
+    pub payload: Vec<(Reg, PayloadContent)>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct BlockData {
+    /// A label, the body, and a terminator.
+    pub insts: Vec<Inst>,
+    /// Its edges, nesting and frequency.
+    pub info: BlockInfo,
+    /// A block that every path to this one passes through, and which lies in no loop but this one's.
+    pub dominator: Option<Block>,
+    /// Every lane of the thread is active here: none can be parked.
+    pub converged: bool,
+}
+
+/// How blocks nest.
+#[derive(Clone, Debug)]
+pub(crate) enum Flow {
+    Block(Block),
+    /// The arms of the branch that ends the block before.
+    If(Vec<Flow>, Vec<Flow>),
+    Loop(Vec<Flow>),
+}
+
+/// A jump that leaves the body of its loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LoopExit {
+    Break,
+    Continue,
+}
+
+impl Function {
+    pub const ENTRY: u32 = 0;
+
+    pub fn lanes(&self) -> u8 {
+        self.simd.lanes()
+    }
+
+    pub fn insts(&self) -> impl Iterator<Item = &Inst> {
+        self.blocks.values().flat_map(|block| &block.insts)
+    }
+
+    pub fn entry_mut(&mut self) -> &mut Vec<Inst> {
+        &mut self.blocks[Block::from_u32(Self::ENTRY)].insts
+    }
+
+    /// The dwords of register file that a register takes.
+    pub fn dwords(&self, reg: Reg) -> u32 {
+        match self.classes[reg] {
+            Class::Lane => self.lanes().into(),
+            Class::Scalar => 1,
+            Class::Grfs(count) => 8 * u32::from(count),
+        }
+    }
+
+    pub fn is_lane(&self, reg: Reg) -> bool {
+        self.classes[reg] == Class::Lane
+    }
+
+    /// How many sources name each register.
+    pub fn use_counts(&self) -> SecondaryMap<Reg, u32> {
+        let mut counts = SecondaryMap::with_capacity(self.classes.len());
+        self.insts().flat_map(Inst::uses).for_each(|reg| counts[reg] += 1);
+        counts
+    }
+
+    /// The parameters that a block's jump defines, each with its argument.
+    pub fn passed(&self, block: Block) -> impl Iterator<Item = (Reg, Src)> {
+        let data = &self.blocks[block];
+        let jump = data.insts.last().filter(|last| last.op == Op::Jump);
+        jump.into_iter().flat_map(|jump| {
+            let params = &self.blocks[data.info.successors[0]].insts[0].defs;
+            params.iter().copied().zip(jump.srcs.iter().copied())
+        })
+    }
+
+    pub fn loop_exit(&self, block: Block) -> Option<LoopExit> {
+        let (repeat, &[target]) = (self.loops_around(block).next()?, &self.blocks[block].info.successors[..]) else {
+            return None;
+        };
+        if target == repeat.header {
+            Some(LoopExit::Continue)
+        } else {
+            (!repeat.contains(target)).then_some(LoopExit::Break)
+        }
+    }
+
+    /// The loops around a block, innermost first.
+    pub fn loops_around(&self, block: Block) -> impl Iterator<Item = &LoopInfo> {
+        let ids = std::iter::successors(self.blocks[block].info.in_loop, |&id| self.loops[id].parent);
+        ids.map(|id| &self.loops[id])
+    }
+}

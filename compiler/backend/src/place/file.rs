@@ -1,0 +1,87 @@
+//! Which registers a budget leaves, and how slots map to them.
+//!
+//! The payload arrives at the bottom of the file and the last message must leave from the top, so a
+//! budget keeps both ends. It keeps half its slots at each: the two halves of the file are different
+//! banks, and a budget in one of them would make every `mad` at SIMD16 a bank conflict.
+
+use genlab_isa::{Device, GRF_COUNT, Simd};
+
+use crate::Error;
+use crate::problem::{Slot, SlotSet};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct RegisterFile {
+    simd: Simd,
+    /// The slots of the device's whole file.
+    grid: u32,
+    /// The slots of the budget at the bottom of the grid, and at its top.
+    low: u32,
+    high: u32,
+    budget: u32,
+}
+
+impl RegisterFile {
+    pub fn new(device: &Device, simd: Simd, budget: u32) -> Result<Self, Error> {
+        if budget > device.grf_count {
+            let most = device.grf_count;
+            return Err(Error::Unsupported(format!("a budget of {budget} registers, where the device has {most}")));
+        }
+        let per_slot = u32::from(simd.lanes()) / 8;
+        let slots = budget / per_slot;
+        Ok(RegisterFile { simd, grid: device.grf_count / per_slot, low: slots.div_ceil(2), high: slots / 2, budget })
+    }
+
+    /// Moves slots from the top to the bottom until the first `grfs` registers are in the budget.
+    pub fn with_payload(self, grfs: u32) -> Result<Self, Error> {
+        let (low, slots) = (self.low.max(grfs.div_ceil(self.piece_grfs().into())), self.low + self.high);
+        if low >= slots {
+            return Err(self.too_small(&format!("a thread payload of {grfs} and the end-of-thread message")));
+        }
+        Ok(RegisterFile { low, high: slots - low, ..self })
+    }
+
+    /// The refusal of a budget that cannot hold `what`.
+    pub fn too_small(&self, what: &str) -> Error {
+        Error::NoAllocation(format!("a budget of {} registers at SIMD{} cannot hold {what}", self.budget, self.simd))
+    }
+
+    /// The registers in the budget's whole slots.
+    pub fn grfs(&self) -> u32 {
+        (self.low + self.high) * self.slot_grfs()
+    }
+
+    pub fn slot_grfs(&self) -> u32 {
+        u32::from(self.simd.lanes()) / 8
+    }
+
+    /// The adjacent registers of a slot: a piece holds up to 16 lanes.
+    pub fn piece_grfs(&self) -> u8 {
+        self.simd.lanes().min(16) / 8
+    }
+
+    pub fn slots(&self) -> SlotSet {
+        SlotSet::run(Slot(0), self.low as usize) | SlotSet::run(Slot((self.grid - self.high) as u8), self.high as usize)
+    }
+
+    /// The slot that holds the last register.
+    pub fn last_slot(&self) -> Slot {
+        Slot(self.grid as u8 - 1)
+    }
+
+    pub fn last_grf(&self) -> u8 {
+        self.grf(self.last_slot(), self.simd.lanes() - 8)
+    }
+
+    /// The register of a slot that holds a lane.
+    pub fn grf(&self, slot: Slot, lane: u8) -> u8 {
+        slot.0 * self.piece_grfs() + lane / 16 * (GRF_COUNT / 2) as u8 + lane % 16 / 8
+    }
+
+    pub fn grfs_of(&self, slot: Slot) -> impl Iterator<Item = u8> {
+        (0..self.simd.lanes()).step_by(8).map(move |lane| self.grf(slot, lane))
+    }
+
+    pub fn slot_of(&self, grf: u8) -> Slot {
+        Slot((if self.simd == Simd::X32 { grf % (GRF_COUNT / 2) as u8 } else { grf }) / self.piece_grfs())
+    }
+}

@@ -1,0 +1,73 @@
+//! Places everything that is not a lane value, the same way for every allocator, and states what is
+//! left as a [`Problem`](crate::problem::Problem).
+
+mod constants;
+mod file;
+mod flags;
+mod params;
+mod problem;
+mod relieve;
+mod reservations;
+mod threads;
+mod tuples;
+
+use cranelift_entity::SecondaryMap;
+use genlab_isa::{Kernel, PayloadEntry};
+
+use crate::Error;
+use crate::mir::{Class, Function, Intervals, Reg, Src};
+use crate::problem::{Problem, Value};
+use crate::schedule::before::Scheduled;
+
+pub(crate) use file::RegisterFile;
+
+/// A function that lacks only the slots of its lane values.
+pub(crate) struct Placed {
+    /// Its instructions are numbered as the problem's are.
+    pub function: Function,
+    pub kernel: Kernel,
+    pub file: RegisterFile,
+    /// Where each thread value starts, in dwords of the register file.
+    pub addresses: SecondaryMap<Reg, u16>,
+    /// The problem's name for each lane value.
+    pub values: SecondaryMap<Reg, Option<Value>>,
+    /// The GRFs that thread values take at each instruction.
+    pub thread_grfs: Vec<u32>,
+    /// Where unmasked fills land before they are moved under the mask.
+    pub staging: Option<Reg>,
+    pub problem: Problem,
+}
+
+/// `staged` sets GRFs aside for fills that cannot go straight to their slots.
+pub(crate) fn place(scheduled: Scheduled, kernel: &Kernel, file: RegisterFile, staged: bool) -> Result<Placed, Error> {
+    let (mut function, mut kernel) = (scheduled.0, kernel.clone());
+    constants::materialise(&mut function);
+    relieve::pull_pushed_data(&mut function, &mut kernel, file.grfs());
+    relieve::rematerialise(&mut function, file.grfs());
+    relieve::demote(&mut function, file.grfs());
+    flags::assign(&mut function);
+    params::lower_scalar_params(&mut function);
+    tuples::isolate_operands(&mut function);
+    let staging = staged.then(|| reserve_throughout(&mut function));
+
+    let intervals = Intervals::of(&function);
+    let file = file.with_payload(1 + function.payload.len() as u32)?;
+    let addresses = threads::assign(&function, &intervals, &file)?;
+    let entry =
+        |(reg, content): &(Reg, _)| PayloadEntry { at: 4 * u32::from(addresses[*reg]), content: Clone::clone(content) };
+    kernel.payload = function.payload.iter().map(entry).collect();
+
+    let (problem, values) = problem::state(&function, &intervals, &addresses, &file)?;
+    let thread_dwords = intervals.profile(|reg| if function.is_lane(reg) { 0 } else { function.dwords(reg) });
+    let thread_grfs = thread_dwords.into_iter().map(|dwords| dwords.div_ceil(8)).collect();
+    Ok(Placed { function, kernel, file, addresses, values, thread_grfs, staging, problem })
+}
+
+/// A thread value as large as one fill, live from the first instruction to the last.
+fn reserve_throughout(function: &mut Function) -> Reg {
+    let reg = function.classes.push(Class::Grfs(function.lanes().min(16) / 8));
+    function.entry_mut()[0].defs.push(reg);
+    let end = function.blocks.values_mut().next_back().and_then(|block| block.insts.last_mut());
+    end.expect("a function has an end").srcs.push(Src::of(reg));
+    reg
+}

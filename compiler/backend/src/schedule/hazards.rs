@@ -1,0 +1,57 @@
+//! Orders the readers and writers of one register or one memory.
+
+use rustc_hash::FxHashMap;
+
+use super::{DependenceGraph, Node};
+use crate::mir::{Access, Memory};
+
+/// The accesses that a later one must follow.
+#[derive(Clone, Default)]
+pub(super) struct History {
+    writer: Option<Node>,
+    /// Those since the writer, each with the cycles until it has read.
+    readers: Vec<(Node, u32)>,
+}
+
+impl History {
+    /// `waits` says whether a node must wait for the writer's result, or only follow it.
+    pub(super) fn read(&mut self, graph: &mut DependenceGraph, node: Node, waits: bool, hold: u32) {
+        self.follow_writer(graph, node, waits);
+        self.readers.push((node, hold));
+    }
+
+    pub(super) fn write(&mut self, graph: &mut DependenceGraph, node: Node, waits: bool) {
+        self.follow_writer(graph, node, waits);
+        for (reader, hold) in self.readers.drain(..).filter(|&(reader, _)| reader != node) {
+            graph.add_edge(reader, node, hold);
+        }
+        self.writer = Some(node);
+    }
+
+    fn follow_writer(&self, graph: &mut DependenceGraph, node: Node, waits: bool) {
+        if let Some(writer) = self.writer.filter(|&writer| writer != node) {
+            graph.add_edge(writer, node, if waits { graph.nodes[writer].latency } else { 0 });
+        }
+    }
+}
+
+/// Keeps each store in its place among the accesses to the same memory.
+///
+/// Addresses are not compared. Two that differ in every lane can still meet across lanes, and then
+/// a shader's result would depend on its schedule.
+#[derive(Default)]
+pub(super) struct MemoryOrder(FxHashMap<Memory, History>);
+
+impl MemoryOrder {
+    pub(super) fn add(&mut self, graph: &mut DependenceGraph, node: Node, access: Access) {
+        match access {
+            Access::None => {}
+            Access::Read(memory) => self.0.entry(memory).or_default().read(graph, node, false, 0),
+            Access::Write(memory) => self.0.entry(memory).or_default().write(graph, node, false),
+            Access::Fence => {
+                self.add(graph, node, Access::Write(Memory::Global));
+                self.add(graph, node, Access::Write(Memory::Shared));
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! Lays structured control flow out as basic blocks.
+//!
+//! Every `if` gets two arms and a block after them, even where they stay empty, so that no edge is
+//! critical and an allocator's edits have a home on each. Emission folds the empty ones away.
+
+use genlab_ir::{ExitKind, If, Loop as IrLoop, Node, Region};
+
+use super::Selector;
+use crate::Error;
+use crate::mir::{BlockData, Class, Flow, Inst, Op, Reg, Src};
+use crate::problem::{Block, BlockInfo, Loop, LoopInfo};
+
+/// The static estimate behind block frequencies and `spill_cost`.
+const TRIPS_PER_LOOP: f64 = 10.0;
+const SHARE_OF_ARM: f64 = 0.5;
+
+/// Where a region lies.
+#[derive(Clone, Copy)]
+struct Nest {
+    in_loop: Option<Loop>,
+    guard: Option<Block>,
+    frequency: f64,
+    converged: bool,
+}
+
+/// The blocks whose jumps still wait for their target.
+#[derive(Default)]
+struct Pending {
+    yields: Vec<Block>,
+    breaks: Vec<Block>,
+}
+
+impl Selector<'_> {
+    pub(super) fn body(&mut self) -> Result<(), Error> {
+        let nest = Nest { in_loop: None, guard: None, frequency: 1.0, converged: true };
+        self.start_block(nest, None, &[], vec![self.function.header]);
+        self.function.flow = self.region(&self.shader.body, nest, &mut Pending::default())?;
+        let header = Src::of(self.function.header);
+        self.block().insts.pop();
+        self.push(Inst::new(Op::End, [], [header]));
+        Ok(())
+    }
+
+    /// Goes on from the current block, which is the region's first.
+    fn region(&mut self, region: &Region, nest: Nest, pending: &mut Pending) -> Result<Vec<Flow>, Error> {
+        let mut flow = vec![Flow::Block(self.current)];
+        let scope = self.shared.enter_scope();
+        let mut reachable = true;
+        for node in &region.nodes {
+            let before = self.current;
+            let (construct, arrivals, results) = match node {
+                Node::Inst(inst) => {
+                    self.inst(inst);
+                    continue;
+                }
+                Node::If(branch) => self.branch(branch, nest, pending)?,
+                Node::Loop(repeat) => self.repeat(repeat, nest)?,
+            };
+            flow.push(construct);
+            reachable = !arrivals.is_empty();
+            if !reachable {
+                break;
+            }
+            flow.push(Flow::Block(self.start_block(nest, Some(before), &arrivals, results)));
+        }
+        if reachable {
+            self.push(Inst::new(Op::Jump, [], self.raw_all(&region.exit.operands)));
+            match (region.exit.kind, nest.in_loop) {
+                (ExitKind::Break, _) => pending.breaks.push(self.current),
+                (ExitKind::Continue, Some(id)) => self.link(self.current, self.function.loops[id].header),
+                _ => pending.yields.push(self.current),
+            }
+        }
+        self.shared.leave_scope(scope);
+        Ok(flow)
+    }
+
+    /// Gives the construct, the blocks that go on after it, and its results.
+    fn branch(&mut self, branch: &If, nest: Nest, outer: &mut Pending) -> Result<(Flow, Vec<Block>, Vec<Reg>), Error> {
+        let (head, divergent) = (self.current, self.divergence.is_divergent(branch.condition));
+        let (condition, invert) = self.condition(branch.condition);
+        self.push(Inst::new(Op::Branch { invert, divergent }, [], [condition]));
+
+        let mut pending = Pending::default();
+        let mut select_arm = |arm: &Region, other: &Region| {
+            let share = match (arm.exit.kind == ExitKind::Break, other.exit.kind == ExitKind::Break) {
+                (true, false) => 1.0 / TRIPS_PER_LOOP,
+                (false, true) => 1.0,
+                _ => SHARE_OF_ARM,
+            };
+            let (frequency, converged) = (nest.frequency * share, nest.converged && !divergent);
+            let nest = Nest { guard: Some(head), frequency, converged, ..nest };
+            self.start_block(nest, Some(head), &[head], Vec::new());
+            self.region(arm, nest, &mut pending)
+        };
+        let arms = Flow::If(select_arm(&branch.then, &branch.otherwise)?, select_arm(&branch.otherwise, &branch.then)?);
+        outer.breaks.extend(pending.breaks);
+
+        let results = self.define_all(&branch.results);
+        // A thread value must be set on every path that the thread can take to the join.
+        if divergent || pending.yields.len() < 2 {
+            results.iter().for_each(|&result| self.function.classes[result] = Class::Lane);
+        }
+        Ok((arms, pending.yields, results))
+    }
+
+    fn repeat(&mut self, repeat: &IrLoop, nest: Nest) -> Result<(Flow, Vec<Block>, Vec<Reg>), Error> {
+        let before = self.current;
+        self.push(Inst::new(Op::Jump, [], self.raw_all(&repeat.initial)));
+        let header = self.function.blocks.next_key();
+        let depth = nest.in_loop.map_or(0, |id| self.function.loops[id].depth) + 1;
+        let id = self.function.loops.push(LoopInfo { header, last: header, parent: nest.in_loop, depth });
+        let ragged = self.exits_raggedly(&repeat.body, false);
+        let (frequency, converged) = (nest.frequency * TRIPS_PER_LOOP, nest.converged && !ragged);
+        let nest = Nest { in_loop: Some(id), frequency, converged, ..nest };
+
+        let params = self.define_all(&repeat.params);
+        self.start_block(nest, Some(before), &[before], params);
+        let mut pending = Pending::default();
+        let body = self.region(&repeat.body, nest, &mut pending)?;
+        self.function.loops[id].last = self.current;
+        if pending.breaks.is_empty() {
+            return Err(Error::Unsupported("a loop that has no exit".to_owned()));
+        }
+        let results = self.define_all(&repeat.results);
+        if ragged {
+            results.iter().for_each(|&result| self.function.classes[result] = Class::Lane);
+        }
+        Ok((Flow::Loop(body), pending.breaks, results))
+    }
+
+    /// Whether some lanes can `break` or `continue` from this region of a loop while others do not.
+    fn exits_raggedly(&self, region: &Region, partial: bool) -> bool {
+        let in_arms = |branch: &If| {
+            let partial = partial || self.divergence.is_divergent(branch.condition);
+            self.exits_raggedly(&branch.then, partial) || self.exits_raggedly(&branch.otherwise, partial)
+        };
+        (partial && region.exit.kind != ExitKind::Yield)
+            || region.nodes.iter().any(|node| matches!(node, Node::If(branch) if in_arms(branch)))
+    }
+
+    fn start_block(&mut self, nest: Nest, dominator: Option<Block>, predecessors: &[Block], params: Vec<Reg>) -> Block {
+        let info =
+            BlockInfo { in_loop: nest.in_loop, guard: nest.guard, frequency: nest.frequency, ..Default::default() };
+        let insts = vec![Inst::new(Op::Label, params, [])];
+        self.current = self.function.blocks.push(BlockData { insts, info, dominator, converged: nest.converged });
+        predecessors.iter().for_each(|&predecessor| self.link(predecessor, self.current));
+        self.current
+    }
+
+    fn link(&mut self, from: Block, to: Block) {
+        self.function.blocks[from].info.successors.push(to);
+        self.function.blocks[to].info.predecessors.push(from);
+    }
+}

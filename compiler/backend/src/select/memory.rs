@@ -1,0 +1,167 @@
+//! Selects accesses to buffers, shared memory and private arrays.
+
+use genlab_ir::{self as ir, BufferKind, Operand, Space, Variable, Width};
+use genlab_isa::{self as isa, Condition, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Simd, Type};
+use genlab_semantics::AtomicOp;
+
+use super::Selector;
+use super::resources::descriptor;
+use crate::mir::{Access, Alu, Inst, Memory, Op, Send, Src};
+
+impl Selector<'_> {
+    pub(super) fn load(&mut self, space: Space, width: Width, inst: &ir::Inst) {
+        if let (Operand::Const(address), Width::Dword, true) = (inst.operands[0], width, self.is_constant(space)) {
+            for (component, &result) in (0..).zip(&inst.results) {
+                let address = (address & !3).wrapping_add(4 * component);
+                let src = match self.resource(space) {
+                    Some(Resource::PushConstants) | None => self.pushed(address),
+                    Some(resource) => self.block_loaded(resource, address),
+                };
+                self.sources[result] = Some(src);
+            }
+            return;
+        }
+        let (surface, simd) = (self.surface(space), self.message_simd());
+        let message = match narrow_bytes(width) {
+            Some(bytes) => Message::ByteScatteredRead { surface, simd, bytes },
+            None => Message::UntypedRead { surface, simd, components: first_components(inst.results.len()) },
+        };
+        let access = self.memory(space).map_or(Access::None, Access::Read);
+        self.send(message, access, &inst.results, &self.raw_all(&inst.operands), &[]);
+        // A narrow read leaves the dword's upper bytes undefined.
+        let Some(bytes) = narrow_bytes(width) else { return };
+        let item = self.raw(Operand::Value(inst.results[0])).typed(if bytes == 1 { Type::UB } else { Type::UW });
+        let def = self.define(inst.results[0]);
+        self.push(Inst::new(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [def], [item]));
+    }
+
+    pub(super) fn store(&mut self, space: Space, width: Width, inst: &ir::Inst) {
+        let (surface, simd, srcs) = (self.surface(space), self.message_simd(), self.raw_all(&inst.operands));
+        let message = match narrow_bytes(width) {
+            Some(bytes) => Message::ByteScatteredWrite { surface, simd, bytes },
+            None => Message::UntypedWrite { surface, simd, components: first_components(srcs.len() - 1) },
+        };
+        self.send(message, self.write_access(space), &[], &srcs[..1], &srcs[1..]);
+    }
+
+    pub(super) fn atomic(&mut self, space: Space, op: AtomicOp, inst: &ir::Inst) {
+        let (op, data) = self.atomic_operands(op, &inst.operands[1..]);
+        let (surface, simd, returns) = (self.surface(space), self.message_simd(), !inst.results.is_empty());
+        let message = Message::UntypedAtomic { surface, simd, op, returns };
+        self.send(message, self.write_access(space), &inst.results, &[self.raw(inst.operands[0])], &data);
+    }
+
+    pub(super) fn atomic_operands(&self, op: AtomicOp, data: &[Operand]) -> (isa::AtomicOp, Vec<Src>) {
+        let op = match (op, data[0]) {
+            (AtomicOp::Add, Operand::Const(1)) => isa::AtomicOp::Increment,
+            (AtomicOp::Add, Operand::Const(u32::MAX)) | (AtomicOp::Sub, Operand::Const(1)) => isa::AtomicOp::Decrement,
+            (AtomicOp::Add, _) => isa::AtomicOp::Add,
+            (AtomicOp::Sub, _) => isa::AtomicOp::Sub,
+            (AtomicOp::And, _) => isa::AtomicOp::And,
+            (AtomicOp::Or, _) => isa::AtomicOp::Or,
+            (AtomicOp::Xor, _) => isa::AtomicOp::Xor,
+            (AtomicOp::UMin, _) => isa::AtomicOp::UnsignedMin,
+            (AtomicOp::UMax, _) => isa::AtomicOp::UnsignedMax,
+            (AtomicOp::SMin, _) => isa::AtomicOp::SignedMin,
+            (AtomicOp::SMax, _) => isa::AtomicOp::SignedMax,
+            (AtomicOp::Exchange, _) => isa::AtomicOp::Exchange,
+            (AtomicOp::CompareExchange, _) => isa::AtomicOp::CompareExchange,
+        };
+        (op, self.raw_all(&data[..op.operands().into()]))
+    }
+
+    /// Private arrays lie in scratch with the lanes' elements side by side, so that a uniform index
+    /// touches one cache line.
+    pub(super) fn private(&mut self, variable: Variable, inst: &ir::Inst) {
+        let (start, last) = (self.resources.variable_start(variable), self.shader.variables[variable].dwords - 1);
+        let element = match inst.operands[0] {
+            Operand::Const(index) => Src::immediate(start + index.min(last)),
+            index => {
+                let clamp = Op::Alu(Alu::new(Opcode::Sel, Type::UD).when(Condition::Lt));
+                let index = self.compute(clamp, [self.raw(index), Src::immediate(last)]);
+                let add = Op::Alu(Alu::new(Opcode::Add, Type::UD));
+                if start == 0 { index } else { self.compute(add, [index, Src::immediate(start)]) }
+            }
+        };
+        let mut srcs = vec![self.scratch_header(), self.interleave(element)];
+        srcs.extend(self.raw_all(&inst.operands[1..]));
+        let (surface, simd, memory) = (SURFACE_SCRATCH, self.message_simd(), Memory::Private(variable.as_u32()));
+        let (message, access) = if inst.results.is_empty() {
+            (Message::DwordScatteredWrite { surface, simd }, Access::Write(memory))
+        } else {
+            (Message::DwordScatteredRead { surface, simd }, Access::Read(memory))
+        };
+        let defs = self.define_all(&inst.results);
+        self.push(Inst::new(Op::Send(Send { message, header: true, split: 1, access }), defs, srcs));
+    }
+
+    /// Emits a message with no header.
+    pub(super) fn send(
+        &mut self,
+        message: Message,
+        access: Access,
+        results: &[ir::Value],
+        first: &[Src],
+        second: &[Src],
+    ) {
+        let send = Send { message, header: false, split: first.len() as u8, access };
+        let defs = self.define_all(results);
+        self.push(Inst::new(Op::Send(send), defs, first.iter().chain(second).copied()));
+    }
+
+    /// Messages take at most 16 lanes.
+    pub(super) fn message_simd(&self) -> Simd {
+        self.function.simd.min(Simd::X16)
+    }
+
+    /// Whether the constant cache may serve it.
+    fn is_constant(&self, space: Space) -> bool {
+        match space {
+            Space::Buffer(id) => self.shader.interface.buffers[id].kind == BufferKind::Uniform,
+            Space::Shared => false,
+            Space::Push | Space::Constant => true,
+        }
+    }
+
+    /// `None` for shared memory.
+    fn resource(&self, space: Space) -> Option<Resource> {
+        Some(match space {
+            Space::Buffer(id) => Resource::Buffer(descriptor(self.shader.interface.buffers[id].binding)),
+            Space::Push => Resource::PushConstants,
+            Space::Constant => {
+                Resource::Constant(self.shader.constants.iter().flat_map(|dword| dword.to_le_bytes()).collect())
+            }
+            Space::Shared => return None,
+        })
+    }
+
+    pub(super) fn surface(&mut self, space: Space) -> u8 {
+        self.resource(space).map_or(SURFACE_SHARED, |resource| self.resources.surface(resource))
+    }
+
+    /// `None` if nothing writes it.
+    fn memory(&self, space: Space) -> Option<Memory> {
+        match space {
+            Space::Buffer(id) if self.shader.interface.buffers[id].kind == BufferKind::Writable => Some(Memory::Global),
+            Space::Shared => Some(Memory::Shared),
+            _ => None,
+        }
+    }
+
+    fn write_access(&self, space: Space) -> Access {
+        Access::Write(self.memory(space).unwrap_or(Memory::Global))
+    }
+}
+
+fn narrow_bytes(width: Width) -> Option<u8> {
+    match width {
+        Width::Byte => Some(1),
+        Width::Word => Some(2),
+        Width::Dword => None,
+    }
+}
+
+/// The mask that enables the first `count` of R, G, B and A.
+pub(super) fn first_components(count: usize) -> u8 {
+    (1 << count) - 1
+}

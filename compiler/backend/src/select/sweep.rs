@@ -1,0 +1,34 @@
+//! Removes the instructions that selection folded into their users, and unread ends of responses.
+
+use cranelift_entity::EntitySet;
+use genlab_isa::Message;
+
+use crate::mir::{Access, Function, Inst, Op, Reg, Send};
+
+/// Block parameters count as read, so one backward pass sees every use before its definition.
+pub(super) fn remove_unused(function: &mut Function) {
+    let mut read: EntitySet<Reg> = EntitySet::with_capacity(function.classes.len());
+    for block in function.blocks.values_mut().rev() {
+        let mut kept = Vec::with_capacity(block.insts.len());
+        for mut inst in block.insts.drain(..).rev() {
+            if has_effect(&inst) || inst.defs.iter().any(|&def| read.contains(def)) {
+                if let Op::Send(Send { message: Message::Sample { .. }, .. }) = inst.op {
+                    while inst.defs.last().is_some_and(|&def| !read.contains(def)) {
+                        inst.defs.pop();
+                    }
+                }
+                read.extend(inst.uses());
+                kept.push(inst);
+            }
+        }
+        kept.reverse();
+        block.insts = kept;
+    }
+    function.payload.retain(|&(reg, _)| read.contains(reg));
+    function.entry_mut()[0].defs.retain(|reg| read.contains(*reg));
+}
+
+fn has_effect(inst: &Inst) -> bool {
+    matches!(inst.op, Op::Label | Op::Jump | Op::Branch { .. } | Op::End)
+        || matches!(inst.access(), Access::Write(_) | Access::Fence)
+}

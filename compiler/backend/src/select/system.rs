@@ -1,0 +1,126 @@
+//! Thread values that many instructions share: the payload, lane numbers, headers and blocks of
+//! constants. Also barriers and fences.
+
+use genlab_ir::{self as ir, SystemValue};
+use genlab_isa::{GRF_BYTES, Opcode, PayloadContent, Resource, Type};
+
+use super::Selector;
+use crate::mir::{Alu, Class, Inst, Op, Origin, Reg, Src};
+
+/// Where r0 holds the workgroup's ID, in bytes.
+const WORKGROUP_ID: [u16; 3] = [4, 24, 28];
+/// One line of the constant cache.
+const BLOCK_GRFS: u8 = 2;
+
+#[derive(Default)]
+pub(super) struct SharedValues {
+    lane_numbers: Option<Reg>,
+    scratch_header: Option<Reg>,
+    /// The block loads in the regions around the current one.
+    blocks: Vec<(Op, Reg)>,
+}
+
+impl SharedValues {
+    pub(super) fn enter_scope(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(super) fn leave_scope(&mut self, scope: usize) {
+        self.blocks.truncate(scope);
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn system_value(&mut self, value: SystemValue, result: ir::Value) {
+        self.sources[result] = Some(match value {
+            SystemValue::WorkgroupId(axis) => Src::at(self.function.header, WORKGROUP_ID[usize::from(axis)]),
+            SystemValue::WorkgroupCount(axis) => self.block_loaded(Resource::WorkgroupCount, 4 * u32::from(axis)),
+            SystemValue::LocalIndex if self.resources.threads() == 1 => {
+                let lane = self.lane_numbers();
+                self.compute(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [lane])
+            }
+            SystemValue::LocalIndex => {
+                let thread = Src::of(self.payload(PayloadContent::ThreadIndex));
+                self.interleave(thread)
+            }
+        });
+    }
+
+    /// `index` × SIMD width + lane.
+    pub(super) fn interleave(&mut self, index: Src) -> Src {
+        let (lane, shift) = (self.lane_numbers(), self.function.lanes().ilog2());
+        let add = Op::Alu(Alu::new(Opcode::Add, Type::UD));
+        if let Origin::Immediate(index) = index.origin {
+            return self.compute(add, [lane, Src::immediate(index << shift)]);
+        }
+        let first = self.compute(Op::Alu(Alu::new(Opcode::Shl, Type::UD)), [index, Src::immediate(shift)]);
+        self.compute(add, [first, lane])
+    }
+
+    /// A dword of the push constants. Only the GRFs that are read are pushed.
+    pub(super) fn pushed(&mut self, address: u32) -> Src {
+        let (length, byte) = (GRF_BYTES as u32, address % GRF_BYTES as u32);
+        let reg = self.payload(PayloadContent::PushConstants { offset: address - byte, length });
+        Src::at(reg, byte as u16)
+    }
+
+    /// A dword at a fixed place in a surface that nothing writes.
+    pub(super) fn block_loaded(&mut self, resource: Resource, address: u32) -> Src {
+        let byte = address % (u32::from(BLOCK_GRFS) * GRF_BYTES as u32);
+        let op = Op::BlockLoad { surface: self.resources.surface(resource), offset: address - byte };
+        let loaded = self.shared.blocks.iter().find(|&&(load, _)| load == op).map(|&(_, reg)| reg);
+        let reg = loaded.unwrap_or_else(|| {
+            let reg = self.function.classes.push(Class::Grfs(BLOCK_GRFS));
+            self.push(Inst::new(op, [reg], []));
+            self.shared.blocks.push((op, reg));
+            reg
+        });
+        Src::at(reg, byte as u16)
+    }
+
+    pub(super) fn scratch_header(&mut self) -> Src {
+        let r0 = [Src::of(self.function.header)];
+        let reg = self.shared.scratch_header.unwrap_or_else(|| self.prepare(Op::ScratchHeader, 1, &r0));
+        self.shared.scratch_header = Some(reg);
+        Src::of(reg)
+    }
+
+    pub(super) fn barrier(&mut self) {
+        if self.resources.threads() == 1 {
+            return self.fence(false);
+        }
+        self.push_with_temp(Inst::new(Op::Barrier, [], [Src::of(self.function.header)]), 1);
+    }
+
+    /// Shared memory takes messages in order, so a fence for it alone needs no message.
+    pub(super) fn fence(&mut self, global: bool) {
+        if global {
+            self.push_with_temp(Inst::new(Op::Fence, [], [Src::of(self.function.header)]), 1);
+        } else {
+            self.push(Inst::new(Op::Fence, [], []));
+        }
+    }
+
+    fn lane_numbers(&mut self) -> Src {
+        let grfs = self.function.lanes().div_ceil(16);
+        let reg = self.shared.lane_numbers.unwrap_or_else(|| self.prepare(Op::LaneNumbers, grfs, &[]));
+        self.shared.lane_numbers = Some(reg);
+        Src::new(Origin::Vector(reg)).typed(Type::UW)
+    }
+
+    fn prepare(&mut self, op: Op, grfs: u8, srcs: &[Src]) -> Reg {
+        let reg = self.function.classes.push(Class::Grfs(grfs));
+        self.preamble.push(Inst::new(op, [reg], srcs.iter().copied()));
+        reg
+    }
+
+    fn payload(&mut self, content: PayloadContent) -> Reg {
+        let known = self.function.payload.iter().find(|(_, known)| *known == content).map(|&(reg, _)| reg);
+        known.unwrap_or_else(|| {
+            let reg = self.function.classes.push(Class::Grfs(1));
+            self.function.payload.push((reg, content));
+            self.function.entry_mut()[0].defs.push(reg);
+            reg
+        })
+    }
+}
