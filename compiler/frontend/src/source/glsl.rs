@@ -40,6 +40,18 @@ pub fn compile(name: &str, text: &str, stage: Stage, options: &ReadOptions) -> R
     file.compile(Dialect::Vulkan).or_else(|_| file.compile(Dialect::OpenGl))
 }
 
+/// Puts `preamble` after the `#version` line. glslang's own preamble would end up before it.
+fn with_preamble(text: &str, preamble: &str) -> String {
+    let is_version = |line: &&str| {
+        line.trim_start().strip_prefix('#').is_some_and(|directive| directive.trim_start().starts_with("version"))
+    };
+    let mut lines: Vec<&str> = text.lines().collect();
+    let after = lines.iter().position(is_version).map_or(0, |index| index + 1);
+    let inserted = format!("{preamble}#line {}", after + 1);
+    lines.insert(after, &inserted);
+    lines.join("\n") + "\n"
+}
+
 struct File<'a> {
     name: &'a str,
     text: &'a str,
@@ -53,14 +65,13 @@ impl File<'_> {
         let compiler = Compiler::acquire().ok_or_else(|| unsupported("GLSL, as glslang failed to start"))?;
         let target = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
         let options = CompilerOptions { target, ..Default::default() };
-        let source = ShaderSource::from(self.text);
+        let source = ShaderSource::from(with_preamble(self.text, &self.preamble));
         let mut includes = Includes { file: self, bytes: 0, fault: None };
         let defines = None::<&[(&str, Option<&str>)]>;
         let compiled =
             ShaderInput::new(&source, self.stage, &options, defines, Some(&mut includes)).and_then(|input| {
                 let mut builder = Shader::new(compiler, input);
-                builder.preamble(&self.preamble);
-                if dialect == Dialect::OpenGl {
+                    if dialect == Dialect::OpenGl {
                     use ShaderOptions as Options;
                     builder.options(
                         Options::AUTO_MAP_BINDINGS | Options::AUTO_MAP_LOCATIONS | Options::VULKAN_RULES_RELAXED,
