@@ -2,9 +2,9 @@
 
 pub mod analysis;
 pub mod check;
-pub mod generate;
 mod emit;
 mod error;
+pub mod generate;
 mod metrics;
 mod mir;
 mod pipeline;

@@ -3,20 +3,30 @@
 
 mod affinity;
 mod liveness;
+mod next_use;
 mod parallel_copy;
 mod placement;
+mod preferences;
 mod pressure;
 mod ranges;
+mod resolve;
+mod slot_file;
 mod spill_slots;
 mod switches;
+mod tree_scan;
 mod tuples;
 
 pub use affinity::{Affinity, Groups};
 pub use liveness::{Liveness, ValueSet, reads, writes};
+pub use next_use::NextUses;
 pub use parallel_copy::{Scratch, Source, sequence_copies};
-pub use placement::{Occupancy, Placement, place_alone, place_operands, placed_parts};
+pub use placement::{Occupancy, Placement, least, place_alone, place_operands, placed_parts};
+pub use preferences::Preferences;
 pub use pressure::{Pressure, repeated_uses};
 pub use ranges::{LiveRanges, Point, inst_at, read_point, write_point};
+pub use resolve::Itinerary;
+pub use slot_file::SlotFile;
 pub use spill_slots::SpillSlots;
 pub use switches::{Order, Switches};
+pub use tree_scan::SpillPlan;
 pub use tuples::{Tuple, Tuples};

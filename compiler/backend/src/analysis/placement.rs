@@ -79,6 +79,21 @@ pub fn placed_parts<'a>(operands: &'a [Operand], starts: &'a [Slot]) -> impl Ite
     })
 }
 
+/// The slots with the least key.
+pub fn least(slots: SlotSet, key: impl Fn(Slot) -> u32) -> SlotSet {
+    let mut best = (u32::MAX, SlotSet::EMPTY);
+    for slot in slots.iter() {
+        let key = key(slot);
+        if key < best.0 {
+            best = (key, SlotSet::EMPTY);
+        }
+        if key == best.0 {
+            best.1.insert(slot);
+        }
+    }
+    best.1
+}
+
 fn operand(info: &InstInfo, index: usize) -> &Operand {
     info.uses.get(index).unwrap_or_else(|| &info.defs[index - info.uses.len()])
 }
@@ -194,19 +209,13 @@ impl<O: Occupancy> Search<'_, O> {
             true => self.bystanders | (self.homes - homes.iter().flatten().copied().collect()),
             false => (self.bystanders - covered.read) | covered.staying,
         };
-        let mut least = (usize::MAX, SlotSet::EMPTY);
-        for start in starts.iter() {
+        let price = |start: Slot| {
             let moved =
                 homes.iter().enumerate().filter(|&(part, home)| home.is_some_and(|at| at != start.offset(part)));
-            let price = moved.count() + (SlotSet::run(start, values.len()) & in_the_way).len();
-            if price < least.0 {
-                least = (price, SlotSet::EMPTY);
-            }
-            if price == least.0 {
-                least.1.insert(start);
-            }
-        }
-        least
+            moved.count() + (SlotSet::run(start, values.len()) & in_the_way).len()
+        };
+        let cheapest = least(starts, |start| price(start) as u32);
+        (cheapest.first().map_or(0, price), cheapest)
     }
 
     fn cover(&self, depth: usize, start: Slot, mut covered: Covered) -> Covered {

@@ -1,0 +1,45 @@
+//! The capacity rows of a program: one for each point that is over budget and that no neighbour implies.
+
+use genlab_backend::analysis::Point;
+
+use super::model::{Gap, Model};
+
+/// At least `excess` of these gaps must be dropped.
+pub(super) struct Row {
+    pub gaps: Vec<Gap>,
+    pub excess: i32,
+    point: Point,
+}
+
+/// The rows for `gaps`, where `slack` is the room that all other gaps leave at each point.
+pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Vec<Row> {
+    let points = |gap: &Gap| &model.gaps[*gap].points;
+    let mut upcoming: Vec<Gap> = gaps.iter().copied().filter(|gap| !points(gap).is_empty()).collect();
+    upcoming.sort_by_key(|gap| std::cmp::Reverse(points(gap).start));
+    let mut cuts: Vec<Point> = upcoming.iter().flat_map(|gap| [points(gap).start, points(gap).end]).collect();
+    cuts.sort_unstable();
+    cuts.dedup();
+
+    let (mut rows, mut covering): (Vec<Row>, Vec<Gap>) = (Vec::new(), Vec::new());
+    for stretch in cuts.windows(2) {
+        let point = stretch[0];
+        covering.retain(|gap| points(gap).end > point);
+        covering.extend(std::iter::from_fn(|| upcoming.pop_if(|gap| points(gap).start == point)));
+        let room = slack[point as usize..stretch[1] as usize].iter().copied().min().unwrap_or(0);
+        let excess = covering.len() as i32 - room;
+        // One row implies another if it still asks enough when all the gaps that only it has are dropped.
+        let implies = |earlier: &Row| earlier.excess - count(&earlier.gaps, |gap| points(gap).end <= point) >= excess;
+        if excess <= 0 || rows.last().is_some_and(implies) {
+            continue;
+        }
+        let is_implied =
+            |earlier: &mut Row| excess - count(&covering, |gap| points(gap).start > earlier.point) >= earlier.excess;
+        while rows.pop_if(is_implied).is_some() {}
+        rows.push(Row { gaps: covering.clone(), excess, point });
+    }
+    rows
+}
+
+fn count(gaps: &[Gap], which: impl Fn(&Gap) -> bool) -> i32 {
+    gaps.iter().filter(|gap| which(gap)).count() as i32
+}

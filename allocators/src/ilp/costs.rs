@@ -1,0 +1,107 @@
+//! What a choice of gaps costs, in spills and fills weighted by frequency.
+//!
+//! - A use after a dropped gap costs a fill, and so does an edge from a dropped gap to a kept one.
+//! - A value that loses its slot is stored: once at its definition, or at every loss if that is cheaper.
+//! - A parameter without a slot needs its argument stored on the edge, unless the argument has no slot
+//!   either and the two can share a spill slot.
+//! - A value that can be computed again is never stored, and its fills cost a fraction.
+
+use cranelift_entity::{PrimaryMap, SecondaryMap};
+use genlab_backend::analysis::{Affinity, Groups, Switches};
+use genlab_backend::problem::{InstKind, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::model::{Choice, Crossing, Gap, GapInfo};
+use crate::facts::Facts;
+
+/// A price that is due when some gaps are kept (`true`) and others dropped.
+#[derive(Clone)]
+pub(super) struct Term {
+    pub price: f64,
+    pub when: SmallVec<[(Gap, bool); 3]>,
+    messages: u32,
+}
+
+/// The sum of the terms that are due, but at most `cap`: the price of one store at the definition.
+pub(super) struct Cost {
+    pub cap: f64,
+    pub terms: SmallVec<[Term; 1]>,
+}
+
+impl Cost {
+    fn due(&self, choice: &Choice) -> impl Iterator<Item = &Term> {
+        self.terms.iter().filter(|term| term.when.iter().all(|&(gap, kept)| choice[gap] == kept))
+    }
+
+    pub(super) fn of(&self, choice: &Choice) -> f64 {
+        self.due(choice).fold(0.0, |sum, term| sum + term.price).min(self.cap)
+    }
+
+    pub(super) fn messages(&self, choice: &Choice) -> u32 {
+        if self.of(choice) == self.cap { 1 } else { self.due(choice).map(|term| term.messages).sum() }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Prices {
+    pub switches: Switches,
+    /// The price of computing a value again, where a fill has 1.
+    pub remat: f64,
+}
+
+impl Prices {
+    pub(super) fn costs(self, facts: &Facts, gaps: &PrimaryMap<Gap, GapInfo>, crossings: &[Crossing]) -> Vec<Cost> {
+        let problem = facts.problem;
+        let remats = |value: Value| self.switches.remats(problem, value);
+        let store = |price: f64, when: &[(Gap, bool)]| Term { price, when: when.into(), messages: 1 };
+        let fill = |value: Value, price: f64, when: &[(Gap, bool)]| match remats(value) {
+            true => Term { price: price * self.remat, when: when.into(), messages: 0 },
+            false => store(price, when),
+        };
+        let mut plain = Vec::new();
+        let mut losses: SecondaryMap<Value, Vec<Term>> = SecondaryMap::new();
+        let mut gaps_of: SecondaryMap<Value, Vec<Gap>> = SecondaryMap::new();
+        for (gap, info) in gaps {
+            let frequency = problem.frequency(info.after);
+            gaps_of[info.value].push(gap);
+            if info.ends_in_use {
+                plain.push(fill(info.value, frequency, &[(gap, false)]));
+            }
+            if problem.insts[info.after].kind != InstKind::Label {
+                losses[info.value].push(store(frequency, &[(gap, false)]));
+            }
+        }
+        let sharing =
+            Groups::coalesce(problem, &facts.ranges, Affinity::of_params(problem).filter(|pair| !remats(pair.from)));
+        for &Crossing { from, to, is_param, block } in crossings {
+            let (value, frequency) = (gaps[from].value, problem.blocks[block].frequency);
+            plain.push(fill(value, frequency, &[(from, false), (to, true)]));
+            if !is_param {
+                losses[value].push(store(frequency, &[(from, true), (to, false)]));
+            } else if sharing.leader(value) == sharing.leader(gaps[to].value) {
+                plain.push(store(frequency, &[(from, true), (to, false)]));
+            } else {
+                plain.extend([store(frequency, &[(to, false)]), fill(value, frequency, &[(from, false), (to, false)])]);
+            }
+        }
+        let mut costs: Vec<Cost> =
+            plain.into_iter().map(|term| Cost { cap: f64::INFINITY, terms: smallvec![term] }).collect();
+        for (value, terms) in losses.iter_mut().filter(|(value, terms)| !terms.is_empty() && !remats(*value)) {
+            let def = problem.values[value].def;
+            let cap = problem.frequency(def);
+            if terms.iter().all(|term| term.price >= cap) {
+                // Any dropped gap implies a loss. Saying it that way makes the relaxation tighter.
+                *terms = gaps_of[value].iter().map(|&gap| store(cap, &[(gap, false)])).collect();
+            }
+            if problem.insts[def].kind == InstKind::Label {
+                // A parameter that arrives in memory is stored already.
+                let arrival = gaps_of[value][0];
+                terms.retain(|term| !term.when.contains(&(arrival, false)));
+                let unconditional = terms.iter_mut().filter(|term| !term.when.contains(&(arrival, true)));
+                unconditional.for_each(|term| term.when.push((arrival, true)));
+            }
+            costs.push(Cost { cap, terms: std::mem::take(terms).into() });
+        }
+        costs
+    }
+}

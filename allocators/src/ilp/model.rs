@@ -1,0 +1,200 @@
+//! The spilling model: one choice for each gap between two moments at which a value is needed.
+//!
+//! A gap runs from a definition, a use or a block's label to the next use or the block's end. A value
+//! either keeps a slot through the whole gap or has none in it; nothing is lost by that, as a slot that
+//! is given up half-way might as well be given up at once. Kept gaps must fit at every point.
+//! The model counts slots: it knows nothing of contiguity, fixed places or moves.
+
+use std::ops::Range;
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use genlab_backend::analysis::{Point, SpillPlan, read_point, write_point};
+use genlab_backend::problem::{Block, Inst, InstKind, Problem, Value};
+use petgraph::unionfind::UnionFind;
+
+use super::costs::{Cost, Prices};
+use crate::facts::Facts;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Gap(u32);
+entity_impl!(Gap, "gap");
+
+pub(super) struct GapInfo {
+    pub value: Value,
+    /// The definition, use or label at which it starts.
+    pub after: Inst,
+    /// Whether it ends at a use, and not at the end of its block.
+    pub ends_in_use: bool,
+    /// Where keeping it takes a slot.
+    pub points: Range<Point>,
+}
+
+/// For each gap, whether its value keeps a slot.
+pub(super) type Choice = SecondaryMap<Gap, bool>;
+
+/// The gaps that lie on the two sides of an edge.
+pub(super) struct Crossing {
+    pub from: Gap,
+    pub to: Gap,
+    pub is_param: bool,
+    /// The block that holds the edge's edits.
+    pub block: Block,
+}
+
+pub(super) struct Model {
+    /// In order of their start.
+    pub gaps: PrimaryMap<Gap, GapInfo>,
+    /// The slots that each point has for gaps.
+    pub room: Vec<i32>,
+    pub costs: Vec<Cost>,
+    /// The gaps that are worth a variable. Some best choice keeps all others.
+    pub open: Vec<Gap>,
+    crossings: Vec<Crossing>,
+}
+
+impl Model {
+    pub(super) fn new(facts: &Facts, prices: Prices) -> Self {
+        let mut this = Model {
+            gaps: PrimaryMap::new(),
+            room: Vec::new(),
+            costs: Vec::new(),
+            open: Vec::new(),
+            crossings: Vec::new(),
+        };
+        let mut latest = SecondaryMap::new();
+        let ends: Vec<_> = facts.problem.blocks.keys().map(|block| this.add_block(facts, block, &mut latest)).collect();
+        this.add_crossings(facts.problem, &ends);
+        this.costs = prices.costs(facts, &this.gaps, &this.crossings);
+        this.find_open();
+        this
+    }
+
+    pub(super) fn cost(&self, choice: &Choice) -> f64 {
+        self.costs.iter().fold(0.0, |sum, cost| sum + cost.of(choice))
+    }
+
+    /// The spills and fills that a choice implies, each counted once.
+    pub(super) fn messages(&self, choice: &Choice) -> u32 {
+        self.costs.iter().map(|cost| cost.messages(choice)).sum()
+    }
+
+    /// The room that is left at each point, negative where too many gaps are kept.
+    pub(super) fn slack(&self, choice: &Choice) -> Vec<i32> {
+        let mut steps = vec![0; self.room.len() + 1];
+        for (_, info) in self.gaps.iter().filter(|&(gap, _)| choice[gap]) {
+            steps[info.points.start as usize] += 1;
+            steps[info.points.end as usize] -= 1;
+        }
+        let loads = steps.iter().scan(0, |load, step| {
+            *load += step;
+            Some(*load)
+        });
+        self.room.iter().zip(loads).map(|(room, load)| room - load).collect()
+    }
+
+    pub(super) fn choice_of(&self, problem: &Problem, plan: &SpillPlan) -> Choice {
+        let mut choice = Choice::with_default(true);
+        for (gap, &GapInfo { value, after, .. }) in &self.gaps {
+            choice[gap] = match &problem.insts[after] {
+                info if info.kind == InstKind::Label => plan.kept_at_entry(info.block).contains(&value),
+                _ => !plan.is_released(value, after),
+            };
+        }
+        choice
+    }
+
+    pub(super) fn plan_of(&self, problem: &Problem, choice: &Choice) -> SpillPlan {
+        let mut plan = SpillPlan::default();
+        for (gap, &GapInfo { value, after, .. }) in &self.gaps {
+            match (problem.insts[after].kind == InstKind::Label, choice[gap]) {
+                (true, true) => plan.keep_at_entry(problem.insts[after].block, value),
+                (false, false) => plan.release(value, after),
+                _ => {}
+            }
+        }
+        plan
+    }
+
+    fn add_block(&mut self, facts: &Facts, block: Block, latest: &mut SecondaryMap<Value, Option<Gap>>) -> BlockEnds {
+        let (problem, first) = (facts.problem, self.gaps.len());
+        let (label, terminator) = (problem.blocks[block].label(), problem.blocks[block].terminator());
+        // The edge's copy takes the place of the jump, so nothing need fit there.
+        let is_jump = matches!(problem.insts[terminator].kind, InstKind::Jump { .. });
+        let end = if is_jump { read_point(terminator) } else { write_point(terminator) + 1 };
+        let gap =
+            |value: Value, after: Inst, start: Point| GapInfo { value, after, ends_in_use: false, points: start..end };
+        let mut entry: Vec<_> = facts
+            .liveness
+            .at_entry(problem, block)
+            .map(|value| (value, self.gaps.push(gap(value, label, read_point(label)))))
+            .collect();
+        entry.iter().for_each(|&(value, gap)| latest[value] = Some(gap));
+        for inst in problem.blocks[block].insts() {
+            let (info, used, ending) = (&problem.insts[inst], facts.used(inst), facts.liveness.ending_at(inst));
+            let (reading, writing) = facts.room(inst, &used);
+            self.room.extend([reading as i32, writing as i32]);
+            for &value in &used {
+                let closed = &mut self.gaps[latest[value].expect("a use is live")];
+                (closed.ends_in_use, closed.points.end) = (true, read_point(inst));
+            }
+            let after_uses = used.iter().map(|&value| (value, write_point(inst) + Point::from(info.early_clobber)));
+            let after_defs = info.defined().map(|value| (value, write_point(inst) + 1));
+            for (value, start) in after_uses.chain(after_defs).filter(|(value, _)| !ending.contains(value)) {
+                latest[value] = Some(self.gaps.push(gap(value, inst, start)));
+            }
+        }
+        let own = (first..self.gaps.len()).map(Gap::new);
+        let mut exit: Vec<_> =
+            own.filter(|&gap| !self.gaps[gap].ends_in_use).map(|gap| (self.gaps[gap].value, gap)).collect();
+        entry.sort_unstable();
+        exit.sort_unstable();
+        BlockEnds { entry, exit }
+    }
+
+    fn add_crossings(&mut self, problem: &Problem, ends: &[BlockEnds]) {
+        let find = |gaps: &[(Value, Gap)], value: Value| {
+            gaps.binary_search_by_key(&value, |each| each.0).ok().map(|at| gaps[at].1)
+        };
+        for (source, info) in &problem.blocks {
+            for &target in &info.successors {
+                let block = if info.successors.len() > 1 { target } else { source };
+                let (label, entry) = (problem.blocks[target].label(), &ends[target.index()].entry);
+                let through = entry.iter().map(|each| each.0).filter(|&value| problem.values[value].def != label);
+                let passed = problem.jump_args(source).iter().zip(&problem.blocks[target].params);
+                let pairs =
+                    through.map(|value| (value, value, false)).chain(passed.map(|(&arg, &param)| (arg, param, true)));
+                self.crossings.extend(pairs.filter_map(|(from, to, is_param)| {
+                    Some(Crossing {
+                        from: find(&ends[source.index()].exit, from)?,
+                        to: find(entry, to)?,
+                        is_param,
+                        block,
+                    })
+                }));
+            }
+        }
+    }
+
+    /// Gaps joined by edges form webs. A web that never meets an overfull point can be kept whole at no cost.
+    fn find_open(&mut self) {
+        let mut overfull_before = vec![0];
+        for slack in self.slack(&Choice::with_default(true)) {
+            overfull_before.push(overfull_before[overfull_before.len() - 1] + u32::from(slack < 0));
+        }
+        let mut webs = UnionFind::<usize>::new(self.gaps.len());
+        for crossing in &self.crossings {
+            webs.union(crossing.from.index(), crossing.to.index());
+        }
+        let (webs, mut is_open) = (webs.into_labeling(), vec![false; self.gaps.len()]);
+        for (gap, GapInfo { points, .. }) in &self.gaps {
+            is_open[webs[gap.index()]] |= overfull_before[points.end as usize] > overfull_before[points.start as usize];
+        }
+        self.open = self.gaps.keys().filter(|gap| is_open[webs[gap.index()]]).collect();
+    }
+}
+
+/// The gaps that touch a block's two ends, sorted by value.
+struct BlockEnds {
+    entry: Vec<(Value, Gap)>,
+    exit: Vec<(Value, Gap)>,
+}

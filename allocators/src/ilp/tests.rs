@@ -1,0 +1,89 @@
+//! The integer program against brute force, and the model against what assignment really emits.
+
+use genlab_backend::generate::{Shape, generate};
+use genlab_backend::problem::Problem;
+use genlab_backend::strategy::{Context, Strategy};
+
+use super::costs::Prices;
+use super::model::{Choice, Model};
+use super::search::{Budget, improve};
+use super::{Facts, Spiller, strategy};
+
+const EXHAUSTIVE: Budget = Budget { whole: usize::MAX, window: 0, total: 0, nodes: u64::MAX };
+
+fn tiny(seed: u64, control: f64) -> Problem {
+    let mut shape = Shape::new(3 + seed as usize % 5, 4, 4);
+    (shape.control, shape.messages, shape.quirks) = (control, 0.0, 0.0);
+    generate(&shape, seed)
+}
+
+fn model_and_start(facts: &Facts) -> (Model, Choice) {
+    let heuristic = Spiller::new(Strategy::resolve(&[strategy()], "ilp").unwrap().settings());
+    let model = Model::new(facts, Prices { switches: heuristic.switches, remat: 0.0 });
+    let start = model.choice_of(facts.problem, &heuristic.plan(facts, &Context::new(0)));
+    (model, start)
+}
+
+/// The least cost of all choices that fit, over every gap, whether the model thinks it open or not.
+fn brute_force(model: &Model) -> f64 {
+    let cost = |bits: u32| {
+        let mut choice = Choice::new();
+        model.gaps.keys().for_each(|gap| choice[gap] = bits >> gap.as_u32() & 1 == 1);
+        model.slack(&choice).iter().all(|&slack| slack >= 0).then(|| model.cost(&choice))
+    };
+    (0..1 << model.gaps.len()).filter_map(cost).fold(f64::INFINITY, f64::min)
+}
+
+#[test]
+fn the_optimum_is_that_of_brute_force() {
+    let (mut spilling, mut branching) = (0, 0);
+    for seed in 0..400 {
+        let mut shape = Shape::new(1 + seed as usize % 3, 2 + seed as usize % 3, 4);
+        (shape.control, shape.messages, shape.quirks) = (0.4, 0.1, 0.3);
+        let problem = generate(&shape, seed);
+        let (model, start) = model_and_start(&Facts::new(&problem));
+        if model.gaps.len() > 17 || model.open.is_empty() {
+            continue;
+        }
+        let solution = improve(&model, &start, EXHAUSTIVE);
+        let best = brute_force(&model);
+        assert!(solution.is_optimal && model.slack(&solution.choice).iter().all(|&slack| slack >= 0), "seed {seed}");
+        assert_eq!(model.cost(&solution.choice), best, "seed {seed}");
+        assert!(
+            (solution.bound.unwrap() - best).abs() < 1e-6,
+            "seed {seed}: the program's objective is not the model's"
+        );
+        spilling += u32::from(best > 0.0);
+        branching += u32::from(best > 0.0 && problem.blocks.len() > 1);
+    }
+    assert!(spilling >= 50 && branching >= 10, "only {spilling} problems spill, and {branching} of them branch");
+}
+
+#[test]
+fn in_one_block_without_constraints_the_model_is_the_spill_cost() {
+    let mut total = 0.0;
+    for seed in 0..100 {
+        let problem = tiny(seed, 0.0);
+        let allocator = Strategy::resolve(&[strategy()], "ilp:remat-cost=0").unwrap();
+        let allocation = allocator.instance().allocate(&problem, &Context::new(0)).unwrap();
+        assert_eq!(allocation.solver.as_ref().unwrap().cost, Some(allocation.spill_cost(&problem)), "seed {seed}");
+        total += allocation.spill_cost(&problem);
+    }
+    assert!(total > 100.0);
+}
+
+#[test]
+fn windows_keep_the_choice_legal_and_lie_between_the_start_and_the_optimum() {
+    let mut improved = 0;
+    for seed in 0..20 {
+        let problem = generate(&Shape::new(80, 10, 8), seed);
+        let (model, start) = model_and_start(&Facts::new(&problem));
+        let windowed = improve(&model, &start, Budget { whole: 0, window: 40, total: usize::MAX, nodes: 50 });
+        let cost = model.cost(&windowed.choice);
+        assert!(!windowed.is_optimal && windowed.bound.is_none());
+        assert!(model.slack(&windowed.choice).iter().all(|&slack| slack >= 0), "seed {seed}");
+        assert!(cost <= model.cost(&start) && cost >= model.cost(&improve(&model, &start, EXHAUSTIVE).choice) - 1e-6);
+        improved += u32::from(cost < model.cost(&start));
+    }
+    assert!(improved >= 10, "windows improved only {improved} of 20");
+}

@@ -1,0 +1,201 @@
+//! Braun and Hack's spilling: Belady's rule within each block, with next-use distances that look across
+//! the whole graph, and a choice of what has a slot on entry that keeps fills out of loops.
+//!
+//! An evicted value is released right after its last use, since the slot does it no good from there on.
+
+use std::cmp::Reverse;
+
+use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use genlab_backend::analysis::{NextUses, SpillPlan, Switches, ValueSet};
+use genlab_backend::problem::{Block, Inst, InstKind, LoopInfo, Value};
+use genlab_backend::strategy::{Context, Parameter, Settings};
+
+use crate::eviction::EvictionBias;
+use crate::facts::Facts;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Spiller {
+    pub switches: Switches,
+    pub bias: EvictionBias,
+    loop_exit: u32,
+}
+
+impl Spiller {
+    pub(crate) fn parameters() -> Vec<Parameter> {
+        let summary = "The distance that leaving a loop adds to a next use";
+        let loop_exit = Parameter::integer("loop-exit", summary, 100_000, 1..=10_000_000);
+        Switches::parameters().into_iter().chain(EvictionBias::parameters()).chain([loop_exit]).collect()
+    }
+
+    pub(crate) fn new(settings: &Settings) -> Self {
+        let loop_exit = settings.integer("loop-exit") as u32;
+        Spiller { switches: Switches::new(settings), bias: EvictionBias::new(settings), loop_exit }
+    }
+
+    /// A plan that never keeps more values than an instruction has room for.
+    pub(crate) fn plan(&self, facts: &Facts, context: &Context) -> SpillPlan {
+        let Facts { problem, liveness, ranges, pressure } = facts;
+        if pressure.fits(problem) {
+            let mut plan = SpillPlan::default();
+            for block in problem.blocks.keys() {
+                liveness.at_entry(problem, block).for_each(|value| plan.keep_at_entry(block, value));
+            }
+            return plan;
+        }
+        let overflow = |inst: Inst| i64::from(pressure.at(inst)) - problem.free_at(inst).len() as i64;
+        let mut walk = Walk {
+            spiller: self,
+            facts,
+            context,
+            next_uses: NextUses::new(problem, liveness, ranges, self.loop_exit),
+            overflow: problem.blocks.values().map(|info| info.insts().map(overflow).max().unwrap_or(0)).collect(),
+            held: ValueSet::default(),
+            touches: SecondaryMap::with_default((Inst::new(0), 0)),
+            stored: EntitySet::new(),
+            unused_entrants: ValueSet::default(),
+            exits: SecondaryMap::new(),
+            plan: SpillPlan::default(),
+        };
+        problem.blocks.keys().for_each(|block| walk.block(block));
+        walk.plan
+    }
+}
+
+struct Walk<'a> {
+    spiller: &'a Spiller,
+    facts: &'a Facts<'a>,
+    context: &'a Context,
+    next_uses: NextUses<'a>,
+    /// By how much each block's pressure exceeds its room at worst. It is negative if there is room to spare.
+    overflow: Vec<i64>,
+    /// The values that have a slot: the paper's W.
+    held: ValueSet,
+    /// For each of them, where it was last read, defined or let in, and how far from there its next use is.
+    touches: SecondaryMap<Value, (Inst, u32)>,
+    /// The values that have been without a slot somewhere, and so are probably stored in any case.
+    stored: EntitySet<Value>,
+    /// The values that entered this block with a slot and lost it before their first use.
+    unused_entrants: ValueSet,
+    /// Sorted.
+    exits: SecondaryMap<Block, Vec<Value>>,
+    plan: SpillPlan,
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: Block) {
+        let Facts { problem, liveness, .. } = self.facts;
+        let info = &problem.blocks[block];
+        let entrants = self.entrants(block);
+        self.held.clear();
+        self.unused_entrants.clear();
+        entrants.iter().for_each(|&value| self.touch(value, info.label()));
+        self.stored.extend(liveness.at_entry(problem, block).filter(|&value| !self.held.contains(value)));
+        for inst in info.insts().skip(1).filter(|&inst| !matches!(problem.insts[inst].kind, InstKind::Jump { .. })) {
+            self.step(inst);
+        }
+        for value in entrants.into_iter().filter(|&value| !self.unused_entrants.contains(value)) {
+            self.plan.keep_at_entry(block, value);
+        }
+        self.exits[block] = self.held.as_slice().to_vec();
+        self.exits[block].sort_unstable();
+    }
+
+    fn step(&mut self, inst: Inst) {
+        let (info, ending) = (&self.facts.problem.insts[inst], self.facts.liveness.ending_at(inst));
+        let used = self.facts.used(inst);
+        let (reading, writing) = self.facts.room(inst, &used);
+        for &value in &used {
+            self.held.remove(value);
+        }
+        self.limit(inst, if info.early_clobber { writing } else { reading });
+        used.iter().filter(|value| !ending.contains(value)).for_each(|&value| self.touch(value, inst));
+        if !info.early_clobber {
+            self.limit(inst, writing);
+        }
+        info.defined().filter(|value| !ending.contains(value)).for_each(|value| self.touch(value, inst));
+    }
+
+    fn touch(&mut self, value: Value, inst: Inst) {
+        self.held.insert(value);
+        self.touches[value] = (inst, self.next_uses.after(value, inst));
+    }
+
+    /// The greatest is evicted first.
+    fn rank(&self, value: Value, distance: u32) -> (u64, Reverse<u64>) {
+        let remats = self.spiller.switches.remats(self.facts.problem, value);
+        let score = self.spiller.bias.score(distance, remats, self.stored.contains(value));
+        (score, Reverse(self.context.tie_break(value.index())))
+    }
+
+    fn limit(&mut self, inst: Inst, room: usize) {
+        while self.held.as_slice().len() > room {
+            let rank = |&value: &Value| {
+                let (touched, distance) = self.touches[value];
+                self.rank(value, distance - (inst.as_u32() - touched.as_u32()))
+            };
+            let victim = self.held.as_slice().iter().copied().max_by_key(rank).expect("some value is held");
+            self.held.remove(victim);
+            self.stored.insert(victim);
+            let (touched, _) = self.touches[victim];
+            if self.facts.problem.insts[touched].kind == InstKind::Label {
+                self.unused_entrants.insert(victim);
+            } else {
+                self.plan.release(victim, touched);
+            }
+        }
+    }
+
+    /// The values that have a slot on entry to a block.
+    fn entrants(&self, block: Block) -> Vec<Value> {
+        let Facts { problem, liveness, .. } = self.facts;
+        let info = &problem.blocks[block];
+        let dead = liveness.ending_at(info.label());
+        let params = info.params.iter().enumerate().filter(|(_, param)| !dead.contains(param));
+        let live = liveness.live_in(block).iter().map(|&value| (value, None));
+        let sources = || info.predecessors.iter().copied().filter(|&source| source < block);
+        let candidate = |(value, position): (Value, Option<usize>)| {
+            let sent = |source: Block| position.map_or(value, |position| problem.jump_args(source)[position]);
+            let held = sources().filter(|&source| self.exits[source].binary_search(&sent(source)).is_ok()).count();
+            let distance = self.next_uses.after(value, info.label());
+            Candidate {
+                value,
+                distance,
+                somewhere: held > 0,
+                everywhere: held == sources().count(),
+                is_param: position.is_some(),
+            }
+        };
+        let mut candidates: Vec<Candidate> =
+            live.chain(params.map(|(at, &param)| (param, Some(at)))).map(candidate).collect();
+        match info.in_loop.map(|id| &problem.loops[id]).filter(|repeat| repeat.header == block) {
+            Some(repeat) => self.choose_for_loop(repeat, &mut candidates),
+            None => {
+                candidates.retain(|candidate| candidate.somewhere);
+                candidates.sort_by_cached_key(|each| (!each.everywhere, self.rank(each.value, each.distance)));
+            }
+        }
+        candidates.iter().take(problem.free_at(info.label()).len()).map(|candidate| candidate.value).collect()
+    }
+
+    /// What the loop uses comes first. Values that only pass through stay if it has room for them everywhere.
+    fn choose_for_loop(&self, repeat: &LoopInfo, candidates: &mut Vec<Candidate>) {
+        let passes = |each: &Candidate| each.distance >= self.spiller.loop_exit && !each.is_param;
+        candidates.sort_by_cached_key(|each| (passes(each), self.rank(each.value, each.distance)));
+        let overflow = self.overflow[repeat.header.index()..=repeat.last.index()].iter().copied().max().unwrap_or(0);
+        let mut room = candidates.iter().filter(|each| passes(each)).count() as i64 - overflow;
+        candidates.retain(|each| {
+            room -= i64::from(passes(each) && each.somewhere);
+            !passes(each) || (each.somewhere && room >= 0)
+        });
+    }
+}
+
+/// A value that is live on entry to a block.
+struct Candidate {
+    value: Value,
+    distance: u32,
+    /// Whether it has a slot at the end of some, and of all, earlier predecessors.
+    somewhere: bool,
+    everywhere: bool,
+    is_param: bool,
+}

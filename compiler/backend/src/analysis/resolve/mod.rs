@@ -1,0 +1,78 @@
+//! Turns "where each value lies when" into edits, for allocators that split live ranges.
+//!
+//! A value has one home at a time: a slot, or else memory. Changes of home before one instruction, or
+//! on one edge, become one parallel copy. An SSA value never changes, so one store on each path is
+//! enough; stores are placed last, where they are cheapest.
+
+mod replay;
+mod stores;
+
+use cranelift_entity::SecondaryMap;
+
+use super::{
+    Affinity, LiveRanges, Liveness, Placement, Scratch, Source, SpillSlots, Switches, read_point, sequence_copies,
+};
+use crate::problem::{Allocation, Block, Edit, Inst, Location, Problem, Slot, Value};
+use replay::{Destination, Trace, Transfer};
+
+/// The homes of all values throughout a problem.
+#[derive(Clone, Debug, Default)]
+pub struct Itinerary {
+    /// As in [`Allocation::operands`]. A definition's slot becomes its home. A use that is not at its
+    /// home gets a copy, from the home that it had before the instruction's changes.
+    pub operands: Vec<Placement>,
+    /// The live values that have a slot after each block's label, sorted by value.
+    pub entry: SecondaryMap<Block, Vec<(Value, Slot)>>,
+    /// Before this instruction, this live value's home becomes a slot or memory. They are sorted by
+    /// instruction, and the last for a value counts. Those before a jump give way to the edge's.
+    pub changes: Vec<(Inst, Value, Option<Slot>)>,
+}
+
+impl Itinerary {
+    pub fn resolve(self, problem: &Problem, liveness: &Liveness, switches: &Switches) -> Allocation {
+        let mut trace = Trace::replay(problem, liveness, &self);
+        trace.evictions.retain(|store| !switches.remats(problem, store.value));
+        let mut stores = stores::place(problem, liveness, &trace);
+
+        let mut always_in_memory = trace.born_in_memory.clone();
+        let at_definition =
+            stores.iter().filter(|store| store.inst.as_u32() == problem.values[store.value].def.as_u32() + 1);
+        always_in_memory.extend(at_definition.map(|store| store.value));
+        let reads_memory = |transfer: &Transfer| match (transfer.from, transfer.to) {
+            (None, _) => !switches.remats(problem, transfer.value),
+            (Some(_), to) => matches!(to, Destination::Param(_)) && always_in_memory.contains(transfer.value),
+        };
+        let from_memory = || trace.transfers.iter().filter(|transfer| reads_memory(transfer));
+        let shared = from_memory().filter_map(|&Transfer { inst, value, to, .. }| match to {
+            Destination::Param(to) => Some(Affinity { from: value, to, frequency: problem.frequency(inst) }),
+            Destination::Slot(_) => None,
+        });
+        let reads: Vec<_> = from_memory().map(|transfer| (transfer.value, transfer.inst)).collect();
+        let ranges = LiveRanges::of_reads(problem, &reads);
+        // No fill follows where a value lives only to be passed to a parameter that nothing reads.
+        stores.retain(|store| ranges.next_live(store.value, read_point(store.inst)) == Some(read_point(store.inst)));
+        let mut spilled = trace.born_in_memory.clone();
+        spilled.extend(stores.iter().map(|store| store.value));
+        let homes = SpillSlots::assign_sharing(problem, &ranges, |value| spilled.contains(value), shared);
+
+        let copy_for = |transfer: &Transfer| {
+            let to = match transfer.to {
+                Destination::Slot(slot) => Location::Slot(slot),
+                Destination::Param(param) => Location::Spill(homes.of(param)),
+            };
+            let in_memory = reads_memory(transfer).then(|| Location::Spill(homes.of(transfer.value)));
+            let from = in_memory.filter(|&from| from == to).or(transfer.from.map(Location::Slot)).or(in_memory);
+            (from.map_or(Source::Remat(transfer.value), Source::At), to)
+        };
+        let spill = |store: &stores::Store| (store.inst, Edit::Spill { from: store.slot, to: homes.of(store.value) });
+        let mut edits: Vec<_> = stores.iter().map(spill).collect();
+        for (group, &live) in trace.transfers.chunk_by(|a, b| a.inst == b.inst).zip(&trace.untouched) {
+            let (inst, copies) = (group[0].inst, group.iter().map(copy_for).collect::<Vec<_>>());
+            let scratch = Scratch { writable: problem.free_before(inst), live, spare: homes.spare() };
+            edits.extend(sequence_copies(&copies, scratch).into_iter().map(|edit| (inst, edit)));
+        }
+        // The sort is stable, so stores stay ahead of the copies that overwrite their slots.
+        edits.sort_by_key(|&(inst, _)| inst);
+        Allocation::new(self.operands, edits)
+    }
+}

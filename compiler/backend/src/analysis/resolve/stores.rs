@@ -1,0 +1,96 @@
+//! Places the stores of evicted values.
+//!
+//! A value is stored either wherever it first loses its slot on some path, or once, in the least
+//! frequent block that lies between its definition and all those places in the dominator tree.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+
+use super::replay::Trace;
+use crate::analysis::Liveness;
+use crate::analysis::slot_file::slot_in;
+use crate::problem::{Block, Inst, Problem, Slot, Value};
+
+/// A spill that stands before an instruction, ahead of all other edits.
+#[derive(Clone, Copy)]
+pub(super) struct Store {
+    pub inst: Inst,
+    pub value: Value,
+    pub slot: Slot,
+}
+
+pub(super) fn place(problem: &Problem, liveness: &Liveness, trace: &Trace) -> Vec<Store> {
+    let mut evictions = trace.evictions.clone();
+    evictions.retain(|store| !trace.born_in_memory.contains(store.value));
+    evictions.sort_by_key(|store| store.value);
+    let dominators = Dominators::new(problem);
+    let mut visited: SecondaryMap<Block, Option<Value>> = SecondaryMap::new();
+    let mut stores = Vec::new();
+    for evictions in evictions.chunk_by(|a, b| a.value == b.value) {
+        let first = first_on_each_path(problem, liveness, evictions, &mut visited);
+        let cost: f64 = first.iter().map(|store| problem.frequency(store.inst)).sum();
+        match cheapest_dominating(problem, trace, &dominators, &first) {
+            Some(once) if problem.frequency(once.inst) <= cost => stores.push(once),
+            _ => stores.extend(first),
+        }
+    }
+    stores
+}
+
+/// The evictions of one value that it can reach without having been in memory.
+fn first_on_each_path(
+    problem: &Problem,
+    liveness: &Liveness,
+    evictions: &[Store],
+    visited: &mut SecondaryMap<Block, Option<Value>>,
+) -> Vec<Store> {
+    let value = evictions[0].value;
+    let (mut first, mut pending) = (Vec::new(), vec![problem.insts[problem.values[value].def].block]);
+    while let Some(block) = pending.pop() {
+        let info = &problem.blocks[block];
+        let next = evictions.get(evictions.partition_point(|store| store.inst < info.label()));
+        if let Some(&store) = next.filter(|store| store.inst <= info.terminator()) {
+            first.push(store);
+            continue;
+        }
+        let onward = info.successors.iter().filter(|&&next| liveness.live_in(next).binary_search(&value).is_ok());
+        pending.extend(onward.filter(|&&next| visited[next].replace(value) != Some(value)));
+    }
+    first
+}
+
+fn cheapest_dominating(problem: &Problem, trace: &Trace, dominators: &Dominators, stores: &[Store]) -> Option<Store> {
+    let value = stores.first()?.value;
+    let def = problem.values[value].def;
+    let blocks = stores.iter().map(|store| problem.insts[store.inst].block);
+    let common = blocks.reduce(|a, b| dominators.common(a, b))?;
+    let chain = std::iter::successors(Some(common), |&block| dominators.0[block]);
+    let below = chain.take_while(|&block| block != problem.insts[def].block).filter_map(|block| {
+        let slot = slot_in(&trace.arrival[block], value)?;
+        Some((problem.blocks[block].label(), slot))
+    });
+    // Of equally frequent places the last, and so the earliest, wins.
+    let places = below.chain([(def, trace.birthplace[value]?)]);
+    let (after, slot) = places.max_by(|a, b| problem.frequency(b.0).total_cmp(&problem.frequency(a.0)))?;
+    Some(Store { inst: Inst::new(after.index() + 1), value, slot })
+}
+
+/// Each block's immediate dominator. One pass finds them, as the layout is a reverse postorder.
+struct Dominators(SecondaryMap<Block, Option<Block>>);
+
+impl Dominators {
+    fn new(problem: &Problem) -> Self {
+        let mut this = Dominators(SecondaryMap::new());
+        for (block, info) in &problem.blocks {
+            let forward = info.predecessors.iter().copied().filter(|&before| before < block);
+            this.0[block] = forward.reduce(|a, b| this.common(a, b));
+        }
+        this
+    }
+
+    fn common(&self, mut a: Block, mut b: Block) -> Block {
+        while a != b {
+            (a, b) = (a.min(b), self.0[a.max(b)].expect("only the entry has no dominator"));
+        }
+        a
+    }
+}
