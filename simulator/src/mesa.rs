@@ -101,9 +101,9 @@ impl Entry {
         match self.kind.as_str() {
             "storage_buffer" | "uniform_buffer" => Resource::Buffer(self.binding()),
             "num_workgroups" => Resource::WorkgroupCount,
-            // Descriptor buffers and lowered formats are not provided, so using one is a fault.
+            // Descriptor buffers are not provided, so reading one is a fault.
             "unused" | "descriptor_buffer" => Resource::Unused,
-            _ if self.lowered_format => Resource::Unused,
+            _ if self.lowered_format => Resource::LoweredImage(self.binding()),
             _ => Resource::Image(self.binding()),
         }
     }

@@ -67,6 +67,9 @@ pub enum Resource {
     Unused,
     Buffer(Binding),
     Image(Binding),
+    /// A storage image whose normalised or packed texels appear as unsigned integers, which the code converts.
+    /// Gen9 cannot read those formats with typed messages.
+    LoweredImage(Binding),
     /// Three dwords: the dispatch's workgroup counts.
     WorkgroupCount,
     /// The push constants, as a buffer.

@@ -3,7 +3,7 @@
 //! Buffers and images also get places in one flat address space. Only the cache model sees those.
 
 use genlab_isa::{Device, Kernel, Resource, SURFACE_SCRATCH, SURFACE_SHARED};
-use genlab_semantics::{Binding, Buffer, Image, Resources, Sampler, Workload};
+use genlab_semantics::{Binding, Buffer, Format, Image, Resources, Sampler, Workload};
 
 use crate::Cause;
 
@@ -36,6 +36,8 @@ pub(super) struct Memory {
     pub line_shift: u32,
     /// An entry that leads nowhere is a fault only if it is used.
     surfaces: Vec<Result<Target, Cause>>,
+    /// The surfaces that show an image in a lowered format.
+    lowered: Vec<bool>,
     samplers: Vec<Result<Sampler, Cause>>,
     /// The 64-bit addresses of the buffers that have one.
     mapped: Vec<(u64, usize)>,
@@ -96,7 +98,9 @@ impl Memory {
             let target = match &surface.resource {
                 Resource::Unused => Err(Cause::Surface(index as u8)),
                 Resource::Buffer(binding) => find(&buffers, "buffer", *binding).map(Target::Buffer),
-                Resource::Image(binding) => find(&images, "image", *binding).map(Target::Image),
+                Resource::Image(binding) | Resource::LoweredImage(binding) => {
+                    find(&images, "image", *binding).map(Target::Image)
+                }
                 Resource::WorkgroupCount => read_only(Buffer::from_dwords(workload.groups)),
                 Resource::PushConstants => read_only(workload.push.clone().into()),
                 Resource::Constant(bytes) => read_only(bytes.clone().into()),
@@ -114,6 +118,11 @@ impl Memory {
             shared: Buffer::zeroed(kernel.shared_bytes as usize),
             line_shift: device.cache.line_bytes.trailing_zeros(),
             surfaces,
+            lowered: kernel
+                .surfaces
+                .iter()
+                .map(|surface| matches!(surface.resource, Resource::LoweredImage(_)))
+                .collect(),
             samplers: kernel.samplers.iter().copied().map(workload_binding).map(sampler).collect(),
             mapped,
         }
@@ -125,6 +134,22 @@ impl Memory {
             SURFACE_SHARED => Ok(Target::Shared),
             SURFACE_SCRATCH => Ok(Target::Scratch),
             _ => self.surfaces.get(usize::from(surface)).cloned().unwrap_or(Err(Cause::Surface(surface))),
+        }
+    }
+
+    /// The format in which typed messages see the image at a surface.
+    pub fn typed_format(&self, surface: u8, format: Format) -> Format {
+        use Format::*;
+        match format {
+            _ if !self.lowered[usize::from(surface)] => format,
+            R8 | R8Snorm => R8Ui,
+            Rg8 | Rg8Snorm => Rg8Ui,
+            Rgba8 | Rgba8Snorm => Rgba8Ui,
+            R16 | R16Snorm => R16Ui,
+            Rg16 | Rg16Snorm => Rg16Ui,
+            Rgba16 | Rgba16Snorm => Rgba16Ui,
+            Rgb10A2 | Rgb10A2Ui | R11FG11FB10F => R32Ui,
+            _ => format,
         }
     }
 

@@ -138,7 +138,7 @@ impl Device {
         match class {
             Class::Alu => compute(Unit::Fpu, execution.alu),
             Class::IntegerMultiply => compute(Unit::Fpu, execution.wide),
-            Class::Wide => compute(Unit::Math, execution.wide),
+            Class::Wide => compute(Unit::Math, execution.double),
             Class::Plane => compute(Unit::Fpu, execution.plane),
             Class::Math => compute(Unit::Math, execution.math),
             Class::Pow => compute(Unit::Math, execution.pow),

@@ -22,6 +22,7 @@ pub struct Pipe {
 pub struct Execution {
     pub alu: Pipe,
     pub wide: Pipe,
+    pub double: Pipe,
     pub plane: Pipe,
     pub math: Pipe,
     pub pow: Pipe,
@@ -102,6 +103,7 @@ impl Device {
         let execution = &self.execution;
         execution.alu.validate("alu")?;
         execution.wide.validate("wide")?;
+        execution.double.validate("double")?;
         execution.plane.validate("plane")?;
         execution.math.validate("math")?;
         execution.pow.validate("pow")?;

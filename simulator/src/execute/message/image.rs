@@ -46,13 +46,12 @@ impl Exchange<'_> {
         Ok((coordinates, parameters.level.map_or(Ok(0), parameter)?))
     }
 
-    /// Reads a texel, and notes its line.
-    fn fetch(&mut self, image: usize, coordinates: [u32; 4], level: u32) -> [u32; 4] {
+    /// Finds a texel's bytes, and notes their line.
+    fn find_texel(&mut self, image: usize, coordinates: [u32; 4], level: u32) -> Option<usize> {
         let image = &self.memory.images[image];
-        if let Some(offset) = image.contents.offset(coordinates, level) {
-            self.thread.trace.touch(((image.base + offset as u64) >> self.memory.line_shift) as u32);
-        }
-        image.contents.fetch(coordinates, level)
+        let offset = image.contents.offset(coordinates, level)?;
+        self.thread.trace.touch(((image.base + offset as u64) >> self.memory.line_shift) as u32);
+        Some(offset)
     }
 
     /// Gives a lane the enabled `channels` of a texel, packed.
@@ -65,6 +64,7 @@ impl Exchange<'_> {
     pub(super) fn typed(&mut self, surface: u8, high: bool, request: Request, channels: u8) -> Result<(), Cause> {
         let Target::Image(image) = self.memory.target(surface)? else { return Err(Cause::Surface(surface)) };
         let (shape, channels) = (*self.memory.images[image].contents.shape(), u32::from(channels));
+        let format = self.memory.typed_format(surface, shape.format);
         // The channel offset of a SIMD8 send has picked its half of the execution mask already.
         let half = if high { ROW } else { 0 };
         let enabled = if self.exec_size > ROW { self.lanes >> half } else { self.lanes };
@@ -78,16 +78,16 @@ impl Exchange<'_> {
         let parameters = Parameters { coordinates: &[0, 1, 2], level: None, count, width: ROW };
         for lane in lanes_of(lanes) {
             let (coordinates, _) = self.position(&parameters, coordinate_count(&shape, false), lane)?;
-            let (mut texel, data) = (self.fetch(image, coordinates, 0), count * ROW + lane);
+            let (offset, data) = (self.find_texel(image, coordinates, 0), count * ROW + lane);
+            let mut texel =
+                offset.map_or([0; 4], |offset| format.unpack(&self.memory.images[image].contents.bytes()[offset..]));
             match request {
                 Request::Read => {
                     self.respond_texel(texel, channels, ROW, lane);
                     continue;
                 }
                 Request::Write => {
-                    for (number, channel) in
-                        lanes_of(channels & first_lanes(shape.format.channels() as u32)).enumerate()
-                    {
+                    for (number, channel) in lanes_of(channels & first_lanes(format.channels() as u32)).enumerate() {
                         texel[channel] = self.defined(data + number * ROW, lane, "a stored texel")?;
                     }
                 }
@@ -97,7 +97,9 @@ impl Exchange<'_> {
                     self.respond(lane, returned, 0);
                 }
             }
-            self.memory.images[image].contents.store(coordinates, texel);
+            if let Some(offset) = offset {
+                format.pack(texel, &mut self.memory.images[image].contents.bytes_mut()[offset..]);
+            }
         }
         let dwords = lanes.count_ones() * channels.count_ones();
         self.thread.trace.record(Service::Global, request.transfer(), lanes.count_ones(), dwords);
@@ -163,7 +165,8 @@ impl Exchange<'_> {
         for (axis, coordinate) in coordinates.iter_mut().enumerate().take(shape.dimension.axes()) {
             *coordinate = coordinate.wrapping_add_signed((offsets << (20 + 4 * axis)) as i32 >> 28);
         }
-        Ok(self.fetch(image, coordinates, level))
+        self.find_texel(image, coordinates, level);
+        Ok(self.memory.images[image].contents.fetch(coordinates, level))
     }
 
     fn filter(&mut self, image: usize, sampler: u8, parameters: &Parameters, lane: usize) -> Result<[u32; 4], Cause> {
