@@ -1,0 +1,91 @@
+//! Seeded random code. [`Test::run`] checks that the engines agree on it.
+
+use genlab_isa::{Condition, Destination, Flag, Instruction, Opcode, Source, Stage, Type, encode};
+use rand::seq::IndexedRandom;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+
+use crate::arithmetic::AWKWARD;
+use crate::harness::*;
+
+fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
+    *choices.choose(rng).unwrap()
+}
+
+/// An instruction on r20 to r25, so that operands often overlap.
+fn random_arithmetic(rng: &mut ChaCha8Rng) -> Instruction {
+    use {Condition::*, Opcode::*, Type::*};
+    let (opcodes, types): (&[_], &[_]) = if rng.random() {
+        (&[Mov, Sel, Cmp, Add, Mul, Mad, Lrp, Rndd, MathRsq], &[F])
+    } else {
+        (
+            &[Mov, Sel, Cmp, Add, Mul, Not, And, Xor, Shl, Shr, Asr, Lzd, Cbit, MathQuotient, MathRemainder],
+            &[D, UD, D, UD, W, UW, B, UB],
+        )
+    };
+    let opcode = pick(rng, opcodes);
+    let mut sources = [(); 3].map(|()| {
+        let ty = pick(rng, types);
+        let stride = pick(rng, &[0, 1, 4 / ty.bytes() as u8]);
+        let element = rng.random_range(0..if stride == 0 { 8 } else { stride });
+        let source = Source::strided(rng.random_range(20..24), element, ty, stride);
+        Source { negate: rng.random_ratio(1, 4), abs: rng.random_ratio(1, 8), ..source }
+    });
+    if opcode.source_count() == 2 && rng.random_ratio(1, 4) {
+        sources[1] = Source::immediate(sources[1].ty, pick(rng, &AWKWARD).into());
+    }
+    let dst = Destination::grf(rng.random_range(20..24), pick(rng, &[D, UD, F, types[0], types[0]]));
+    let mut instruction =
+        Instruction::alu(opcode, pick(rng, &[1, 4, 8, 16, 16]), dst, &sources[..opcode.source_count()]);
+    (instruction.saturate, instruction.no_mask) = (rng.random_ratio(1, 6), rng.random());
+    if rng.random_ratio(1, 3) {
+        instruction = instruction.predicated(Flag::F0_0, rng.random());
+    }
+    if opcode == Cmp || rng.random_ratio(1, 3) {
+        let conditions: &[_] = if opcode == Sel { &[Lt, Ge] } else { &[Eq, Ne, Lt, Le, Gt, Ge] };
+        instruction = instruction.condition(pick(rng, conditions), Flag::F0_0);
+    }
+    instruction
+}
+
+#[test]
+fn the_engines_agree_on_random_arithmetic() {
+    let rng = &mut ChaCha8Rng::seed_from_u64(1);
+    let mut finished = 0;
+    for _ in 0..4000 {
+        let instruction = random_arithmetic(rng);
+        if encode(&[instruction]).is_err() {
+            continue;
+        }
+        let flags = Instruction::mov(1, Destination::flag(Flag::F0_0, Type::UW), Source::uw(rng.random())).no_mask();
+        let result = store(1, OFFSET, instruction.dst.place.grf().unwrap()).no_mask();
+        let everywhere = op(Opcode::Shl, OFFSET, ud(LANE), Source::ud(2)).no_mask();
+        let code = [flags, instruction, everywhere, result, set(OUT, Source::flag(Flag::F0_0, Type::UW))];
+        let values: Vec<u32> = (0..48).map(|_| if rng.random() { pick(rng, &AWKWARD) } else { rng.random() }).collect();
+        let test = Test::new(&code).buffer(vec![0; 64].into()).preset(20, values).invocations(rng.random_range(1..=16));
+        finished += u32::from(test.run().is_ok());
+    }
+    assert!(finished > 3000, "only {finished} ran");
+}
+
+#[test]
+fn damaged_kernels_never_panic() {
+    let rng = &mut ChaCha8Rng::seed_from_u64(2);
+    let (mut finished, mut faulted) = (0, 0);
+    for name in ["switch_fallthrough_loop", "private_array_dynamic", "shared_barrier_scan"] {
+        let mut test = crate::mesa::case(name, 16);
+        test.workload.groups = [1; 3];
+        test.kernel.stage = Stage::Compute { workgroup_size: [16, 1, 1] };
+        test.options.instruction_limit = 2000;
+        let original = test.kernel.code.clone();
+        for _ in 0..200 {
+            test.kernel.code.clone_from(&original);
+            test.options.poison = rng.random();
+            for _ in 0..2 {
+                test.kernel.code[rng.random_range(0..original.len())] ^= 1 << rng.random_range(0..8);
+            }
+            *if test.run().is_ok() { &mut finished } else { &mut faulted } += 1;
+        }
+    }
+    assert!(finished > 20 && faulted > 20, "{finished} finished and {faulted} faulted");
+}

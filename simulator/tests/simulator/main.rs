@@ -1,0 +1,10 @@
+//! Small kernels, assembled here and run from their encoded bytes.
+
+mod arithmetic;
+mod control_flow;
+mod faults;
+mod fuzz;
+mod harness;
+mod mesa;
+mod messages;
+mod timing;

@@ -1,0 +1,163 @@
+//! Microbenchmarks. The expected figures are published ones (see `docs/simulator.md`), or follow
+//! from the device file by hand.
+
+use genlab_isa::Opcode::*;
+use genlab_isa::{Condition, Destination, Instruction, Message, Opcode, SURFACE_SHARED, SamplerOp, Simd, Source, Type};
+use genlab_semantics::Buffer;
+use genlab_simulator::{Stall, Stats};
+
+use crate::harness::*;
+
+const REPEATS: usize = 240;
+
+fn alu(opcode: Opcode, lanes: u8, ty: Type, dst: u8, sources: &[u8]) -> Instruction {
+    let sources: Vec<_> = sources.iter().map(|&reg| Source::grf(reg, ty)).collect();
+    Instruction::alu(opcode, lanes, Destination::grf(dst, ty), &sources)
+}
+
+/// `count` instructions on so many threads of a single EU. Surface 1 is 64 KB.
+fn on_one_eu(threads: u32, count: usize, make: impl Fn(usize) -> Instruction) -> Test {
+    let code: Vec<_> = (0..count).map(make).collect();
+    let mut test = Test::bare(&code).invocations(16 * threads).buffer(Buffer::zeroed(1 << 16));
+    (test.device.eus_per_subslice, test.device.max_threads_per_workgroup) = (1, 7);
+    (test.options.poison, test.kernel.shared_bytes) = (false, 4096);
+    test
+}
+
+/// The cycles that each further instruction adds, which leaves out start-up and drain.
+fn marginal(test: impl Fn(usize) -> Test) -> f64 {
+    (test(2 * REPEATS).stats().cycles - test(REPEATS).stats().cycles) as f64 / REPEATS as f64
+}
+
+/// Lanes per EU-cycle of independent SIMD16 instructions.
+fn rate(threads: u32, opcode: Opcode, ty: Type, sources: &[u8]) -> f64 {
+    let make = |index| alu(opcode, 16, ty, 40 + 2 * (index % 20) as u8, sources);
+    f64::from(16 * threads) / marginal(|count| on_one_eu(threads, count, make))
+}
+
+#[track_caller]
+fn assert_near(found: f64, expected: f64) {
+    assert!((found / expected - 1.0).abs() < 0.02, "{found} is not {expected}");
+}
+
+fn only_stall(stats: &Stats, index: usize) -> (Stall, u64) {
+    let stalls = stats.instructions[index].stalls;
+    let cause = Stall::ALL.into_iter().max_by_key(|&cause| stalls[cause]).unwrap();
+    assert_eq!(stalls[cause], stalls.total());
+    (cause, stalls[cause])
+}
+
+#[test]
+fn several_threads_reach_16_flop_a_cycle_and_one_reaches_half() {
+    for (threads, flop) in [(1, 8.0), (2, 16.0), (7, 16.0)] {
+        assert_near(2.0 * rate(threads, Mad, Type::F, &[20, 22, 25]), flop);
+    }
+}
+
+#[test]
+fn math_and_integer_multiplies_are_slower() {
+    assert_near(rate(7, Mul, Type::D, &[20, 22]), 4.0);
+    assert_near(rate(7, MathSin, Type::F, &[20]), 2.0);
+    assert_near(rate(7, MathPow, Type::F, &[20, 22]), 1.0);
+    // clpeak: integer multiply-add has a third of the float rate, and doubles a quarter.
+    let multiply_add = |index: usize| alu([Mul, Add][index % 2], 16, Type::D, 40 + 2 * (index % 20) as u8, &[20, 22]);
+    assert_near(7.0 * 16.0 / marginal(|count| on_one_eu(7, count, multiply_add)), 16.0 / 3.0);
+    let double = |index: usize| alu(Mad, 8, Type::DF, 40 + 2 * (index % 20) as u8, &[20, 22, 25]);
+    assert_near(7.0 * 16.0 / marginal(|count| on_one_eu(7, count, double)), 16.0 / 4.0);
+}
+
+#[test]
+fn dependent_chains() {
+    for (opcode, lanes, step) in [(Add, 8, 10.0), (Add, 16, 12.0), (MathSqrt, 8, 18.0)] {
+        let link = alu(opcode, lanes, Type::F, 20, &[20, 22][..opcode.source_count()]);
+        assert_eq!(marginal(|count| on_one_eu(1, count, |_| link)), step);
+    }
+}
+
+#[test]
+fn a_bank_conflict_costs_a_cycle_for_each_grf() {
+    for threads in [1, 7] {
+        assert_near(rate(threads, Mad, Type::F, &[20, 22, 25]) / rate(threads, Mad, Type::F, &[20, 22, 24]), 1.5);
+    }
+    assert_near(rate(1, Mad, Type::F, &[20, 22, 100]), 4.0);
+    let stats = on_one_eu(1, 1, |_| alu(Mad, 16, Type::F, 40, &[20, 22, 24])).stats();
+    assert_eq!(only_stall(&stats, 0), (Stall::BankConflict, 2));
+}
+
+/// Cycles for each SIMD16 load whose lanes are `stride` bytes apart.
+fn load_cost(surface: u8, stride: u32) -> f64 {
+    let make = |index: usize| load(surface, 22 + 2 * (index % 48) as u8, 20);
+    marginal(|count| on_one_eu(7, count, make).preset(20, per_lane(|lane| lane * stride))) / 7.0
+}
+
+#[test]
+fn loads_cost_by_cache_line_and_by_shared_bank() {
+    // Two cycles is the send unit's own limit.
+    for (stride, cycles) in [(4, 2.0), (16, 4.0), (32, 8.0), (64, 16.0), (1024, 16.0)] {
+        assert_near(load_cost(1, stride), cycles);
+    }
+    for (stride, cycles) in [(0, 2.0), (16, 4.0), (64, 16.0), (68, 2.0)] {
+        assert_near(load_cost(SURFACE_SHARED, stride), cycles);
+    }
+}
+
+#[test]
+fn each_wait_is_charged_to_its_cause() {
+    let user = op(Add, 30, ud(OUT), ud(OUT));
+    let last =
+        |code: &[Instruction]| only_stall(&on_one_eu(1, code.len(), |index| code[index]).stats(), code.len() - 1);
+    let device = genlab_isa::Device::gen9();
+    let latency = |cycles: u32| u64::from(cycles);
+    assert_eq!(last(&[set(OUT, ud(LANE)), user]), (Stall::Dependence, 8));
+    assert_eq!(last(&[compare(ud(LANE), Condition::Eq, ud(20)), when(user)]), (Stall::Dependence, 12));
+    assert_eq!(last(&[set(30, ud(LANE)), user]), (Stall::FalseDependence, 8));
+    assert_eq!(last(&[store(1, 20, 30), user]), (Stall::FalseDependence, latency(device.latency.payload_release)));
+    assert_eq!(last(&[alu(MathSin, 16, Type::F, 40, &[20]), alu(MathSin, 16, Type::F, 42, &[20])]), (Stall::Pipe, 2));
+    // A line takes 8 cycles to come from DRAM, and its latency counts from the last.
+    assert_eq!(last(&[load(1, OUT, 20), user]), (Stall::Memory, latency(device.latency.dram) + 7));
+    assert_eq!(last(&[store(1, 20, 20), load(1, OUT, 20), user]), (Stall::Memory, latency(device.latency.l3)));
+    assert_eq!(last(&[load(SURFACE_SHARED, OUT, 20), user]), (Stall::Memory, latency(device.latency.shared)));
+    assert_eq!(last(&[spill(0, LANE), fill(OUT, 0), user]), (Stall::Scratch, latency(device.latency.l3)));
+    let size = send(
+        Message::Sample { surface: 1, sampler: 0, op: SamplerOp::ResInfo, simd: Simd::X16 },
+        Some(OUT),
+        (20, 2),
+        None,
+    );
+    assert_eq!(last(&[size, user]), (Stall::Sampler, latency(device.latency.sampler) + 3));
+    assert_eq!(last(&barrier()), (Stall::Barrier, latency(device.latency.barrier)));
+}
+
+#[test]
+fn a_barrier_holds_the_fast_threads_for_the_slow_one() {
+    let [signal, wait] = barrier();
+    let not_first = compare(Source::scalar(1, 0, Type::UD), Condition::Ne, Source::ud(0));
+    let code = [not_first, when(Instruction::branch(Jmpi, 1, 4, 0)), load(1, OUT, 20), set(30, ud(OUT)), signal, wait];
+    let stats = on_one_eu(3, code.len(), |index| code[index]).stats();
+    assert!(stats.stalls[Stall::Barrier] > 2 * stats.stalls[Stall::Memory] && stats.stalls[Stall::Memory] >= 500);
+}
+
+#[test]
+fn shared_memory_and_barriers_limit_resident_groups() {
+    let cycles = |shared_bytes, tail: &[Instruction]| {
+        let chain = [alu(MathSqrt, 8, Type::F, 20, &[20]); 400];
+        let mut test = Test::bare(&[&chain, tail].concat()).preset(20, [0; 8]);
+        (test.kernel.shared_bytes, test.workload.groups) = (shared_bytes, [32, 1, 1]);
+        test.stats().cycles as f64 / (400.0 * 18.0)
+    };
+    assert_near(cycles(0, &[]), 1.0);
+    assert_near(cycles(16 << 10, &[]), 8.0);
+    assert_near(cycles(0, &barrier()), 2.0);
+}
+
+#[test]
+fn spills_that_outgrow_l3_cost_more() {
+    let cycles = |l3_bytes| {
+        let code: Vec<_> =
+            (0..64).map(|slot| spill(2 * slot, LANE)).chain((0..64).map(|slot| fill(OUT, 2 * slot))).collect();
+        let mut test = Test::bare(&code).invocations(16 * 8);
+        (test.kernel.scratch_bytes, test.device.cache.l3_bytes) = (4096, l3_bytes);
+        test.stats().cycles
+    };
+    assert!(cycles(3 << 13) > 2 * cycles(3 << 17));
+}
