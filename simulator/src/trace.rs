@@ -49,6 +49,8 @@ pub(crate) struct Trace {
     pub lines: Vec<u32>,
     /// Where the lines of the message being executed start.
     open: usize,
+    /// Bit n is set if one of those is n modulo 64, which saves most searches.
+    residues: u64,
 }
 
 impl Trace {
@@ -56,7 +58,7 @@ impl Trace {
         self.jumps.clear();
         self.accesses.clear();
         self.lines.clear();
-        self.open = 0;
+        (self.open, self.residues) = (0, 0);
     }
 
     pub fn is_full(&self) -> bool {
@@ -64,10 +66,12 @@ impl Trace {
     }
 
     /// Adds a line to the current message, unless it has it already.
-    #[inline]
+    #[inline(always)]
     pub fn touch(&mut self, line: u32) {
+        let bit = 1 << (line % 64);
         let seen = &self.lines[self.open..];
-        if seen.last() != Some(&line) && !seen.contains(&line) {
+        if self.residues & bit == 0 || (seen.last() != Some(&line) && !seen.contains(&line)) {
+            self.residues |= bit;
             self.lines.push(line);
         }
     }
@@ -76,6 +80,6 @@ impl Trace {
     pub fn record(&mut self, service: Service, transfer: Transfer, lanes: u32, dwords: u32) {
         let lines = (self.lines.len() - self.open) as u16;
         self.accesses.push(Access { service, transfer, lanes: lanes as u8, dwords: dwords as u16, lines });
-        self.open = self.lines.len();
+        (self.open, self.residues) = (self.lines.len(), 0);
     }
 }

@@ -26,10 +26,12 @@ impl Buffer {
         dwords.into_iter().flat_map(u32::to_le_bytes).collect::<Vec<_>>().into()
     }
 
+    #[inline]
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }
 
+    #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.bytes
     }

@@ -193,10 +193,22 @@ fn lanewise<const N: usize>(value: impl Fn(usize) -> u32) -> [u32; N] {
     values
 }
 
+/// [`expand`] for eight lanes. Computing it instead leads the compiler to masked stores, which are slow.
+static EXPANDED: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut index = 0;
+    while index < 256 * 8 {
+        table[index / 8][index % 8] = (((index / 8) >> (index % 8)) as u32 & 1).wrapping_neg();
+        index += 1;
+    }
+    table
+};
+
 /// All ones in the lanes of `mask`.
 #[inline(always)]
 fn expand<const N: usize>(mask: u32) -> [u32; N] {
-    lanewise(|lane| if mask & 1 << lane != 0 { !0 } else { 0 })
+    let halves = [&EXPANDED[mask as usize % 256], &EXPANDED[(mask >> 8) as usize % 256]];
+    lanewise(|lane| halves[lane / 8][lane % 8])
 }
 
 #[inline(always)]
@@ -304,10 +316,8 @@ impl Vector {
 
         let at = usize::from(self.destination);
         let (data, poison) = (&mut registers.data[at..][..N], &mut registers.poison[at..][..N]);
-        for lane in 0..N {
-            data[lane] = data[lane] & !mask[lane] | result[lane] & mask[lane];
-            poison[lane] &= !mask[lane];
-        }
+        data.copy_from_slice(&lanewise::<N>(|lane| data[lane] & !mask[lane] | result[lane] & mask[lane]));
+        poison.copy_from_slice(&lanewise::<N>(|lane| poison[lane] & !mask[lane]));
         let truth = match self.flag {
             FlagWrite::None => return true,
             FlagWrite::Result => result,

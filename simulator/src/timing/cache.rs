@@ -3,16 +3,21 @@
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Line {
-    tag: u64,
     /// When its data is there. Until then, a hit waits for the miss that is under way.
     pub ready: u64,
     pub dirty: bool,
 }
 
+/// Three parallel lists, set after set.
 pub(super) struct Cache {
-    /// Each set is in order of use, latest first. It is allocated when first used.
-    sets: Vec<Vec<Line>>,
+    /// The line's number plus one; 0 in an empty way.
+    tags: Vec<u64>,
+    /// The value of `accesses` at its last use.
+    used: Vec<u64>,
+    lines: Vec<Line>,
+    sets: u64,
     ways: usize,
+    accesses: u64,
 }
 
 pub(super) enum Lookup {
@@ -25,28 +30,39 @@ pub(super) enum Lookup {
 
 impl Cache {
     pub fn new(lines: u32, ways: u32) -> Self {
-        let ways = ways.min(lines).max(1);
-        Cache { sets: vec![Vec::new(); (lines / ways).max(1) as usize], ways: ways as usize }
+        let ways = ways.min(lines).max(1) as usize;
+        let sets = (lines as usize / ways).max(1);
+        let zeros = || vec![0; sets * ways];
+        Cache {
+            tags: zeros(),
+            used: zeros(),
+            lines: vec![Line::default(); sets * ways],
+            sets: sets as u64,
+            ways,
+            accesses: 0,
+        }
     }
 
     /// Makes a line present and the latest of its set.
-    #[inline]
+    #[inline(always)]
     pub fn access(&mut self, line: u64) -> (Lookup, &mut Line) {
-        // Hashed, as in hardware, so that strides of a power of two do not meet in one set.
+        // Hashed, so that strides of a power of two do not meet in one set.
         let hash = line.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
-        let index = (hash * self.sets.len() as u64) >> 32;
-        let (set, tag) = (&mut self.sets[index as usize], line);
-        let (lookup, way, entry) = match set.iter().position(|way| way.tag == tag) {
-            Some(way) => (Lookup::Hit, way, set[way]),
-            None => {
-                let victim = if set.len() == self.ways { set.pop() } else { None };
-                let entry = Line { tag, ..Line::default() };
-                set.push(entry);
-                (Lookup::Miss { evicted: victim.filter(|way| way.dirty).map(|way| way.tag) }, set.len() - 1, entry)
-            }
+        let first = ((hash * self.sets) >> 32) as usize * self.ways;
+        let (tags, used) = (&mut self.tags[first..][..self.ways], &mut self.used[first..][..self.ways]);
+        // Looking at every way is faster than a branch that cannot be predicted.
+        let hits = tags.iter().rev().fold(0u64, |hits, &tag| hits << 1 | u64::from(tag == line + 1));
+        let (lookup, way) = if hits != 0 {
+            (Lookup::Hit, hits.trailing_zeros() as usize)
+        } else {
+            let oldest = used.iter().zip(0..).fold(u64::MAX, |oldest, (&used, way)| oldest.min(used * 64 + way));
+            let way = oldest as usize % 64;
+            let (tag, victim) =
+                (std::mem::replace(&mut tags[way], line + 1), std::mem::take(&mut self.lines[first + way]));
+            (Lookup::Miss { evicted: victim.dirty.then(|| tag - 1) }, way)
         };
-        set.copy_within(..way, 1);
-        set[0] = entry;
-        (lookup, &mut set[0])
+        self.accesses += 1;
+        used[way] = self.accesses;
+        (lookup, &mut self.lines[first + way])
     }
 }

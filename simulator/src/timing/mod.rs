@@ -11,6 +11,8 @@ mod residency;
 mod schedule;
 mod scoreboard;
 
+use std::hint::select_unpredictable;
+
 use genlab_isa::{Device, Kernel, Unit};
 
 use crate::execute::{Dispatch, Program};
@@ -19,29 +21,19 @@ use crate::{Fault, InstructionStats, Stall, Stats};
 use memory::SharedUnits;
 use queue::ReadyQueue;
 use residency::Residency;
-use schedule::{FLAG_ENTRIES, Kind, Schedule, Timed};
+use schedule::{Entry, FLAG_ENTRIES, Kind, Schedule, Timed};
 use scoreboard::Scoreboard;
 
-/// When each unit of an EU is next free.
+/// When each unit of an EU is next free, by [`Unit`]. The math unit is also the second FPU.
 #[derive(Clone, Copy, Default)]
-struct Eu {
-    fpu: u64,
-    /// The FPU that also does extended math.
-    math_fpu: u64,
-    branch: u64,
-    send: u64,
-}
+struct Eu([u64; 4]);
 
 impl Eu {
     /// Takes a unit for `busy` cycles at its first free moment from `ready` on.
-    #[inline]
+    #[inline(always)]
     fn take(&mut self, unit: Unit, ready: u64, busy: u64) -> u64 {
-        let free = match unit {
-            Unit::Fpu if self.fpu <= self.math_fpu.max(ready) => &mut self.fpu,
-            Unit::Fpu | Unit::Math => &mut self.math_fpu,
-            Unit::Branch => &mut self.branch,
-            Unit::Send => &mut self.send,
-        };
+        let second_is_sooner = self.0[Unit::Fpu as usize] > self.0[Unit::Math as usize].max(ready);
+        let free = &mut self.0[select_unpredictable(second_is_sooner & (unit == Unit::Fpu), Unit::Math, unit) as usize];
         let start = ready.max(*free);
         *free = start + busy;
         start
@@ -123,7 +115,7 @@ pub(crate) fn replay(
         stats: Stats { instructions: instructions.collect(), ..Stats::default() },
     };
     subslice.admit(dispatch)?;
-    while let Some((slot, ready)) = subslice.queue.first() {
+    while let Some((slot, ready)) = subslice.queue.pop() {
         if subslice.issue(slot, ready) {
             subslice.admit(dispatch)?;
         }
@@ -164,17 +156,21 @@ impl Subslice<'_> {
         let thread = &mut self.threads[slot];
         let timed = &self.schedule.instructions[thread.cursor.instruction];
         let stalls = &mut self.stats.instructions[thread.cursor.instruction].stalls;
-        let ready = if timed.kind != Kind::Wait {
-            let (reads, writes) = self.schedule.registers(timed);
-            Some(thread.scoreboard.ready(reads, if timed.checks_destination { writes } else { &[] }, now, stalls))
+        if timed.kind != Kind::Wait {
+            let ready = match &timed.short {
+                Some(short) => thread.scoreboard.ready(&short.reads, &short.checks, now, stalls),
+                None => {
+                    let (reads, writes) = self.schedule.registers(timed);
+                    thread.scoreboard.ready(reads, if timed.checks_destination { writes } else { &[] }, now, stalls)
+                }
+            };
+            self.queue.push(slot, ready);
         } else if let Notification::Sent(arrives) = std::mem::take(&mut thread.notification) {
             stalls[Stall::Barrier] += arrives.saturating_sub(now);
-            Some(arrives.max(now))
+            self.queue.push(slot, arrives.max(now));
         } else {
             thread.notification = Notification::Awaited(now);
-            None
-        };
-        self.queue.set(slot, ready);
+        }
     }
 
     /// Issues a thread's next instruction, and says whether that ended the thread.
@@ -191,14 +187,14 @@ impl Subslice<'_> {
         let mut now = start + u64::from(timed.issue) + conflict;
         match timed.kind {
             Kind::Plain | Kind::Wait => {
-                for &entry in self.schedule.registers(timed).1 {
-                    let extra =
-                        if FLAG_ENTRIES.contains(&entry) { self.device.execution.flag_extra_latency } else { 0 };
-                    thread.scoreboard.write(
-                        entry,
-                        now + u64::from(timed.latency) + u64::from(extra),
-                        Stall::Dependence,
-                    );
+                let extra = u64::from(self.device.execution.flag_extra_latency);
+                let mut write = |&entry: &Entry| {
+                    let lands = now + u64::from(timed.latency) + u64::from(FLAG_ENTRIES.contains(&entry)) * extra;
+                    thread.scoreboard.write(entry, lands, Stall::Dependence);
+                };
+                match &timed.short {
+                    Some(short) => short.writes.iter().for_each(&mut write),
+                    None => self.schedule.registers(timed).1.iter().for_each(&mut write),
                 }
                 thread.cursor.instruction += 1;
             }
@@ -274,7 +270,6 @@ impl Subslice<'_> {
         self.stats.thread_cycles += now - thread.started;
         self.stats.cycles = self.stats.cycles.max(now).max(thread.written);
         self.last_end = self.last_end.max(now);
-        self.queue.set(slot, None);
         self.residency.vacate(slot);
     }
 }

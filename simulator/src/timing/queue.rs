@@ -1,37 +1,63 @@
-//! Which thread is ready first: a tournament tree over the thread slots.
+//! Which thread is ready first: a timing wheel, with a list of thread slots for each coming cycle.
+//!
+//! Time never goes back. Of the threads that are ready in one cycle, the one queued last goes first.
 
-/// Bits of a key that hold the slot. They break ties, so the order is always the same.
-const SLOT_BITS: u32 = 10;
-const IDLE: u64 = u64::MAX;
+const CYCLES: usize = 1024;
+const NONE: u16 = u16::MAX;
+
+#[derive(Clone, Copy)]
+struct Waiter {
+    ready: u64,
+    /// The next slot in its cycle's list.
+    next: u16,
+}
 
 pub(super) struct ReadyQueue {
-    /// Node n is the least of nodes 2n and 2n + 1. The second half are the slots.
-    nodes: Vec<u64>,
+    now: u64,
+    heads: [u16; CYCLES],
+    /// A bit for each list that is not empty.
+    occupied: [u64; CYCLES / 64],
+    waiters: Vec<Waiter>,
+    length: usize,
 }
 
 impl ReadyQueue {
     pub fn new(slots: usize) -> Self {
-        debug_assert!(slots <= 1 << SLOT_BITS);
-        ReadyQueue { nodes: vec![IDLE; 2 * slots.next_power_of_two()] }
+        let waiters = vec![Waiter { ready: 0, next: NONE }; slots];
+        ReadyQueue { now: 0, heads: [NONE; CYCLES], occupied: [0; CYCLES / 64], waiters, length: 0 }
     }
 
-    /// Says when a slot's thread can next issue; `None` if it is empty or blocked.
-    #[inline]
-    pub fn set(&mut self, slot: usize, time: Option<u64>) {
-        let mut node = self.nodes.len() / 2 + slot;
-        let mut least = time.map_or(IDLE, |time| time << SLOT_BITS | slot as u64);
-        while node > 1 {
-            self.nodes[node] = least;
-            least = least.min(self.nodes[node ^ 1]);
-            node /= 2;
+    /// Queues a slot that is not queued. A time beyond the wheel waits at its far end, to be queued again.
+    #[inline(always)]
+    pub fn push(&mut self, slot: usize, ready: u64) {
+        debug_assert!(ready >= self.now);
+        let cycle = ready.min(self.now + CYCLES as u64 - 1) as usize % CYCLES;
+        self.waiters[slot] = Waiter { ready, next: std::mem::replace(&mut self.heads[cycle], slot as u16) };
+        self.occupied[cycle / 64] |= 1 << (cycle % 64);
+        self.length += 1;
+    }
+
+    /// Takes the earliest slot, and gives its time.
+    #[inline(always)]
+    pub fn pop(&mut self) -> Option<(usize, u64)> {
+        while self.length > 0 {
+            let ahead = self.occupied[self.now as usize % CYCLES / 64] >> (self.now % 64);
+            if ahead == 0 {
+                self.now = (self.now | 63) + 1;
+                continue;
+            }
+            self.now += u64::from(ahead.trailing_zeros());
+            let cycle = self.now as usize % CYCLES;
+            let slot = usize::from(self.heads[cycle]);
+            let Waiter { ready, next } = self.waiters[slot];
+            self.heads[cycle] = next;
+            self.occupied[cycle / 64] &= !(u64::from(next == NONE) << (cycle % 64));
+            self.length -= 1;
+            if ready <= self.now {
+                return Some((slot, ready));
+            }
+            self.push(slot, ready);
         }
-        self.nodes[1] = least;
-    }
-
-    /// The earliest slot, and its time.
-    #[inline]
-    pub fn first(&self) -> Option<(usize, u64)> {
-        let key = self.nodes[1];
-        (key != IDLE).then_some(((key % (1 << SLOT_BITS)) as usize, key >> SLOT_BITS))
+        None
     }
 }

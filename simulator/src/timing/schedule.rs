@@ -7,7 +7,30 @@ use genlab_isa::{Device, Footprint, GRF_COUNT, Instruction, Opcode, Registers, U
 /// An entry of a thread's scoreboard: the GRFs, four flag halves, three accumulators, a0, and the rest.
 pub(super) type Entry = u8;
 pub(super) const FLAG_ENTRIES: Range<Entry> = GRF_COUNT as Entry..GRF_COUNT as Entry + 4;
-pub(super) const ENTRIES: usize = GRF_COUNT + 9;
+const REGISTER_ENTRIES: usize = GRF_COUNT + 9;
+/// Two more entries pad lists: one that is never written, and one that is never read.
+const ALWAYS_READY: Entry = REGISTER_ENTRIES as Entry;
+const IGNORED: Entry = ALWAYS_READY + 1;
+pub(super) const ENTRIES: usize = REGISTER_ENTRIES + 2;
+
+/// The entries of an instruction with few, padded so that walking them takes no branch.
+pub(super) struct Short {
+    pub reads: [Entry; 6],
+    /// The written entries that it waits for.
+    pub checks: [Entry; 3],
+    pub writes: [Entry; 3],
+}
+
+fn padded<const N: usize>(entries: &[Entry], padding: Entry) -> Option<[Entry; N]> {
+    (entries.len() <= N).then(|| std::array::from_fn(|index| entries.get(index).copied().unwrap_or(padding)))
+}
+
+impl Short {
+    fn new((reads, writes): (&[Entry], &[Entry]), checks_destination: bool) -> Option<Self> {
+        let checks = padded(if checks_destination { writes } else { &[] }, ALWAYS_READY)?;
+        Some(Short { reads: padded(reads, ALWAYS_READY)?, checks, writes: padded(writes, IGNORED)? })
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -31,6 +54,7 @@ pub(super) struct Timed {
     pub latency: u16,
     /// False with NoDDChk: it does not wait for earlier writes to its destination.
     pub checks_destination: bool,
+    pub short: Option<Short>,
     /// Its part of [`Schedule::entries`]: those read, then those written.
     first: u32,
     reads: u8,
@@ -47,7 +71,7 @@ fn entries(registers: &Registers) -> impl Iterator<Item = Entry> {
         | u16::from(registers.accumulators & 7) << 4
         | u16::from(registers.address) << 7
         | u16::from(registers.special) << 8;
-    let others = (0..ENTRIES - GRF_COUNT).filter(move |bit| others >> bit & 1 != 0);
+    let others = (0..REGISTER_ENTRIES - GRF_COUNT).filter(move |bit| others >> bit & 1 != 0);
     registers.grf_numbers().chain(others.map(|bit| GRF_COUNT + bit)).map(|entry| entry as Entry)
 }
 
@@ -61,6 +85,7 @@ impl Schedule {
             schedule.entries.extend(entries(&footprint.reads));
             let reads = schedule.entries.len() - first;
             schedule.entries.extend(entries(&footprint.writes));
+            let checks_destination = !instruction.options.no_dd_check;
             schedule.instructions.push(Timed {
                 kind: match instruction.opcode {
                     Opcode::Wait => Kind::Wait,
@@ -73,7 +98,8 @@ impl Schedule {
                 conflict: conflict as u16,
                 busy: cost.busy,
                 latency: cost.latency as u16,
-                checks_destination: !instruction.options.no_dd_check,
+                checks_destination,
+                short: Short::new(schedule.entries[first..].split_at(reads), checks_destination),
                 first: first as u32,
                 reads: reads as u8,
                 writes: (schedule.entries.len() - first - reads) as u8,
@@ -83,7 +109,7 @@ impl Schedule {
     }
 
     /// The entries that an instruction reads, and those that it writes.
-    #[inline]
+    #[inline(always)]
     pub fn registers(&self, timed: &Timed) -> (&[Entry], &[Entry]) {
         let reads = usize::from(timed.reads);
         self.entries[timed.first as usize..][..reads + usize::from(timed.writes)].split_at(reads)

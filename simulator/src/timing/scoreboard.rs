@@ -23,7 +23,7 @@ impl Scoreboard {
 
     /// When an instruction's registers are ready, from `now` on. The wait for its sources is charged
     /// to whatever produces the last of them, and any further wait to a false dependence.
-    #[inline]
+    #[inline(always)]
     pub fn ready(&self, reads: &[Entry], writes: &[Entry], now: u64, stalls: &mut Stalls) -> u64 {
         let last = reads.iter().fold(now << CAUSE_BITS, |last, &entry| last.max(self.0[usize::from(entry)].readable));
         let sources = last >> CAUSE_BITS;
@@ -33,7 +33,7 @@ impl Scoreboard {
         all
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&mut self, entry: Entry, lands: u64, cause: Stall) {
         let pending = &mut self.0[usize::from(entry)];
         pending.readable = pending.readable.max(lands << CAUSE_BITS | cause as u64);
@@ -41,7 +41,7 @@ impl Scoreboard {
     }
 
     /// Keeps a payload from being overwritten.
-    #[inline]
+    #[inline(always)]
     pub fn hold(&mut self, entry: Entry, until: u64) {
         let pending = &mut self.0[usize::from(entry)];
         pending.writable = pending.writable.max(until);

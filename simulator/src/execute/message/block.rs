@@ -5,10 +5,11 @@
 use genlab_isa::{GRF_BYTES, Message, SURFACE_SCRATCH};
 use genlab_semantics::Buffer;
 
-use super::Exchange;
+use super::{Exchange, merge};
 use crate::Cause;
-use crate::execute::enable::spread;
+use crate::execute::enable::{first_lanes, spread};
 use crate::execute::memory::Target;
+use crate::execute::thread::Thread;
 use crate::trace::Transfer;
 
 #[derive(Clone, Copy)]
@@ -71,6 +72,16 @@ impl Exchange<'_> {
             (false, true) => self.lanes,
             (false, false) => spread(self.lanes, 4),
         };
+        let moved = if target == Target::Scratch {
+            self.move_scratch(block, start as usize, lanes)?
+        } else {
+            self.move_each(block, target, start, lanes)?
+        };
+        self.thread.trace.record(target.service(true), block.transfer, self.lanes.count_ones(), moved);
+        Ok(())
+    }
+
+    fn move_each(&mut self, block: Block, target: Target, start: u32, lanes: u32) -> Result<u32, Cause> {
         let mut moved = 0;
         for dword in (0..block.dwords).filter(|dword| lanes >> (dword % 16) & 1 != 0) {
             let address = Buffer::component_address(start, dword);
@@ -83,7 +94,38 @@ impl Exchange<'_> {
             }
             moved += 1;
         }
-        self.thread.trace.record(target.service(true), block.transfer, self.lanes.count_ones(), moved);
-        Ok(())
+        Ok(moved)
+    }
+
+    /// Spills and fills can be a third of all instructions, so they move a run of 16 dwords at once.
+    fn move_scratch(&mut self, block: Block, start: usize, lanes: u32) -> Result<u32, Cause> {
+        let Thread { registers, scratch, trace, .. } = &mut *self.thread;
+        let size = scratch.data.bytes().len();
+        if start / 4 + block.dwords > size / 4 {
+            return Err(Cause::ScratchRange { offset: start.max(size) as u64, size });
+        }
+        let mut moved = 0;
+        for first in (0..block.dwords).step_by(16) {
+            let count = (block.dwords - first).min(16);
+            let (at, lanes) = (start / 4 + first, lanes & first_lanes(count as u32));
+            for (memory, payload, file) in [
+                (&mut scratch.data, &self.payload.data, &mut registers.data),
+                (&mut scratch.poison, &self.payload.poison, &mut registers.poison),
+            ] {
+                let memory = &mut memory.bytes_mut().as_chunks_mut().0[at..][..count];
+                if block.transfer == Transfer::Write {
+                    merge(memory, &payload[self.body + first..], lanes, u32::to_le_bytes);
+                } else {
+                    merge(&mut file[self.response + first..][..count], memory, lanes, u32::from_le_bytes);
+                }
+            }
+            if lanes != 0 {
+                let [low, high] = [lanes.trailing_zeros(), lanes.ilog2()]
+                    .map(|lane| (4 * (at as u32 + lane)) >> self.memory.line_shift);
+                (low..=high).for_each(|line| trace.touch(line));
+            }
+            moved += lanes.count_ones();
+        }
+        Ok(moved)
     }
 }

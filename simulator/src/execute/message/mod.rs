@@ -10,7 +10,7 @@ mod space;
 
 use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SendFields};
 
-use super::enable::{Enable, lanes_of};
+use super::enable::{Enable, first_lanes, lanes_of};
 use super::memory::Memory;
 use super::registers::{ADDRESS, GRF_END, MAX_RESPONSE, ROW, Registers, SINK};
 use super::thread::{Machine, Thread};
@@ -238,6 +238,16 @@ impl Exchange<'_> {
             self.thread.registers.data[self.response + index] = value;
             self.thread.registers.poison[self.response + index] = poison;
         }
+    }
+}
+
+/// Copies the items of `lanes`.
+#[inline(always)]
+fn merge<A: Copy, B>(to: &mut [B], from: &[A], lanes: u32, convert: impl Fn(A) -> B) {
+    if lanes == first_lanes(to.len() as u32) {
+        to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
+    } else {
+        lanes_of(lanes).for_each(|lane| to[lane] = convert(from[lane]));
     }
 }
 

@@ -1,10 +1,12 @@
 //! Data port messages in which each lane has an address: untyped, byte and dword scattered, and A64.
 
+use std::convert::identity;
+
 use genlab_isa::{Message, Simd};
 use genlab_semantics::Buffer;
 
 use super::space::apply_atomic;
-use super::{Exchange, Request};
+use super::{Exchange, Request, merge};
 use crate::Cause;
 use crate::execute::enable::{first_lanes, lanes_of};
 use crate::execute::memory::Target;
@@ -109,7 +111,12 @@ impl Exchange<'_> {
             Addressing::Scaled { surface, scale } => (Some(self.open(surface)?), self.optional_field(2, !0, 0)?, scale),
             Addressing::Flat => (None, 0, 1),
         };
-        for lane in lanes_of(lanes) {
+        let plain = matches!((scatter.addressing, scatter.request), (Addressing::Untyped(_), Request::Read));
+        let mut rest = lanes;
+        if let (true, Some(target @ (Target::Buffer(_) | Target::Shared))) = (plain, surface) {
+            self.gather(&scatter, target, std::mem::take(&mut rest))?;
+        }
+        for lane in lanes_of(rest) {
             let part = |index| self.defined(index, lane, "an address");
             let (target, address) = match surface {
                 Some(target) => (target, part(lane)?.wrapping_add(offset).wrapping_mul(scale)),
@@ -123,6 +130,24 @@ impl Exchange<'_> {
         let service = surface.unwrap_or(Target::Buffer(0)).service(false);
         let dwords = lanes.count_ones() * scatter.dwords().count_ones();
         self.thread.trace.record(service, scatter.request.transfer(), lanes.count_ones(), dwords);
+        Ok(())
+    }
+
+    /// An untyped read of memory that holds no poison: the commonest message, so it has a loop of its own.
+    fn gather(&mut self, scatter: &Scatter, target: Target, lanes: u32) -> Result<(), Cause> {
+        let poisoned = (0..scatter.width).fold(0, |bits, lane| bits | u32::from(self.operand(lane).1 != 0) << lane);
+        Cause::forbid_poison(poisoned & lanes, "an address")?;
+        let addresses = &self.payload.data[self.body..][..scatter.width];
+        for (number, component) in lanes_of(scatter.dwords()).enumerate() {
+            let mut values = [0; 16];
+            let mut space = self.space(target);
+            for lane in lanes_of(lanes) {
+                values[lane] = space.load(Buffer::component_address(addresses[lane], component), 4)?.0;
+            }
+            let (first, registers) = (self.response + number * scatter.width, &mut self.thread.registers);
+            merge(&mut registers.data[first..][..scatter.width], &values, lanes, identity);
+            merge(&mut registers.poison[first..][..scatter.width], &[0; 16], lanes, identity);
+        }
         Ok(())
     }
 
