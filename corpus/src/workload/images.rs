@@ -1,16 +1,20 @@
 //! Images for a workload.
 
 use genlab_ir::ImageInfo;
-use genlab_semantics::{Dimension, Format, Image, ImageShape, Numeric};
+use genlab_semantics::{Dimension, Format, Image, ImageError, ImageShape, Numeric};
 
 use super::dice::Dice;
 
 pub const INITIAL_SIDE: u32 = 64;
-pub const MAX_SIDE: u32 = 128;
 const LAYERS: u32 = 4;
 
+/// The size of all these images together.
+pub fn bytes(images: &[ImageInfo], side: u32) -> Result<u64, ImageError> {
+    images.iter().map(|info| Ok(shape(info, side).bytes()? as u64)).sum()
+}
+
 /// The shape with about as many texels as a square of this side.
-pub fn shape(info: &ImageInfo, side: u32) -> ImageShape {
+fn shape(info: &ImageInfo, side: u32) -> ImageShape {
     let (extent, faces) = match info.dimension {
         Dimension::Buffer | Dimension::D1 => ([side * side / 4, 1, 1], 1),
         Dimension::D2 => ([side, side, 1], 1),
@@ -28,7 +32,7 @@ pub fn shape(info: &ImageInfo, side: u32) -> ImageShape {
 
 /// An image whose rows are runs of one colour with noise on top; both the runs and the noise vary in size between images.
 pub fn random(info: &ImageInfo, side: u32, dice: &mut Dice) -> Image {
-    let mut image = Image::zeroed(shape(info, side)).expect("the layout has checked the largest shape");
+    let mut image = Image::zeroed(shape(info, side)).expect("its size has been checked");
     let format = image.shape().format;
     let (run, noise) = (dice.of([1, 4, 64, 512]), dice.of([1.0, 1.0, 0.25, 1.0 / 32.0]));
     let (opaque, integer_limit) = (dice.one_in(4), dice.of([4.0, 32.0, 256.0]));

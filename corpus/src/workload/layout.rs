@@ -60,16 +60,15 @@ impl Layout {
         let push = interface.push.as_ref().map(|layout| Block::new(None, BufferKind::Uniform, layout));
         let blocks: Vec<Block> = by_binding.into_values().chain(push).collect();
 
-        let mut bytes: u64 = blocks.iter().map(|block| u64::from(block.initial_bytes)).sum();
-        for info in interface.images.values() {
-            bytes += images::shape(info, images::MAX_SIDE).bytes()? as u64;
-        }
+        let images: Vec<ImageInfo> = interface.images.values().cloned().collect();
+        let block_bytes: u64 = blocks.iter().map(|block| u64::from(block.initial_bytes)).sum();
+        let bytes = block_bytes + images::bytes(&images, images::INITIAL_SIDE)?;
         if bytes > MAX_BYTES {
             return Err(WorkloadError::MemoryLimit(bytes));
         }
         Ok(Layout {
             blocks,
-            images: interface.images.values().cloned().collect(),
+            images,
             samplers: interface.samplers.values().map(|info| info.binding).collect(),
             shared_bytes: interface.shared_bytes,
             buffer_blocks,

@@ -1,14 +1,14 @@
 //! Changes to a candidate, most of them aimed by what its last run did.
 
 use genlab_ir::InstKind;
-use genlab_semantics::Numeric;
+use genlab_semantics::{Numeric, Op};
 
 use super::candidate::Candidate;
 use super::dice::Dice;
 use super::guide::{Branch, Slice, space};
 use super::score::Outcome;
 use super::style::{Style, parameter};
-use super::{Subject, dispatch, images};
+use super::{MAX_BYTES, Subject, dispatch, images};
 
 pub struct Mutator<'a> {
     pub subject: &'a Subject,
@@ -39,17 +39,10 @@ impl<'a> Mutator<'a> {
 
     /// `None` if the kind of change that was drawn does not apply.
     fn change(&mut self) -> Option<()> {
-        let (subject, layout) = (self.subject, &self.subject.layout);
+        let subject = self.subject;
         match self.dice.below(32) {
-            0 => {
-                let count = dispatch::count(self.candidate.workload.groups);
-                let groups = subject.dispatch.shape(count, self.dice);
-                (std::mem::replace(&mut self.candidate.workload.groups, groups) != groups).then_some(())
-            }
-            1 => (!layout.images.is_empty()).then(|| {
-                let side = self.dice.of([16, 32, images::INITIAL_SIDE, images::INITIAL_SIDE, images::MAX_SIDE]);
-                self.candidate.paint_images(layout, side, self.dice);
-            }),
+            0 => self.reshape(),
+            1 => self.repaint(),
             2 | 3 => self.grow(),
             4 => self.restyle_block(),
             5..14 => {
@@ -60,11 +53,31 @@ impl<'a> Mutator<'a> {
             }
             _ => {
                 let slice = subject.guide.slice(self.branch()?);
+                if self.dice.one_in(2) && self.substitute(&slice).is_some() {
+                    return Some(());
+                }
                 let nearest_first = !self.dice.one_in(3);
                 let place = self.place(&slice.loads, nearest_first)?;
                 if self.dice.one_in(3) { self.solve(place, &slice) } else { self.change_input(place, &slice.constants) }
             }
         }
+    }
+
+    fn reshape(&mut self) -> Option<()> {
+        let groups = self.subject.dispatch.shape(dispatch::count(self.candidate.workload.groups), self.dice);
+        (std::mem::replace(&mut self.candidate.workload.groups, groups) != groups).then_some(())
+    }
+
+    /// Replaces the images. If they may be too small they grow, and the dispatch changes shape to fit them.
+    fn repaint(&mut self) -> Option<()> {
+        let layout = &self.subject.layout;
+        let cramped = self.outcome.activity < 0.8 || self.outcome.trace.in_bounds.share() < 0.9;
+        let side = images::INITIAL_SIDE * self.dice.of(if cramped { [1, 2, 4] } else { [1; 3] });
+        let bytes = images::bytes(&layout.images, side).ok()?;
+        (bytes > 0 && self.candidate.total_bytes() + bytes <= MAX_BYTES).then(|| {
+            self.candidate.paint_images(layout, side, self.dice);
+            self.reshape();
+        })
     }
 
     /// Lengthens the buffers that were overrun or, for a shader that asks their sizes, used up.
@@ -145,6 +158,25 @@ impl<'a> Mutator<'a> {
         self.set(place, |address, dice| style.draw(address / 4, dice))
     }
 
+    /// Finds a dword that reached a comparison unchanged, and gives it the value of the other side.
+    fn substitute(&mut self, slice: &Slice) -> Option<()> {
+        const ATTEMPTS: usize = 12;
+        let (subject, samples) = (self.subject, &self.outcome.trace.samples);
+        let comparison = *near_start(&slice.comparisons, self.dice)?;
+        let &[left, right] = self.dice.pick(samples[comparison].kept())?;
+        let (place, other) = (0..ATTEMPTS).find_map(|_| {
+            let place = self.place(&slice.loads, true)?;
+            let value = self.candidate.dword(&subject.layout.blocks[place.block], place.address);
+            (value == left || value == right).then_some((place, value ^ left ^ right))
+        })?;
+        let new = match subject.guide.kinds[comparison] {
+            InstKind::Arith(Op::IEq | Op::INe | Op::FEq | Op::FNe) if left != right => other,
+            InstKind::Arith(Op::FEq | Op::FNe | Op::FLt | Op::FGe) => return None,
+            _ => other.wrapping_add(self.dice.of([0, 1, 1, !0, other, 8])),
+        };
+        self.set(place, |_, _| new)
+    }
+
     /// Moves a dword by what separates the sides of a comparison. That flips it if one side follows the dword.
     fn solve(&mut self, place: Place, slice: &Slice) -> Option<()> {
         let comparison = *near_start(&slice.comparisons, self.dice)?;
@@ -167,7 +199,7 @@ impl<'a> Mutator<'a> {
         let block = &self.subject.layout.blocks[place.block];
         let size = self.candidate.bytes(block).len() as u32;
         let mut addresses = vec![place.address];
-        match self.dice.below(4) {
+        match self.dice.below(6) {
             0 => {
                 let seen = self.outcome.trace.samples[place.load].kept();
                 addresses.extend(seen.iter().map(|sample| sample[0].wrapping_add(place.offset)));

@@ -19,6 +19,8 @@ const ITERATION_WEIGHT: f64 = 0.1;
 const BOUNDS_WEIGHT: f64 = 0.2;
 const ORDINARY_WEIGHT: f64 = 0.1;
 const OUTPUT_WEIGHT: f64 = 0.2;
+/// Cheap runs leave the search more trials, and experiments more time.
+const THRIFT_WEIGHT: f64 = 0.04;
 const FULL_DISPATCH_WEIGHT: f64 = 0.15;
 const WITHIN_BUDGET_WEIGHT: f64 = 0.3;
 
@@ -56,6 +58,7 @@ impl Outcome {
             + ITERATION_WEIGHT * mean(|runs| ((runs - 1.0) / (ENOUGH_ITERATIONS - 1.0)).clamp(0.0, 1.0).sqrt())
             + coverage * (BOUNDS_WEIGHT * trace.in_bounds.share() + ORDINARY_WEIGHT * trace.ordinary.share())
             + OUTPUT_WEIGHT * (outputs as f64 / invocations).min(1.0).sqrt()
+            + THRIFT_WEIGHT * (1.0 - f64::from(wanted) / groups_in_budget).max(0.0)
             + FULL_DISPATCH_WEIGHT * (groups_in_budget / f64::from(wanted)).min(1.0)
             + WITHIN_BUDGET_WEIGHT * groups_in_budget.min(1.0);
         let affordable = (groups_in_budget as u32).clamp(1, wanted);

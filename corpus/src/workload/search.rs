@@ -2,7 +2,7 @@
 //!
 //! A trial runs only the first and the last workgroup of the dispatch: the last shows whether the
 //! bounds checks let the whole dispatch through. After each round the candidate runs in full, and
-//! only candidates that did so can be chosen. A workgroup that fails then joins later trials.
+//! only candidates that did so can be chosen. Once such a run has failed, every step does so.
 
 use genlab_ir::Fault;
 
@@ -16,12 +16,15 @@ use super::{Found, Subject, VERIFIED_STEPS, WorkloadError, dispatch};
 /// The widest threads take the fewest steps.
 const SEARCH_WIDTH: u32 = 32;
 /// The work of one round, in interpreter steps; copying and filling memory is charged too.
-const ROUND_STEPS: u64 = 3_000_000;
-const ROUND_TRIALS: u32 = 250;
+const ROUND_STEPS: u64 = 2_000_000;
+const ROUND_TRIALS: u32 = 400;
 const MAX_ROUNDS: u32 = 8;
+const FINALISTS: usize = 4;
+/// With little left to gain, a round ends after this many trials without gain.
+const SETTLED_TRIALS: u32 = 50;
 const BYTES_PER_STEP: u64 = 128;
 /// A trial is cut off at a few times the steps of the best so far, but no sooner than this.
-const MIN_TRIAL_STEPS: u64 = 40_000;
+const MIN_TRIAL_STEPS: u64 = 12_000;
 const MAX_TRIAL_STEPS: u64 = VERIFIED_STEPS / 4;
 /// A candidate this close to the best score is taken, so that the climber can cross plateaus.
 const TOLERANCE: f64 = 0.001;
@@ -38,24 +41,32 @@ struct Scored {
     outcome: Outcome,
 }
 
+impl Scored {
+    /// Whether little is left to gain.
+    fn is_settled(&self) -> bool {
+        let Outcome { coverage, activity, trace, .. } = &self.outcome;
+        *coverage >= 0.95 && *activity >= 0.7 && trace.in_bounds.share() >= 0.9
+    }
+}
+
 struct Search<'a> {
     subject: &'a Subject,
     dice: Dice,
-    /// The workgroups that have failed in a full run.
-    suspects: Vec<[u32; 3]>,
-    /// Candidates with the outcomes of their full runs.
+    /// A candidate has passed its trial and failed in full.
+    fragile: bool,
+    /// The first candidate that ran in full, then the best few others in rising order, with the outcomes of those runs.
     finalists: Vec<Scored>,
     last_fault: Option<Fault>,
     trials: u32,
     spent: u64,
-    /// The steps spent on second chances that came to nothing.
+    /// The steps spent on longer runs that came to nothing.
     wasted: u64,
 }
 
 pub fn search(subject: &Subject, seed: u64) -> Result<Found, WorkloadError> {
     let dice = Dice::new(seed);
     let mut search =
-        Search { subject, dice, suspects: vec![], finalists: vec![], last_fault: None, trials: 0, spent: 0, wasted: 0 };
+        Search { subject, dice, fragile: false, finalists: vec![], last_fault: None, trials: 0, spent: 0, wasted: 0 };
     if let Some(start) = search.start() {
         search.climb(start);
     }
@@ -85,12 +96,11 @@ impl Search<'_> {
         for _ in 0..MAX_ROUNDS {
             let next = self.round(current.clone());
             let gain = next.outcome.score - current.outcome.score;
-            let qualified = self.qualify(&next);
-            // The suspects may have changed, and with them what a trial's score means.
-            let restart = if qualified { None } else { self.trial(current.candidate.clone(), MAX_TRIAL_STEPS, 0) };
-            current = if qualified { next } else { restart.unwrap_or(current) };
+            if self.fragile || self.qualify(&next) {
+                current = next;
+            }
             idle_rounds = if gain < PROGRESS { idle_rounds + 1 } else { 0 };
-            let patience = if current.outcome.coverage < 0.9 { 3 } else { 1 };
+            let patience = if current.is_settled() { 1 } else { 3 };
             if idle_rounds >= patience || self.spent > u64::from(MAX_ROUNDS) * ROUND_STEPS {
                 break;
             }
@@ -99,17 +109,23 @@ impl Search<'_> {
 
     fn round(&mut self, mut current: Scored) -> Scored {
         let (end, mut best) = (self.spent + ROUND_STEPS, current.outcome.score);
-        for _ in 0..ROUND_TRIALS {
-            if self.spent > end {
+        let mut last_gain = 0;
+        for trial in 0..ROUND_TRIALS {
+            if self.spent > end || (current.is_settled() && trial > last_gain + SETTLED_TRIALS) {
                 break;
             }
             let Scored { candidate, outcome } = &current;
             let mutator =
                 Mutator { subject: self.subject, outcome, candidate: candidate.clone(), dice: &mut self.dice };
             let (mutant, limit) = (mutator.mutate(), (3 * outcome.steps).clamp(MIN_TRIAL_STEPS, MAX_TRIAL_STEPS));
-            let good = |next: &Scored| next.outcome.score >= best - TOLERANCE;
+            let bar = if self.fragile { best + TOLERANCE } else { best - TOLERANCE };
+            let good = |next: &Scored| next.outcome.score >= bar;
             let next = self.trial(mutant, limit, outcome.trace.breadth()).filter(good);
-            if let Some(next) = next.and_then(|next| self.refit(next)).filter(good) {
+            let next = next.and_then(|next| self.refit(next)).filter(good);
+            if let Some(next) = next.filter(|next| !self.fragile || self.qualify(next)) {
+                if next.outcome.score > best + TOLERANCE {
+                    last_gain = trial;
+                }
                 best = best.max(next.outcome.score);
                 current = next;
             }
@@ -128,19 +144,23 @@ impl Search<'_> {
         self.trial(scored.candidate, (3 * scored.outcome.steps).max(MIN_TRIAL_STEPS), usize::MAX)
     }
 
-    /// Runs a few workgroups. If that takes too long but gets further than `breadth`, it has a second chance.
-    fn trial(&mut self, candidate: Candidate, limit: u64, breadth: usize) -> Option<Scored> {
+    /// Runs a few workgroups. A run that is cut off beyond `breadth` gets more steps while they take it further.
+    fn trial(&mut self, candidate: Candidate, mut limit: u64, mut breadth: usize) -> Option<Scored> {
         self.trials += 1;
-        let mut groups = vec![[0; 3], candidate.workload.groups.map(|count| count - 1)];
-        groups.extend(&self.suspects);
-        let outcome = match self.run(&candidate, Some(&groups), limit) {
-            Err(trace) if trace.breadth() > breadth && limit < MAX_TRIAL_STEPS && self.wasted < ROUND_STEPS => {
-                let (before, limit) = (self.spent, (8 * limit).min(MAX_TRIAL_STEPS));
-                self.run(&candidate, Some(&groups), limit).inspect_err(|_| self.wasted += self.spent - before)
+        let groups = [[0; 3], candidate.workload.groups.map(|count| count - 1)];
+        let start = self.spent + limit;
+        loop {
+            match self.run(&candidate, Some(&groups), limit) {
+                Ok(outcome) => return Some(Scored { candidate, outcome }),
+                Err(trace) if trace.breadth() > breadth && limit < MAX_TRIAL_STEPS && self.wasted < 2 * ROUND_STEPS => {
+                    (limit, breadth) = ((6 * limit).min(MAX_TRIAL_STEPS), trace.breadth());
+                }
+                Err(_) => {
+                    self.wasted += self.spent.saturating_sub(start);
+                    return None;
+                }
             }
-            outcome => outcome,
-        };
-        Some(Scored { candidate, outcome: outcome.ok()? })
+        }
     }
 
     /// Runs a candidate in full, with fewer workgroups if it is over budget, and makes it a finalist if it ends.
@@ -153,18 +173,26 @@ impl Search<'_> {
                 candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
             }
             let count = dispatch::count(candidate.workload.groups);
-            let limit = (4 * u64::from(count) * group_steps).clamp(ROUND_STEPS / 4, MAX_TRIAL_STEPS);
+            let limit = (4 * u64::from(count) * group_steps).clamp(4 * MIN_TRIAL_STEPS, MAX_TRIAL_STEPS);
             match self.run(&candidate, None, limit) {
                 Ok(outcome) if outcome.affordable < count => affordable = outcome.affordable,
                 Ok(outcome) => {
-                    self.finalists.push(Scored { candidate, outcome });
+                    self.add_finalist(Scored { candidate, outcome });
                     return true;
                 }
-                Err(trace) => {
-                    self.suspects.push(trace.last_group);
+                Err(_) => {
+                    self.fragile = true;
                     return false;
                 }
             }
+        }
+    }
+
+    fn add_finalist(&mut self, finalist: Scored) {
+        self.finalists.push(finalist);
+        self.finalists[1..].sort_by(|a, b| a.outcome.score.total_cmp(&b.outcome.score));
+        if self.finalists.len() > FINALISTS {
+            self.finalists.remove(1);
         }
     }
 

@@ -59,9 +59,8 @@ pub struct Trace {
     pub ordinary: Tally,
     /// For each block, the highest address used that growth could bring in bounds.
     pub reach: Vec<u32>,
-    /// How many workgroups started, and the last of them.
+    /// How many workgroups started.
     pub groups: u32,
-    pub last_group: [u32; 3],
 }
 
 impl Trace {
@@ -149,9 +148,7 @@ impl Observer for Tracer<'_> {
 
     fn admits(&mut self, group: [u32; 3]) -> bool {
         let admitted = self.only.is_none_or(|only| only.contains(&group));
-        if admitted {
-            (self.trace.groups, self.trace.last_group) = (self.trace.groups + 1, group);
-        }
+        self.trace.groups += u32::from(admitted);
         admitted
     }
 }

@@ -1,0 +1,101 @@
+use genlab_corpus::{Found, STEP_LIMIT, WorkloadError, builtin, find_workload, workload_hash};
+use genlab_ir::{Shader, interpret};
+
+fn shader(text: &str) -> Shader {
+    let shader = text.parse().unwrap();
+    genlab_ir::verify(&shader).unwrap();
+    shader
+}
+
+fn find(text: &str) -> Found {
+    find_workload(&shader(text), 0).unwrap()
+}
+
+const GLOBAL_ID: &str = "%local = local_index; %group = workgroup_id.x; %first = shl %group, 6
+    %id = iadd %first, %local; %at = shl %id, 2";
+
+#[test]
+fn the_whole_dispatch_passes_a_bounds_check_and_a_magic_number() {
+    let found = find(&format!(
+        "compute 64; buffer0 : [f32]; push : {{0: u32, 4: u32}}; {GLOBAL_ID}
+         %count, %mode = load push 0; %inside = ult %id, %count
+         if %inside {{
+             %shifted = iadd %mode, 77; %magic = ieq %shifted, 0x12345678
+             if %magic {{ %x = load buffer0 %at; %y = fmul %x, 3.0; store buffer0 %at, %y }}
+         }}"
+    ));
+    assert_eq!((found.coverage, found.activity, found.workload.groups), (1.0, 1.0, [14, 1, 1]));
+}
+
+#[test]
+fn buffers_grow_to_hold_what_is_read() {
+    let found = find(&format!("compute 64; buffer0; {GLOBAL_ID}; %far = shl %id, 9; store buffer0 %far, %at"));
+    assert_eq!(found.in_bounds, 1.0);
+}
+
+#[test]
+fn the_dispatch_follows_the_axes_that_are_read() {
+    assert_eq!(find("compute 8 8; buffer0; %z = workgroup_id.z; store buffer0 0, %z").workload.groups, [1, 1, 14]);
+}
+
+#[test]
+fn heavy_workgroups_are_fewer() {
+    let found = find(
+        "compute 64; buffer0
+         loop (%i = 0) { %done = uge %i, 10000; if %done { break }; %next = iadd %i, 1; continue %next }",
+    );
+    assert_eq!((found.coverage, found.workload.groups), (1.0, [4, 1, 1]));
+    assert!(found.lane_steps <= 6_000_000);
+}
+
+#[test]
+fn a_workgroup_that_trials_skip_cannot_hang_the_result() {
+    let shader = shader(&format!(
+        "compute 64; buffer0 readonly; {GLOBAL_ID}; %x = load buffer0 %at; %odd = and %x, 1; %set = ine %odd, 0
+         if %set {{ %middle = ieq %group, 5; loop {{ if %middle {{ continue }}; break }} }}"
+    ));
+    let found = find_workload(&shader, 0).unwrap();
+    assert!(interpret(&shader, &found.workload, 8, STEP_LIMIT / 4).is_ok());
+}
+
+#[test]
+fn hopeless_shaders_are_refused() {
+    let refusal = |text| find_workload(&shader(text), 0).unwrap_err();
+    assert!(refusal("compute 1; loop { continue }").is_limit());
+    assert_eq!(refusal("buffer0 : [u32 x 100000000]"), WorkloadError::MemoryLimit(400_000_000));
+    // The barrier is abandoned at SIMD8 only.
+    let racy = refusal("compute 16; %i = local_index; %low = ult %i, 8; if %low { barrier }");
+    assert!(!racy.is_limit() && racy.to_string().contains("barrier"), "{racy}");
+}
+
+#[test]
+fn a_workload_depends_on_the_shader_and_the_seed_alone() {
+    let shader = shader(
+        "buffer0 : [f32]; image0; sampler0; push : f32; %i = local_index; %at = shl %i, 2; %u = load buffer0 %at
+         %v = load push 0; %r, %g, %b, %a = sample_lod image0 sampler0 %u, %v, 0; store buffer0 %at, %r",
+    );
+    let hash = |seed| workload_hash(&find_workload(&shader, seed).unwrap().workload);
+    // The same on every machine. It changes only with the search.
+    assert_eq!(hash(0), "PINNED");
+    assert_ne!(hash(0), hash(1));
+}
+
+#[test]
+fn real_shaders_run_widely_and_change_their_outputs() {
+    let names =
+        ["bilateral_filter.wgsl", "draw_leaf.wgsl", "matmul_8x8.wgsl", "nbody.wgsl", "switch_fallthrough_loop.comp"];
+    for name in names {
+        let shader = crate::optimised(&builtin().into_iter().find(|file| file.name == name).unwrap());
+        let found = find_workload(&shader, 0).unwrap();
+        let reference = interpret(&shader, &found.workload, 16, STEP_LIMIT).unwrap();
+        assert!(reference.coverage() >= 0.85, "{name}: {}", reference.coverage());
+        assert_ne!(reference.resources.first_difference(&found.workload.resources), None, "{name}");
+    }
+}
+
+#[test]
+fn every_built_in_shader_imports() {
+    for file in builtin() {
+        assert_eq!(genlab_ir::verify(&crate::optimised(&file)), Ok(()), "{}", file.name);
+    }
+}
