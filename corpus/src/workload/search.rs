@@ -23,7 +23,6 @@ const FINALISTS: usize = 4;
 /// With little left to gain, a round ends after this many trials without gain.
 const SETTLED_TRIALS: u32 = 50;
 const BYTES_PER_STEP: u64 = 128;
-/// A trial is cut off at a few times the steps of the best so far, but no sooner than this.
 const MIN_TRIAL_STEPS: u64 = 12_000;
 const MAX_TRIAL_STEPS: u64 = VERIFIED_STEPS / 4;
 /// A candidate this close to the best score is taken, so that the climber can cross plateaus.
@@ -73,6 +72,12 @@ pub fn search(subject: &Subject, seed: u64) -> Result<Found, WorkloadError> {
     search.choose()
 }
 
+/// A few times the steps of the run before, and enough for every thread to run every instruction once.
+fn trial_limit(subject: &Subject, before: &Outcome) -> u64 {
+    let threads = u64::from(before.trace.groups) * u64::from(subject.dispatch.invocations.div_ceil(SEARCH_WIDTH));
+    (3 * before.steps).max(threads * subject.guide.kinds.len() as u64).clamp(MIN_TRIAL_STEPS, MAX_TRIAL_STEPS)
+}
+
 impl Search<'_> {
     /// The best starting point that runs in full. Long runs are tried only if no short one ends.
     fn start(&mut self) -> Option<Scored> {
@@ -117,7 +122,7 @@ impl Search<'_> {
             let Scored { candidate, outcome } = &current;
             let mutator =
                 Mutator { subject: self.subject, outcome, candidate: candidate.clone(), dice: &mut self.dice };
-            let (mutant, limit) = (mutator.mutate(), (3 * outcome.steps).clamp(MIN_TRIAL_STEPS, MAX_TRIAL_STEPS));
+            let (mutant, limit) = (mutator.mutate(), trial_limit(self.subject, outcome));
             let bar = if self.fragile { best + TOLERANCE } else { best - TOLERANCE };
             let good = |next: &Scored| next.outcome.score >= bar;
             let next = self.trial(mutant, limit, outcome.trace.breadth()).filter(good);
@@ -141,7 +146,7 @@ impl Search<'_> {
             return Some(scored);
         }
         scored.candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
-        self.trial(scored.candidate, (3 * scored.outcome.steps).max(MIN_TRIAL_STEPS), usize::MAX)
+        self.trial(scored.candidate, trial_limit(self.subject, &scored.outcome), usize::MAX)
     }
 
     /// Runs a few workgroups. A run that is cut off beyond `breadth` gets more steps while they take it further.
@@ -173,7 +178,7 @@ impl Search<'_> {
                 candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
             }
             let count = dispatch::count(candidate.workload.groups);
-            let limit = (4 * u64::from(count) * group_steps).clamp(4 * MIN_TRIAL_STEPS, MAX_TRIAL_STEPS);
+            let limit = (4 * u64::from(count) * group_steps).clamp(16 * MIN_TRIAL_STEPS, MAX_TRIAL_STEPS);
             match self.run(&candidate, None, limit) {
                 Ok(outcome) if outcome.affordable < count => affordable = outcome.affordable,
                 Ok(outcome) => {

@@ -76,7 +76,7 @@ fn a_workload_depends_on_the_shader_and_the_seed_alone() {
     );
     let hash = |seed| workload_hash(&find_workload(&shader, seed).unwrap().workload);
     // The same on every machine. It changes only with the search.
-    assert_eq!(hash(0), "PINNED");
+    assert_eq!(hash(0), "7495ecd9c13eae05");
     assert_ne!(hash(0), hash(1));
 }
 
