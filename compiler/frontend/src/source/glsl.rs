@@ -71,7 +71,7 @@ impl File<'_> {
         let compiled =
             ShaderInput::new(&source, self.stage, &options, defines, Some(&mut includes)).and_then(|input| {
                 let mut builder = Shader::new(compiler, input);
-                    if dialect == Dialect::OpenGl {
+                if dialect == Dialect::OpenGl {
                     use ShaderOptions as Options;
                     builder.options(
                         Options::AUTO_MAP_BINDINGS | Options::AUTO_MAP_LOCATIONS | Options::VULKAN_RULES_RELAXED,

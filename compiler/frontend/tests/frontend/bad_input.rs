@@ -1,0 +1,128 @@
+//! Damaged, ill-formed and oversized input is refused with its cause.
+
+use genlab_frontend::{Error, ErrorKind, Language};
+use genlab_ir::Shader;
+use rand::{RngExt, SeedableRng};
+use rand_chacha::ChaCha8Rng;
+use spirv::{Op, StorageClass};
+
+use crate::assemble::{Assembler, Scalar};
+use crate::files::WGSL;
+use crate::support::{bytes, read, try_import};
+
+fn attempt(language: Language, bytes: &[u8]) -> Result<Shader, Error> {
+    try_import(&read(language, bytes)?, &Default::default())
+}
+
+#[track_caller]
+fn assert_refused(language: Language, bytes: &[u8], kind: ErrorKind, cause: &str) {
+    let error = attempt(language, bytes).map(drop).unwrap_err();
+    assert!(error.kind == kind && error.to_string().starts_with("test: ") && error.detail.contains(cause), "{error:?}");
+}
+
+#[track_caller]
+fn assert_module_refused(kind: ErrorKind, cause: &str, build: impl FnOnce(&mut Assembler)) {
+    let mut assembler = Assembler::new();
+    build(&mut assembler);
+    assert_refused(Language::Spirv, &bytes(&assembler.finish()), kind, cause);
+}
+
+fn sample() -> Vec<u32> {
+    read(Language::Wgsl, WGSL.as_bytes()).unwrap().spirv("search", &Default::default()).unwrap()
+}
+
+#[test]
+fn every_truncation_is_invalid() {
+    let whole = bytes(&sample());
+    for length in (0..24).chain((24..whole.len()).step_by(4)) {
+        assert_refused(Language::Spirv, &whole[..length], ErrorKind::Invalid, "");
+    }
+}
+
+#[test]
+fn a_damaged_module_is_refused_or_gives_ir_that_verifies() {
+    let (whole, mut rng) = (sample(), ChaCha8Rng::seed_from_u64(1));
+    let outcomes = (0..4000).map(|_| {
+        let mut words = whole.clone();
+        let at = rng.random_range(0..words.len());
+        // Half of the changes put another id where one was, which gets further than a flipped bit.
+        words[at] = if rng.random() { words[at] ^ 1 << rng.random_range(0..32) } else { rng.random_range(0..whole[3]) };
+        attempt(Language::Spirv, &bytes(&words)).is_ok()
+    });
+    let accepted = outcomes.filter(|&accepted| accepted).count();
+    assert!((100..2000).contains(&accepted), "{accepted} were accepted");
+}
+
+#[test]
+fn ill_formed_modules() {
+    assert_module_refused(ErrorKind::Invalid, "not a scalar or vector of type Float", |a| {
+        let int = a.input(Scalar::Int, 0);
+        a.value(Op::FAdd, a.ty(Scalar::Float), &[int, int]);
+    });
+    assert_module_refused(ErrorKind::Invalid, "%999 is not defined", |a| a.output(Scalar::Int, 0, 999));
+    assert_module_refused(ErrorKind::Invalid, "recursive", |a| {
+        a.value(Op::FunctionCall, a.void, &[a.main]);
+    });
+    assert_module_refused(ErrorKind::Invalid, "not structured", |a| {
+        let (condition, again, after) = (a.input(Scalar::Bool, 0), a.id(), a.id());
+        a.emit(Op::Branch, &[again]);
+        a.emit(Op::Label, &[again]);
+        a.emit(Op::BranchConditional, &[condition, again, after]);
+        a.emit(Op::Label, &[after]);
+    });
+}
+
+#[test]
+fn oversized_modules() {
+    assert_module_refused(ErrorKind::Limit, "instructions after inlining", |a| {
+        for _ in 0..40 {
+            let callee = a.id();
+            a.value(Op::FunctionCall, a.void, &[callee]);
+            a.value(Op::FunctionCall, a.void, &[callee]);
+            a.function(callee);
+        }
+    });
+    assert_module_refused(ErrorKind::Limit, "nested control flow", |a| {
+        let condition = a.input(Scalar::Bool, 0);
+        let merges: Vec<u32> = (0..10_000).map(|_| a.id()).collect();
+        for &merge in &merges {
+            let inner = a.id();
+            a.emit(Op::SelectionMerge, &[merge, 0]);
+            a.emit(Op::BranchConditional, &[condition, inner, merge]);
+            a.emit(Op::Label, &[inner]);
+        }
+        for &merge in merges.iter().rev() {
+            a.emit(Op::Branch, &[merge]);
+            a.emit(Op::Label, &[merge]);
+        }
+    });
+    assert_module_refused(ErrorKind::Limit, "private array", |a| {
+        let (length, class) = (a.constant(1 << 31), StorageClass::Function as u32);
+        let array = a.declare(Op::TypeArray, &[a.ty(Scalar::Int), length]);
+        let pointer = a.declare(Op::TypePointer, &[class, array]);
+        a.value(Op::Variable, pointer, &[class]);
+    });
+}
+
+#[test]
+fn oversized_source_text() {
+    let main = |body: String| format!("@compute @workgroup_size(1) fn main() {{ var x = 1; {body} }}").into_bytes();
+    assert_refused(Language::Wgsl, &main("{".repeat(10_000) + &"}".repeat(10_000)), ErrorKind::Limit, "brackets");
+    assert_refused(Language::Wgsl, &main(format!("x = x{};", " + x".repeat(100_000))), ErrorKind::Limit, "operators");
+    assert_refused(Language::Wgsl, &vec![b' '; 17 << 20], ErrorKind::Limit, "bytes in the file");
+    let shared = b"var<workgroup> a: array<u32, 20000>; @compute @workgroup_size(1) fn main() { a[0] = 1; }";
+    assert_refused(Language::Wgsl, shared, ErrorKind::Limit, "shared memory");
+}
+
+#[test]
+fn syntax_errors_show_line_and_caret() {
+    let error = read(Language::Wgsl, b"fn f() {\r\n  let x = missing;\r\n}").unwrap_err().detail;
+    assert!(["test:2:11", "let x = missing;", "^^^^^^^"].iter().all(|part| error.contains(part)), "{error}");
+    #[cfg(feature = "glsl")]
+    assert_refused(
+        Language::Glsl(genlab_frontend::Stage::Compute),
+        b"#version 450\nvoid main() {\n\tint  x = missing;\n}",
+        ErrorKind::Invalid,
+        "at test:3\n  |  int  x = missing;\n  |           ^^^^^^^",
+    );
+}
