@@ -58,9 +58,13 @@ impl Unroller<'_> {
         {
             return false;
         }
+        let counted = counted_values(repeat);
+        if !has_counted_exit(body, &counted) {
+            return false;
+        }
         let cost = region_cost(body).max(1);
         let options = self.options;
-        let fixes_index = fixes_array_index(repeat);
+        let fixes_index = fixes_array_index(body, &counted);
         let limit = if !fixes_index && !options.unroll_eagerly && (has_inner_loop(body) || scales_counter(repeat)) {
             1
         } else if repeat.unroll == Some(true) {
@@ -161,20 +165,42 @@ fn scales_counter(repeat: &Loop) -> bool {
     scales && !adds
 }
 
-/// Whether some index of a private array depends only on parameters that start as constants.
-fn fixes_array_index(repeat: &Loop) -> bool {
-    let counters =
-        repeat.params.iter().zip(&repeat.initial).filter(|(_, initial)| matches!(initial, Operand::Const(_)));
+/// The values in a loop that its counters, the parameters that start as constants, can decide.
+fn counted_values(repeat: &Loop) -> FxHashSet<Operand> {
+    let counters = repeat.params.iter().zip(&repeat.initial).filter(|(_, first)| matches!(first, Operand::Const(_)));
     let mut counted: FxHashSet<Operand> = counters.map(|(&param, _)| Operand::Value(param)).collect();
-    let mut fixes = false;
-    each_inst(&repeat.body, &mut |inst| match inst.kind {
-        InstKind::Arith(_) => {
-            if inst.operands.iter().all(|operand| matches!(operand, Operand::Const(_)) || counted.contains(operand)) {
-                counted.insert(Operand::Value(inst.results[0]));
-            }
+    each_inst(&repeat.body, &mut |inst| {
+        let is_known = |operand| matches!(operand, &Operand::Const(_)) || counted.contains(operand);
+        if matches!(inst.kind, InstKind::Arith(_)) && inst.operands.iter().all(is_known) {
+            counted.insert(Operand::Value(inst.results[0]));
         }
-        InstKind::LoadVariable(_) | InstKind::StoreVariable(_) => fixes |= counted.contains(&inst.operands[0]),
-        _ => {}
+    });
+    counted
+}
+
+/// Whether the counters alone can make lanes break, perhaps as one of several reasons.
+fn has_counted_exit(body: &Region, counted: &FxHashSet<Operand>) -> bool {
+    let mut partly_counted = FxHashSet::default();
+    body.nodes.iter().any(|node| {
+        let decides = |operand| counted.contains(operand) || partly_counted.contains(operand);
+        match node {
+            Node::If(branch) => branch.then.exit.kind == ExitKind::Break && decides(&branch.condition),
+            Node::Inst(Inst { kind: InstKind::Arith(Op::And | Op::Or | Op::Not), operands, results, .. }) => {
+                if operands.iter().any(decides) {
+                    partly_counted.insert(Operand::Value(results[0]));
+                }
+                false
+            }
+            _ => false,
+        }
+    })
+}
+
+fn fixes_array_index(body: &Region, counted: &FxHashSet<Operand>) -> bool {
+    let mut fixes = false;
+    each_inst(body, &mut |inst| {
+        let indexes = matches!(inst.kind, InstKind::LoadVariable(_) | InstKind::StoreVariable(_));
+        fixes |= indexes && counted.contains(&inst.operands[0]);
     });
     fixes
 }

@@ -18,12 +18,13 @@ mod select;
 
 use cranelift_entity::SecondaryMap;
 use genlab_semantics::{FALSE, Op};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
 use self::facts::Facts;
 use self::memory::Accesses;
 use super::OptimiseOptions;
+use super::cost::region_cost;
 use super::edit::{Substitution, arith, each_exit, retain_positions};
 use crate::Operand::{self, Const};
 use crate::{Exit, ExitKind, If, Inst, InstKind, Loop, Node, Region, Shader, Value};
@@ -31,6 +32,7 @@ use crate::{Exit, ExitKind, If, Inst, InstKind, Loop, Node, Region, Shader, Valu
 pub fn run(shader: &mut Shader, options: &OptimiseOptions) {
     let body = std::mem::take(&mut shader.body);
     let values = shader.value_count as usize;
+    let expressions = FxHashMap::with_capacity_and_hasher(region_cost(&body) as usize, FxBuildHasher);
     let mut simplifier = Simplifier {
         shader,
         allow_inexact: options.inexact,
@@ -39,7 +41,7 @@ pub fn run(shader: &mut Shader, options: &OptimiseOptions) {
         nodes: Vec::new(),
         replaced: Substitution::default(),
         values: SecondaryMap::with_capacity(values),
-        expressions: FxHashMap::default(),
+        expressions,
         accesses: Accesses::default(),
         open: Vec::new(),
         scope: 0,

@@ -406,6 +406,18 @@ fn unrolling_follows_hints_and_limits() {
 }
 
 #[test]
+fn a_count_that_is_one_of_two_reasons_to_stop_bounds_the_loop() {
+    let text = "%n = load buffer0 0
+        loop (%i = 0) {
+            %below = ult %i, 3; %wanted = flt %i, %n; %more = and %below, %wanted
+            if %more {} else { break }
+            atomic.add buffer0 0, %i; %next = iadd %i, 1; continue %next
+        }";
+    let unrolled = optimised(text);
+    assert_eq!((unrolled.matches("atomic").count(), unrolled.matches("loop").count()), (3, 0));
+}
+
+#[test]
 fn halving_and_outer_loops_are_unrolled_only_eagerly() {
     let halving = "loop unroll (%s = 8) {
         %done = ieq %s, 0; if %done { break }
