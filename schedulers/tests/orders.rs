@@ -183,7 +183,7 @@ fn adaptive_keeps_as_many_loads_in_flight_as_fit() {
     let graph = streams(64, 8);
     assert_eq!(peak("adaptive:margin=0", &graph), 8);
     assert!(cycles("adaptive:margin=0", &graph) * 7 < cycles("none", &graph));
-    assert_eq!(attempt("adaptive", &graph, 0, 2), order("pressure", &graph));
+    assert_eq!(attempt("adaptive:margin=0:margin-step=0.25", &graph, 0, 2), order("adaptive:margin=0.5", &graph));
 }
 
 #[test]

@@ -6,8 +6,7 @@
 //! ahead of their place in it only where the rest of that order still fits afterwards.
 //!
 //! If no order fits, the one with the least spill traffic under Belady's policy is the start, as
-//! the peak says little about what spilling costs. Each further attempt leaves a wider margin, and
-//! the last hides no latency at all.
+//! the peak says little about what spilling costs. Each further attempt leaves a wider margin.
 
 mod headroom;
 mod hoist;
@@ -22,8 +21,8 @@ use crate::pressure::Pressure;
 pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
     let mut parameters = vec![
         Parameter::real("margin", "Share of the budget that the first attempt leaves unused", 0.08, 0.0..=1.0),
-        Parameter::real("margin-step", "What each further attempt adds to the margin", 0.17, 0.0..=1.0),
-        Parameter::integer("attempts", "Orders to offer; the last of several minimises pressure alone", 3, 1..=8),
+        Parameter::real("margin-step", "What each further attempt adds to the margin", 0.12, 0.0..=1.0),
+        Parameter::integer("attempts", "Orders to offer", 3, 1..=8),
         Parameter::integer("lookahead", "Instructions that may be refused for lack of room in one step", 8, 1..=256),
     ];
     parameters.extend(Pressure::parameters());
@@ -64,9 +63,6 @@ impl Scheduler for Adaptive {
         let registers = Registers::new(graph);
         let less = |margin: f64| (f64::from(graph.budget_bytes) * (1.0 - margin).max(0.0)) as i64;
         let capacity = less(self.margin);
-        if context.attempt > 0 && context.attempt + 1 >= self.attempts {
-            return self.tightest(&registers, capacity, context).1;
-        }
         let limit = less(self.margin + self.margin_step * f64::from(context.attempt));
         let fastest = Latency.schedule(graph, context);
         if registers.peak(&fastest) <= limit {
