@@ -1,5 +1,7 @@
 //! genlab's register allocators. They use only the backend's public interface, as an outside one would.
 
+mod brw;
+mod coloring;
 mod eviction;
 mod facts;
 mod ilp;
@@ -11,5 +13,12 @@ use genlab_backend::strategy::{Allocator, Strategy};
 
 /// Every allocator that comes with genlab.
 pub fn builtin() -> Vec<Strategy<dyn Allocator>> {
-    vec![linear_scan::strategy(), ilp::strategy(), ssa::strategy(), spill_all::strategy()]
+    vec![
+        coloring::strategy(),
+        brw::strategy(),
+        linear_scan::strategy(),
+        ilp::strategy(),
+        ssa::strategy(),
+        spill_all::strategy(),
+    ]
 }

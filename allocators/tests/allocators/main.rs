@@ -1,5 +1,6 @@
 //! Tests of the allocators through their public interface.
 
+mod coloring;
 mod generated;
 
 use genlab_backend::check::check;

@@ -2,6 +2,7 @@
 //! turn their decisions into edits. The checker uses none of it.
 
 mod affinity;
+mod interference;
 mod liveness;
 mod next_use;
 mod parallel_copy;
@@ -17,6 +18,7 @@ mod tree_scan;
 mod tuples;
 
 pub use affinity::{Affinity, Groups};
+pub use interference::{Interference, lasting_slots};
 pub use liveness::{Liveness, ValueSet, reads, writes};
 pub use next_use::NextUses;
 pub use parallel_copy::{Scratch, Source, sequence_copies};

@@ -1,0 +1,125 @@
+//! `coloring`: optimistic graph colouring (Briggs, Cooper and Torczon, *Improvements to graph coloring
+//! register allocation*, 1994) with iterated coalescing.
+//!
+//! A round builds the interference graph, merges parameters with their arguments into live ranges,
+//! simplifies and selects. Whatever is left without a colour is spilled, all in one batch, and the next
+//! round starts on the code with the spills in it. Every round that fails adds to the [`Plan`].
+
+pub(crate) mod code;
+pub(crate) mod cost;
+pub(crate) mod plan;
+pub(crate) mod references;
+mod repair;
+pub(crate) mod select;
+pub(crate) mod simplify;
+mod spill;
+pub(crate) mod webs;
+
+use genlab_backend::analysis::{Affinity, Switches};
+use genlab_backend::problem::{Allocation, Problem, Value};
+use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
+
+use code::Code;
+use cost::SpillCost;
+use plan::Plan;
+use select::Coloring;
+use spill::{ASSUMED_LOOP_WEIGHT, Rules, Spills};
+use webs::{Web, Webs};
+
+/// Puts spills that gain next to nothing behind all others.
+const LAST_RESORT: f64 = 1e30;
+
+pub(crate) fn strategy() -> Strategy<dyn Allocator> {
+    let mut parameters = Switches::parameters();
+    parameters.extend([
+        Parameter::choice("spill-cost", "How candidates for spilling are ranked", "chaitin", SpillCost::NAMES),
+        Parameter::real("loop-weight", "How much more a reference counts per loop", ASSUMED_LOOP_WEIGHT, 1.0..=100.0),
+        Parameter::real("remat-cost", "The cost of computing a value again, where a fill costs 1", 0.1, 0.0..=2.0),
+        Parameter::switch("split", "Spill only around the loops and stretches that lack slots", true),
+        Parameter::integer("reuse-distance", "Instructions across which a spilled value keeps its slot", 0, 0..=64),
+        Parameter::integer("split-rounds", "Rounds after which values are spilled everywhere", 24, 1..=1000),
+    ]);
+    let summary = "Chaitin-Briggs optimistic colouring with iterated coalescing";
+    Strategy::<dyn Allocator>::new("coloring", summary, parameters, |settings| {
+        Box::new(ChaitinBriggs {
+            switches: Switches::new(settings),
+            spill_cost: SpillCost::named(settings.text("spill-cost")),
+            split_rounds: settings.integer("split-rounds"),
+            rules: Rules {
+                split: settings.switch("split"),
+                reuse_distance: settings.integer("reuse-distance") as u32,
+                loop_weight: settings.real("loop-weight"),
+                remat_cost: settings.real("remat-cost"),
+            },
+        })
+    })
+}
+
+struct ChaitinBriggs {
+    switches: Switches,
+    spill_cost: SpillCost,
+    split_rounds: i64,
+    rules: Rules,
+}
+
+impl Allocator for ChaitinBriggs {
+    fn allocate(&self, problem: &Problem, context: &Context) -> Result<Allocation, AllocationError> {
+        let mut plan = Plan::new(problem, self.switches);
+        let (mut rules, mut rounds) = (self.rules, 0);
+        loop {
+            if let Some(allocation) = self.round(&mut plan, rules, context)? {
+                return Ok(allocation);
+            }
+            plan.settle_edges();
+            rounds += 1;
+            rules.split &= rounds < self.split_rounds;
+        }
+    }
+}
+
+impl ChaitinBriggs {
+    fn round(&self, plan: &mut Plan, rules: Rules, context: &Context) -> Result<Option<Allocation>, AllocationError> {
+        let code = Code::new(plan);
+        let mut spills = Spills::new(plan, &code, rules);
+        let mut webs = Webs::new(&code);
+        let mut copies = Vec::new();
+        if self.switches.coalesce {
+            webs.coalesce(&code, code.edges.clone(), |webs, merge| {
+                webs.tuples_in(merge) == 0 && webs.keeps_most_colors(merge)
+            });
+            copies.extend(Affinity::of_copies(&code.problem).chain(code.edges.iter().copied()));
+        }
+        let risk = |webs: &Webs, web: Web, degree: usize| {
+            let pieces = webs.members(web).iter().map(|&member| &spills.pieces[member]);
+            let mut worthwhile = pieces.filter(|spill| !spill.gaps.is_empty() && !spill.last_resort).peekable();
+            if worthwhile.peek().is_none() { f64::INFINITY } else { self.spill_cost.of(worthwhile, 0.0, degree) }
+        };
+        let stack = simplify::simplify(&code, &mut webs, copies.clone(), risk, context);
+
+        let price = |value: Value| {
+            let spill = &spills.pieces[value];
+            let price = self.spill_cost.of([spill].into_iter(), spill.edge_cost, webs.graph.neighbors(value).len());
+            if spill.gaps.is_empty() {
+                f64::INFINITY
+            } else {
+                price * if spill.last_resort { LAST_RESORT } else { 1.0 }
+            }
+        };
+        let mut coloring = Coloring::new(&code, &webs, &copies, self.switches);
+        let mut failures = repair::color(&mut coloring, &stack, price);
+        if failures.is_empty() {
+            return Ok(Some(code.allocation(plan, |value| coloring.slot(value))));
+        }
+
+        let original = |piece: Value| plan.references[spills.pieces[piece].gaps[0]].value;
+        let (moved_before, to_move): (Vec<Value>, Vec<Value>) =
+            failures.misplaced.iter().partition(|&&piece| plan.is_isolated(original(piece)));
+        let to_move: Vec<Value> = to_move.into_iter().map(original).collect();
+        failures.crowded_out.extend(moved_before);
+        failures.crowded_out.sort_by(|&a, &b| price(a).total_cmp(&price(b)));
+        to_move.into_iter().for_each(|value| plan.isolate(value));
+        failures.crowded_out.into_iter().for_each(|piece| spills.apply(plan, piece));
+        failures.stuck.into_iter().try_for_each(|temporary| plan.pin(code.served_by(temporary)))?;
+        Ok(None)
+    }
+}

@@ -1,0 +1,152 @@
+//! What spilling each piece would cost, and which of its gaps to cut.
+//!
+//! Spilling everywhere cuts every gap but the shortest. With splitting, only the gaps are cut across
+//! which more is live than there are slots (after Bergner et al., *Spill code minimization via
+//! interference region spilling*, 1997). So a value stays in its slot through a loop that has room, and
+//! one that only passes a crowded loop is stored before it and filled after it (Cooper and Simpson,
+//! *Live range splitting in a graph coloring register allocator*, 1998).
+
+use cranelift_entity::SecondaryMap;
+use genlab_backend::analysis::Pressure;
+use genlab_backend::problem::{Inst, InstKind, Value};
+
+use super::code::{Code, Step};
+use super::plan::Plan;
+use super::references::{Kind, Reference, is_param};
+
+/// The loop weight that block frequencies assume.
+pub(super) const ASSUMED_LOOP_WEIGHT: f64 = 10.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Rules {
+    pub(super) split: bool,
+    pub(super) reuse_distance: u32,
+    pub(super) loop_weight: f64,
+    pub(super) remat_cost: f64,
+}
+
+/// What spilling one piece means.
+#[derive(Clone, Default)]
+pub(super) struct Spill {
+    /// The gaps to cut. There are none if it cannot be spilled.
+    pub(super) gaps: Vec<Reference>,
+    /// They are crowded.
+    pub(super) relieves: bool,
+    /// They are all short, so that little is gained.
+    pub(super) last_resort: bool,
+    /// The weighted spills and fills that it adds, if its parameters and arguments are spilled with it.
+    pub(super) cost: f64,
+    /// What is added on edges if they are not.
+    pub(super) edge_cost: f64,
+    /// The weighted references of the whole piece.
+    pub(super) references: f64,
+    /// The instructions that the whole piece spans, and the crowded ones that the gaps do.
+    pub(super) length: u32,
+    pub(super) area: u32,
+}
+
+pub(super) struct Spills {
+    pub(super) pieces: SecondaryMap<Value, Spill>,
+    /// By how much pressure is too high at each original instruction.
+    excess: Vec<u32>,
+    /// The piece whose spill last lowered it there.
+    relieved_by: Vec<Option<Value>>,
+}
+
+impl Spills {
+    pub(super) fn new(plan: &Plan, code: &Code, rules: Rules) -> Self {
+        let pressure = Pressure::new(&code.problem, &code.liveness);
+        let originals = code.steps.iter().filter(|(_, (_, step))| *step == Step::Original);
+        let excess: Vec<u32> = originals.map(|(inst, _)| pressure.excess(&code.problem, inst)).collect();
+        let crowded = running_count(excess.iter().map(|&excess| excess > 0));
+        let work = running_count(plan.problem.insts.values().map(|info| info.kind != InstKind::Copy));
+        let count = |counts: &[u32], gap: Reference| {
+            let span = &plan.references[gap].gap;
+            counts[span.end] - counts[span.start]
+        };
+
+        let mut pieces: SecondaryMap<Value, Spill> = SecondaryMap::with_capacity(code.problem.values.len());
+        for (reference, info) in &plan.references {
+            let Some(piece) = code.pieces[reference] else { continue };
+            pieces[piece].gaps.extend(plan.is_kept(reference).then_some(reference));
+            pieces[piece].length += if plan.is_kept(reference) { info.gap.len() as u32 } else { 0 };
+            let is_operand =
+                info.kind == Kind::Use || (info.kind == Kind::Definition && !is_param(plan.problem, info.value));
+            pieces[piece].references += if is_operand { rules.weight(plan, info.inst) } else { 0.0 };
+        }
+        for spill in pieces.values_mut().filter(|spill| !spill.gaps.is_empty()) {
+            let is_long = |&gap: &Reference| {
+                let info = &plan.references[gap];
+                let from_label = plan.problem.insts[plan.references[info.parent].inst].kind == InstKind::Label;
+                count(&work, gap) > rules.reuse_distance || info.kind != Kind::Use || from_label
+            };
+            spill.last_resort = !narrow(&mut spill.gaps, is_long);
+            if rules.split {
+                spill.relieves = narrow(&mut spill.gaps, |&gap| count(&crowded, gap) > 0);
+                let longest = spill.gaps.iter().map(|&gap| count(&work, gap)).fold(0, u32::max);
+                spill.gaps.retain(|&gap| spill.relieves || 2 * count(&work, gap) >= longest);
+            }
+            spill.area = spill.gaps.iter().map(|&gap| count(&crowded, gap)).sum();
+            rules.price(plan, spill);
+        }
+        Spills { pieces, relieved_by: vec![None; excess.len()], excess }
+    }
+
+    /// Cuts a piece's gaps, except those that were crowded and that earlier cuts have relieved.
+    pub(super) fn apply(&mut self, plan: &mut Plan, piece: Value) {
+        let spill = &self.pieces[piece];
+        let is_crowded =
+            |&gap: &Reference| self.excess[plan.references[gap].gap.clone()].iter().any(|&excess| excess > 0);
+        let gaps: Vec<Reference> =
+            spill.gaps.iter().copied().filter(|gap| !spill.relieves || is_crowded(gap)).collect();
+        for gap in gaps {
+            for point in plan.references[gap].gap.clone() {
+                if self.relieved_by[point].replace(piece) != Some(piece) {
+                    self.excess[point] = self.excess[point].saturating_sub(1);
+                }
+            }
+            plan.cut(gap);
+        }
+    }
+}
+
+impl Rules {
+    fn weight(self, plan: &Plan, inst: Inst) -> f64 {
+        let depth = plan.problem.loop_depth(plan.problem.insts[inst].block);
+        (0..depth).fold(plan.problem.frequency(inst), |weight, _| weight * self.loop_weight / ASSUMED_LOOP_WEIGHT)
+    }
+
+    fn price(self, plan: &Plan, spill: &mut Spill) {
+        let value = plan.references[spill.gaps[0]].value;
+        let reload = if plan.remats(value) { self.remat_cost } else { 1.0 };
+        for info in spill.gaps.iter().map(|&gap| &plan.references[gap]) {
+            let weight = reload * self.weight(plan, info.inst);
+            match info.kind {
+                Kind::Argument(param) if plan.are_family(value, param) && plan.arrives_in_memory(param) => {}
+                Kind::Argument(param) if plan.are_family(value, param) => spill.edge_cost += weight,
+                _ => spill.cost += weight,
+            }
+        }
+        if !plan.is_stored(value) && !plan.remats(value) {
+            let store = self.weight(plan, plan.problem.values[value].def);
+            *(if is_param(plan.problem, value) { &mut spill.edge_cost } else { &mut spill.cost }) += store;
+        }
+    }
+}
+
+/// Keeps the gaps that pass, unless none does, and says whether any did.
+fn narrow(gaps: &mut Vec<Reference>, passes: impl Fn(&Reference) -> bool) -> bool {
+    let any = gaps.iter().any(&passes);
+    gaps.retain(|gap| !any || passes(gap));
+    any
+}
+
+/// How many of the flags before each index are set.
+fn running_count(flags: impl Iterator<Item = bool>) -> Vec<u32> {
+    let mut count = 0;
+    let counts = flags.map(|flag| {
+        count += u32::from(flag);
+        count
+    });
+    std::iter::once(0).chain(counts).collect()
+}

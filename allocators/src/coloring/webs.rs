@@ -1,0 +1,192 @@
+//! The nodes to colour. A *web* is a set of values at fixed distances from one another: the parts of
+//! a tuple, and whatever was coalesced with them. Its colour is the slot of its first member.
+//!
+//! Interference stays between values, so a part that has died blocks nothing. Each distance at which
+//! a neighbouring web would collide rules out one colour. Counting those gives the degree of Runeson
+//! and Nyström (*Retargetable graph-coloring register allocation for irregular architectures*, 2003),
+//! which is b + c - 1 for webs of b and c slots that interfere throughout.
+
+use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use genlab_backend::analysis::{Affinity, Interference, lasting_slots};
+use genlab_backend::problem::{SlotSet, Value};
+
+use super::code::Code;
+
+/// Web `i` starts out as value `i` alone, and is empty once it has been merged into another.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Web(u32);
+entity_impl!(Web);
+
+pub(crate) struct Webs {
+    pub(crate) graph: Interference,
+    /// The slots that reservations leave to each value.
+    pub(super) lasting: SecondaryMap<Value, SlotSet>,
+    /// Those that its operands allow as well.
+    pub(super) allowed: SecondaryMap<Value, SlotSet>,
+    /// The web of each value before any coalescing, which cannot be taken apart.
+    pub(super) units: PrimaryMap<Value, Web>,
+    places: PrimaryMap<Value, (Web, i32)>,
+    members: PrimaryMap<Web, Vec<Value>>,
+    colors: PrimaryMap<Web, SlotSet>,
+}
+
+/// Two webs that would become one, with the first member of `small` at `offset` in `large`.
+#[derive(Clone, Copy)]
+pub(crate) struct Merge {
+    pub(super) large: Web,
+    pub(super) small: Web,
+    pub(super) offset: i32,
+}
+
+impl Webs {
+    pub(crate) fn new(code: &Code) -> Self {
+        let problem = &code.problem;
+        let lasting = lasting_slots(problem, &code.liveness);
+        let mut allowed = lasting.clone();
+        let operands = || problem.insts.values().flat_map(|info| info.operands());
+        for operand in operands() {
+            for &value in &operand.values {
+                allowed[value] &= code.pinned[value].map_or(operand.within, |slot| SlotSet::run(slot, 1));
+            }
+        }
+        let mut webs = Webs {
+            graph: Interference::new(problem, &code.liveness),
+            units: PrimaryMap::new(),
+            places: problem.values.keys().map(|value| (Web(value.as_u32()), 0)).collect(),
+            members: problem.values.keys().map(|value| vec![value]).collect(),
+            colors: problem.values.keys().map(|value| allowed[value]).collect(),
+            lasting,
+            allowed,
+        };
+        for pair in operands().flat_map(|operand| operand.values.windows(2)) {
+            if let Some(merge) = webs.merge_at(pair[0], pair[1], 1) {
+                webs.merge(merge);
+            }
+        }
+        webs.units = webs.places.values().map(|&(web, _)| web).collect();
+        webs
+    }
+
+    /// One more than the highest web.
+    pub(crate) fn limit(&self) -> usize {
+        self.members.len()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Web> + '_ {
+        self.members.keys().filter(|&web| !self.members[web].is_empty())
+    }
+
+    pub(crate) fn of(&self, value: Value) -> Web {
+        self.places[value].0
+    }
+
+    pub(crate) fn offset(&self, value: Value) -> i32 {
+        self.places[value].1
+    }
+
+    pub(crate) fn members(&self, web: Web) -> &[Value] {
+        &self.members[web]
+    }
+
+    /// The colours that it could take if it had no neighbours.
+    pub(crate) fn colors(&self, web: Web) -> SlotSet {
+        self.colors[web]
+    }
+
+    /// Each other web, with a difference between its colour and this one's that is ruled out. They repeat.
+    pub(super) fn collisions(&self, web: Web) -> impl Iterator<Item = (Web, i32)> + '_ {
+        let all = self.members[web].iter().flat_map(|&member| {
+            let own = self.offset(member);
+            self.graph
+                .neighbors(member)
+                .map(|other| self.places[other])
+                .map(move |(other, offset)| (other, own - offset))
+        });
+        all.filter(move |&(other, _)| other != web)
+    }
+
+    /// The merge that would give both ends of a copy one slot, if any can.
+    pub(crate) fn coalescing(&self, code: &Code, Affinity { from, to, .. }: Affinity) -> Option<Merge> {
+        let merge = self.merge_at(from, to, 0).filter(|_| code.pinned[from].or(code.pinned[to]).is_none())?;
+        let collides = || self.collisions(merge.small).any(|collision| collision == (merge.large, -merge.offset));
+        (!self.merged_colors(merge).is_empty() && !collides()).then_some(merge)
+    }
+
+    /// Coalesces whatever does not interfere and is `acceptable`, the most frequent first.
+    pub(crate) fn coalesce(
+        &mut self,
+        code: &Code,
+        mut wishes: Vec<Affinity>,
+        acceptable: impl Fn(&Self, Merge) -> bool,
+    ) {
+        wishes.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+        for wish in wishes {
+            if let Some(merge) = self.coalescing(code, wish).filter(|&merge| acceptable(self, merge)) {
+                self.merge(merge);
+            }
+        }
+    }
+
+    /// How many of the two sides cover several slots.
+    pub(crate) fn tuples_in(&self, merge: Merge) -> usize {
+        let is_wide = |web: &Web| self.members[*web].iter().any(|&member| self.offset(member) != 0);
+        [merge.large, merge.small].into_iter().filter(is_wide).count()
+    }
+
+    /// Whether both sides keep more than half of their colours.
+    pub(crate) fn keeps_most_colors(&self, merge: Merge) -> bool {
+        2 * self.merged_colors(merge).len() > self.colors[merge.large].len().max(self.colors[merge.small].len())
+    }
+
+    pub(super) fn merged_colors(&self, merge: Merge) -> SlotSet {
+        self.colors[merge.large] & shifted(self.colors[merge.small], -merge.offset)
+    }
+
+    pub(super) fn merge(&mut self, merge: Merge) {
+        self.colors[merge.large] = self.merged_colors(merge);
+        for member in std::mem::take(&mut self.members[merge.small]) {
+            self.places[member] = (merge.large, self.offset(member) + merge.offset);
+            self.members[merge.large].push(member);
+        }
+    }
+
+    /// The merge that puts `b` at `distance` after `a`, unless they are in one web.
+    fn merge_at(&self, a: Value, b: Value, distance: i32) -> Option<Merge> {
+        let (large, small, offset) = (self.of(a), self.of(b), self.offset(a) + distance - self.offset(b));
+        let swap = self.members[large].len() < self.members[small].len();
+        let merge =
+            if swap { Merge { large: small, small: large, offset: -offset } } else { Merge { large, small, offset } };
+        (large != small).then_some(merge)
+    }
+}
+
+/// Every slot moved up by `distance`.
+pub(super) fn shifted(slots: SlotSet, distance: i32) -> SlotSet {
+    let by = distance.unsigned_abs();
+    SlotSet(if distance < 0 { slots.0.unbounded_shr(by) } else { slots.0.unbounded_shl(by) })
+}
+
+/// A set of collisions that is cleared in constant time.
+pub(super) struct Collisions {
+    /// For each web, the generation in which it was last seen, and a bit for each distance.
+    seen: Vec<(u32, u128)>,
+    generation: u32,
+}
+
+impl Collisions {
+    pub(super) fn new(webs: &Webs) -> Self {
+        Collisions { seen: vec![(0, 0); webs.limit()], generation: 0 }
+    }
+
+    pub(super) fn clear(&mut self) {
+        self.generation += 1;
+    }
+
+    /// Says whether it is new.
+    pub(super) fn insert(&mut self, (web, distance): (Web, i32)) -> bool {
+        let (seen, bit) = (&mut self.seen[web.index()], 1_u128.wrapping_shl(distance as u32));
+        let before = if seen.0 == self.generation { seen.1 } else { 0 };
+        *seen = (self.generation, before | bit);
+        before & bit == 0
+    }
+}

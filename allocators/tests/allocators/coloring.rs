@@ -1,0 +1,81 @@
+//! The interference graph, and what each part of the colouring allocators buys.
+
+use genlab_backend::analysis::{Interference, LiveRanges, Liveness, Pressure};
+use genlab_backend::generate::{Shape, generate};
+use genlab_backend::problem::{Edit, InstKind, Problem, Value};
+
+use crate::allocate;
+
+fn problems(shape: Shape) -> Vec<Problem> {
+    (0..12).map(|seed| generate(&shape, seed)).collect()
+}
+
+/// No tuples, and few constraints.
+fn plain(live: usize, slots: usize) -> Vec<Problem> {
+    let mut shape = Shape::new(150, live, slots);
+    (shape.messages, shape.quirks) = (0.0, 0.0);
+    problems(shape)
+}
+
+fn spill_cost(spec: &str, problems: &[Problem]) -> f64 {
+    problems.iter().map(|problem| allocate(spec, problem, 0).unwrap().spill_cost(problem)).sum()
+}
+
+fn edits(spec: &str, problems: &[Problem], counts: fn(&Edit) -> bool) -> usize {
+    let all = problems.iter().flat_map(|problem| allocate(spec, problem, 0).unwrap().edits);
+    all.filter(|(_, edit)| counts(edit)).count()
+}
+
+#[test]
+fn values_interfere_where_their_ranges_overlap() {
+    for problem in plain(12, 32) {
+        let (graph, ranges) = (Interference::new(&problem, &Liveness::new(&problem)), LiveRanges::new(&problem));
+        let def = |value: Value| &problem.insts[problem.values[value].def];
+        let copies = |a: Value, b: Value| def(a).kind == InstKind::Copy && def(a).used().any(|source| source == b);
+        let is_written = |&value: &Value| def(value).kind != InstKind::Label || !ranges.readers(value).is_empty();
+        let values: Vec<Value> = problem.values.keys().filter(is_written).collect();
+        let pairs = values.iter().flat_map(|&a| values.iter().filter(move |&&b| a < b).map(move |&b| (a, b)));
+        let overlapping = pairs.filter(|&(a, b)| {
+            let meet = ranges.of(a).iter().any(|x| ranges.of(b).iter().any(|y| x.start < y.end && y.start < x.end));
+            meet && !copies(a, b) && !copies(b, a)
+        });
+        assert!(graph.edges().eq(overlapping));
+    }
+}
+
+/// The graph of SSA code is chordal, so simplification cannot get stuck below the budget.
+#[test]
+fn plain_code_needs_no_more_slots_than_its_pressure() {
+    for mut problem in plain(12, 64) {
+        let needed = Pressure::new(&problem, &Liveness::new(&problem)).max() as usize;
+        problem.slots = problem.slots.iter().take(needed + 1).collect();
+        assert_eq!(allocate("coloring:coalesce=false:remat=false", &problem, 0).unwrap().spill_slots(), 0);
+    }
+}
+
+#[test]
+fn splitting_beats_spilling_everywhere_and_that_beats_mesa() {
+    let problems = problems(Shape::new(200, 24, 20));
+    let specs = ["coloring", "coloring:split=false", "brw", "spill-all"];
+    let costs = specs.map(|spec| spill_cost(spec, &problems));
+    assert!(costs.is_sorted_by(|a, b| a < b), "{costs:?}");
+}
+
+#[test]
+fn coalescing_removes_moves() {
+    let problems = problems(Shape::new(200, 16, 64));
+    for name in ["coloring", "brw"] {
+        let moves = |coalesce: bool| {
+            edits(&format!("{name}:coalesce={coalesce}"), &problems, |edit| matches!(edit, Edit::Move { .. }))
+        };
+        assert!(moves(true) < moves(false), "{name}");
+    }
+}
+
+#[test]
+fn only_coloring_rematerialises_unasked() {
+    let problems = problems(Shape::new(100, 24, 16));
+    let remats = |spec| edits(spec, &problems, |edit| matches!(edit, Edit::Remat { .. }));
+    assert_eq!((remats("coloring:remat=false"), remats("brw")), (0, 0));
+    assert!(remats("coloring") > 0 && remats("brw:remat=true") > 0);
+}
