@@ -1,14 +1,15 @@
 //! What a choice of gaps costs, in spills and fills weighted by frequency.
 //!
 //! - A use after a dropped gap costs a fill, and so does an edge from a dropped gap to a kept one.
-//! - A value that loses its slot is stored: once at its definition, or at every loss if that is cheaper.
+//! - A value that loses its slot is stored: once at its definition or, if that is cheaper, once in each
+//!   block where it loses it.
 //! - A parameter without a slot needs its argument stored on the edge, unless the argument has no slot
 //!   either and the two can share a spill slot.
 //! - A value that can be computed again is never stored, and its fills cost a fraction.
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use genlab_backend::analysis::{Affinity, Groups, Switches};
-use genlab_backend::problem::{InstKind, Value};
+use genlab_backend::problem::{Block, InstKind, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::model::{Choice, Crossing, Gap, GapInfo};
@@ -19,6 +20,8 @@ use crate::facts::Facts;
 pub(super) struct Term {
     pub price: f64,
     pub when: SmallVec<[(Gap, bool); 3]>,
+    /// The block of a loss. One store serves all losses of a value in one block.
+    pub site: Option<Block>,
     messages: u32,
 }
 
@@ -26,11 +29,19 @@ pub(super) struct Term {
 pub(super) struct Cost {
     pub cap: f64,
     pub terms: SmallVec<[Term; 1]>,
+    /// Conditions under which some term is due. They add nothing but a tighter relaxation.
+    pub witnesses: Vec<Term>,
 }
 
 impl Cost {
     fn due(&self, choice: &Choice) -> impl Iterator<Item = &Term> {
-        self.terms.iter().filter(|term| term.when.iter().all(|&(gap, kept)| choice[gap] == kept))
+        let is_due = |term: &&Term| term.when.iter().all(|&(gap, kept)| choice[gap] == kept);
+        self.sites().filter_map(move |terms| terms.iter().find(is_due))
+    }
+
+    /// The runs of terms whose price is paid once if any of them is due.
+    pub(super) fn sites(&self) -> impl Iterator<Item = &[Term]> {
+        self.terms.chunk_by(|a, b| a.site.is_some() && a.site == b.site)
     }
 
     pub(super) fn of(&self, choice: &Choice) -> f64 {
@@ -53,9 +64,13 @@ impl Prices {
     pub(super) fn costs(self, facts: &Facts, gaps: &PrimaryMap<Gap, GapInfo>, crossings: &[Crossing]) -> Vec<Cost> {
         let problem = facts.problem;
         let remats = |value: Value| self.switches.remats(problem, value);
-        let store = |price: f64, when: &[(Gap, bool)]| Term { price, when: when.into(), messages: 1 };
+        let store = |price: f64, when: &[(Gap, bool)]| Term { price, when: when.into(), site: None, messages: 1 };
+        let loss = |block: Block, when: &[(Gap, bool)]| Term {
+            site: Some(block),
+            ..store(problem.blocks[block].frequency, when)
+        };
         let fill = |value: Value, price: f64, when: &[(Gap, bool)]| match remats(value) {
-            true => Term { price: price * self.remat, when: when.into(), messages: 0 },
+            true => Term { price: price * self.remat, when: when.into(), site: None, messages: 0 },
             false => store(price, when),
         };
         let mut plain = Vec::new();
@@ -68,7 +83,7 @@ impl Prices {
                 plain.push(fill(info.value, frequency, &[(gap, false)]));
             }
             if problem.insts[info.after].kind != InstKind::Label {
-                losses[info.value].push(store(frequency, &[(gap, false)]));
+                losses[info.value].push(loss(problem.insts[info.after].block, &[(gap, false)]));
             }
         }
         let sharing =
@@ -77,31 +92,37 @@ impl Prices {
             let (value, frequency) = (gaps[from].value, problem.blocks[block].frequency);
             plain.push(fill(value, frequency, &[(from, false), (to, true)]));
             if !is_param {
-                losses[value].push(store(frequency, &[(from, true), (to, false)]));
+                losses[value].push(loss(block, &[(from, true), (to, false)]));
             } else if sharing.leader(value) == sharing.leader(gaps[to].value) {
                 plain.push(store(frequency, &[(from, true), (to, false)]));
             } else {
                 plain.extend([store(frequency, &[(to, false)]), fill(value, frequency, &[(from, false), (to, false)])]);
             }
         }
-        let mut costs: Vec<Cost> =
-            plain.into_iter().map(|term| Cost { cap: f64::INFINITY, terms: smallvec![term] }).collect();
+        let mut costs: Vec<Cost> = plain
+            .into_iter()
+            .map(|term| Cost { cap: f64::INFINITY, terms: smallvec![term], witnesses: Vec::new() })
+            .collect();
         for (value, terms) in losses.iter_mut().filter(|(value, terms)| !terms.is_empty() && !remats(*value)) {
             let def = problem.values[value].def;
             let cap = problem.frequency(def);
+            terms.sort_by_key(|term| term.site);
+            // Any dropped gap implies a loss, so where no loss is cheaper than the cap the gaps can stand in for them.
+            let mut witnesses: Vec<Term> = gaps_of[value].iter().map(|&gap| store(cap, &[(gap, false)])).collect();
             if terms.iter().all(|term| term.price >= cap) {
-                // Any dropped gap implies a loss. Saying it that way makes the relaxation tighter.
-                *terms = gaps_of[value].iter().map(|&gap| store(cap, &[(gap, false)])).collect();
+                *terms = std::mem::take(&mut witnesses);
             }
             if problem.insts[def].kind == InstKind::Label {
                 // A parameter that arrives in memory is stored already.
-                let arrival = gaps_of[value][0];
-                terms.retain(|term| !term.when.contains(&(arrival, false)));
-                let unconditional = terms.iter_mut().filter(|term| !term.when.contains(&(arrival, true)));
-                unconditional.for_each(|term| term.when.push((arrival, true)));
+                [&mut *terms, &mut witnesses].into_iter().for_each(|terms| only_if_kept(terms, gaps_of[value][0]));
             }
-            costs.push(Cost { cap, terms: std::mem::take(terms).into() });
+            costs.push(Cost { cap, terms: std::mem::take(terms).into(), witnesses });
         }
         costs
     }
+}
+
+fn only_if_kept(terms: &mut Vec<Term>, gap: Gap) {
+    terms.retain(|term| !term.when.contains(&(gap, false)));
+    terms.iter_mut().filter(|term| !term.when.contains(&(gap, true))).for_each(|term| term.when.push((gap, true)));
 }

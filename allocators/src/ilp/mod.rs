@@ -27,17 +27,21 @@ use search::Budget;
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     let mut parameters = Spiller::parameters();
     parameters.extend([
-        Parameter::integer("whole", "The most choices for which the whole model is solved", 1500, 0..=1_000_000),
+        Parameter::integer("whole", "The most choices for which the whole model is solved", 2000, 0..=1_000_000),
         Parameter::integer("window", "The choices in each window of a larger model", 400, 8..=100_000),
-        Parameter::integer("total", "The choices of all windows together", 30_000, 0..=100_000_000),
-        Parameter::integer("nodes", "The branch-and-bound nodes of one solve", 50, 1..=100_000_000),
+        Parameter::integer("total", "The choices of all windows together", 25_000, 0..=100_000_000),
+        Parameter::integer("effort", "Branch-and-bound nodes times choices, in one solve", 3000, 1..=1_000_000_000_000),
         Parameter::real("remat-cost", "The price of computing a value again, where a fill has 1", 0.0625, 0.0..=1.0),
     ]);
     let summary = "Exact spilling by integer linear programming, then tree-scan assignment";
     Strategy::<dyn Allocator>::new("ilp", summary, parameters, |settings| {
         let size = |name: &str| settings.integer(name) as usize;
-        let budget =
-            Budget { whole: size("whole"), window: size("window"), total: size("total"), nodes: size("nodes") as u64 };
+        let budget = Budget {
+            whole: size("whole"),
+            window: size("window"),
+            total: size("total"),
+            effort: settings.integer("effort") as u64,
+        };
         let heuristic = Spiller::new(settings);
         Box::new(Ilp {
             heuristic,

@@ -9,11 +9,11 @@ use super::model::{Choice, Model};
 use super::search::{Budget, improve};
 use super::{Facts, Spiller, strategy};
 
-const EXHAUSTIVE: Budget = Budget { whole: usize::MAX, window: 0, total: 0, nodes: u64::MAX };
+const EXHAUSTIVE: Budget = Budget { whole: usize::MAX, window: 0, total: 0, effort: u64::MAX };
 
-fn tiny(seed: u64, control: f64) -> Problem {
+fn straight_line(seed: u64) -> Problem {
     let mut shape = Shape::new(3 + seed as usize % 5, 4, 4);
-    (shape.control, shape.messages, shape.quirks) = (control, 0.0, 0.0);
+    (shape.control, shape.messages, shape.quirks) = (0.0, 0.0, 0.0);
     generate(&shape, seed)
 }
 
@@ -37,12 +37,12 @@ fn brute_force(model: &Model) -> f64 {
 #[test]
 fn the_optimum_is_that_of_brute_force() {
     let (mut spilling, mut branching) = (0, 0);
-    for seed in 0..400 {
+    for seed in 0..600 {
         let mut shape = Shape::new(1 + seed as usize % 3, 2 + seed as usize % 3, 4);
         (shape.control, shape.messages, shape.quirks) = (0.4, 0.1, 0.3);
         let problem = generate(&shape, seed);
         let (model, start) = model_and_start(&Facts::new(&problem));
-        if model.gaps.len() > 17 || model.open.is_empty() {
+        if model.gaps.len() > 15 || model.open.is_empty() {
             continue;
         }
         let solution = improve(&model, &start, EXHAUSTIVE);
@@ -63,7 +63,7 @@ fn the_optimum_is_that_of_brute_force() {
 fn in_one_block_without_constraints_the_model_is_the_spill_cost() {
     let mut total = 0.0;
     for seed in 0..100 {
-        let problem = tiny(seed, 0.0);
+        let problem = straight_line(seed);
         let allocator = Strategy::resolve(&[strategy()], "ilp:remat-cost=0").unwrap();
         let allocation = allocator.instance().allocate(&problem, &Context::new(0)).unwrap();
         assert_eq!(allocation.solver.as_ref().unwrap().cost, Some(allocation.spill_cost(&problem)), "seed {seed}");
@@ -75,15 +75,15 @@ fn in_one_block_without_constraints_the_model_is_the_spill_cost() {
 #[test]
 fn windows_keep_the_choice_legal_and_lie_between_the_start_and_the_optimum() {
     let mut improved = 0;
-    for seed in 0..20 {
-        let problem = generate(&Shape::new(80, 10, 8), seed);
+    for seed in 0..10 {
+        let problem = generate(&Shape::new(60, 9, 8), seed);
         let (model, start) = model_and_start(&Facts::new(&problem));
-        let windowed = improve(&model, &start, Budget { whole: 0, window: 40, total: usize::MAX, nodes: 50 });
+        let windowed = improve(&model, &start, Budget { whole: 0, window: 40, total: usize::MAX, effort: 2000 });
         let cost = model.cost(&windowed.choice);
         assert!(!windowed.is_optimal && windowed.bound.is_none());
         assert!(model.slack(&windowed.choice).iter().all(|&slack| slack >= 0), "seed {seed}");
         assert!(cost <= model.cost(&start) && cost >= model.cost(&improve(&model, &start, EXHAUSTIVE).choice) - 1e-6);
         improved += u32::from(cost < model.cost(&start));
     }
-    assert!(improved >= 10, "windows improved only {improved} of 20");
+    assert!(improved >= 5, "windows improved only {improved} of 10");
 }

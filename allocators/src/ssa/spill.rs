@@ -2,6 +2,7 @@
 //! the whole graph, and a choice of what has a slot on entry that keeps fills out of loops.
 //!
 //! An evicted value is released right after its last use, since the slot does it no good from there on.
+//! That holds across blocks too: a value enters one with a slot only if it keeps it until some use.
 
 use std::cmp::Reverse;
 
@@ -54,10 +55,11 @@ impl Spiller {
             stored: EntitySet::new(),
             unused_entrants: ValueSet::default(),
             exits: SecondaryMap::new(),
+            entries: SecondaryMap::new(),
             plan: SpillPlan::default(),
         };
         problem.blocks.keys().for_each(|block| walk.block(block));
-        walk.plan
+        walk.finish()
     }
 }
 
@@ -78,6 +80,8 @@ struct Walk<'a> {
     unused_entrants: ValueSet,
     /// Sorted.
     exits: SecondaryMap<Block, Vec<Value>>,
+    /// The values that enter each block with a slot, sorted, and whether that is known to lead to a use.
+    entries: SecondaryMap<Block, Vec<(Value, bool)>>,
     plan: SpillPlan,
 }
 
@@ -93,11 +97,36 @@ impl Walk<'_> {
         for inst in info.insts().skip(1).filter(|&inst| !matches!(problem.insts[inst].kind, InstKind::Jump { .. })) {
             self.step(inst);
         }
-        for value in entrants.into_iter().filter(|&value| !self.unused_entrants.contains(value)) {
-            self.plan.keep_at_entry(block, value);
-        }
+        let is_read = |value: Value| !self.held.contains(value) || self.touches[value].0 != info.label();
+        let kept = entrants.into_iter().filter(|&value| !self.unused_entrants.contains(value));
+        self.entries[block] =
+            kept.map(|value| (value, is_read(value) || problem.jump_args(block).contains(&value))).collect();
+        self.entries[block].sort_unstable();
         self.exits[block] = self.held.as_slice().to_vec();
         self.exits[block].sort_unstable();
+    }
+
+    /// Keeps at each entry only the values whose slot lasts until a use on some path.
+    fn finish(mut self) -> SpillPlan {
+        let blocks = &self.facts.problem.blocks;
+        let mut useful: Vec<(Block, Value)> = Vec::new();
+        for (block, entrants) in self.entries.iter() {
+            useful.extend(entrants.iter().filter(|entrant| entrant.1).map(|&(value, _)| (block, value)));
+        }
+        while let Some((block, value)) = useful.pop() {
+            self.plan.keep_at_entry(block, value);
+            for &source in blocks[block]
+                .predecessors
+                .iter()
+                .filter(|_| self.facts.problem.values[value].def != blocks[block].label())
+            {
+                if let Ok(index) = self.entries[source].binary_search(&(value, false)) {
+                    self.entries[source][index].1 = true;
+                    useful.push((source, value));
+                }
+            }
+        }
+        self.plan
     }
 
     fn step(&mut self, inst: Inst) {

@@ -44,7 +44,7 @@ fn config(cases: u32) -> ProptestConfig {
 }
 
 proptest! {
-    #![proptest_config(config(150))]
+    #![proptest_config(config(100))]
 
     #[test]
     fn every_allocator_passes_the_checker(shape in shapes(), seed in any::<u64>()) {

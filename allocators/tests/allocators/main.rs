@@ -2,6 +2,7 @@
 
 mod coloring;
 mod generated;
+mod quality;
 
 use genlab_backend::check::check;
 use genlab_backend::problem::{Allocation, Problem};

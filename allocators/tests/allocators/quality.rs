@@ -1,0 +1,93 @@
+//! That the allocators are good as well as right, and that their switches and reports mean what they say.
+
+use genlab_backend::analysis::{Liveness, Pressure};
+use genlab_backend::generate::{Shape, generate};
+use genlab_backend::problem::{Allocation, Edit, Inst, InstKind, Problem, Slot, SlotSet, SolverStatus};
+
+use crate::allocate;
+
+const SPLITTING: [&str; 3] = ["linear-scan", "ssa", "ilp"];
+
+/// Problems whose operands are single values that may lie anywhere.
+fn unconstrained(live: usize, slots: usize) -> impl Iterator<Item = Problem> {
+    let mut shape = Shape::new(80, live, slots);
+    (shape.messages, shape.quirks) = (0.0, 0.0);
+    (0..12).map(move |seed| generate(&shape, seed))
+}
+
+fn total(spec: &str, slots: usize, measure: impl Fn(&Problem, &Allocation) -> f64) -> f64 {
+    unconstrained(10, slots).map(|problem| measure(&problem, &allocate(spec, &problem, 0).unwrap())).sum()
+}
+
+fn spill_cost(problem: &Problem, allocation: &Allocation) -> f64 {
+    allocation.spill_cost(problem)
+}
+
+fn slots_of(allocation: &Allocation, inst: Inst) -> &[Slot] {
+    &allocation.operands[inst.as_u32() as usize]
+}
+
+#[test]
+fn nothing_is_spilled_where_the_pressure_just_fits() {
+    for mut problem in unconstrained(10, 64) {
+        let needed = Pressure::new(&problem, &Liveness::new(&problem)).max() as usize;
+        problem.slots = problem.slots.iter().take(needed + 1).collect();
+        for spec in ["ssa", "ilp"] {
+            assert_eq!(allocate(spec, &problem, 0).unwrap().spill_cost(&problem), 0.0, "{spec}");
+        }
+        assert_eq!(allocate("ilp", &problem, 0).unwrap().solver.unwrap().status, SolverStatus::NotNeeded);
+    }
+}
+
+#[test]
+fn splitting_costs_far_less_than_the_floor() {
+    let floor = total("spill-all", 9, spill_cost);
+    for spec in SPLITTING {
+        let cost = total(spec, 9, spill_cost);
+        assert!(cost > 0.0 && cost < floor / 3.0, "{spec} costs {cost}, and the floor {floor}");
+    }
+    assert!(total("ilp", 9, spill_cost) < total("ssa", 9, spill_cost));
+    assert!(total("linear-scan", 9, spill_cost) < total("linear-scan:hoist=false", 9, spill_cost));
+}
+
+#[test]
+fn the_solver_never_loses_to_its_start_and_claims_no_more_than_it_proved() {
+    for problem in (0..12).map(|seed| generate(&Shape::new(60, 10, 9), seed)) {
+        let start = allocate("ssa", &problem, 0).unwrap();
+        let [whole, windowed, idle] =
+            ["ilp", "ilp:whole=0:window=30", "ilp:whole=0:total=0"].map(|spec| allocate(spec, &problem, 0).unwrap());
+        assert!([&whole, &windowed, &idle].iter().all(|each| each.spill_cost(&problem) <= start.spill_cost(&problem)));
+        let (whole, windowed) = (whole.solver.unwrap(), windowed.solver.unwrap());
+        assert!(whole.bound.unwrap() <= whole.cost.unwrap() && whole.bound.unwrap() <= windowed.cost.unwrap() + 1e-6);
+        assert!(whole.status != SolverStatus::Optimal || (whole.cost.unwrap() - whole.bound.unwrap()).abs() < 1e-6);
+        assert!(windowed.bound.is_none() && windowed.status != SolverStatus::Optimal);
+        assert_eq!(idle.solver.unwrap().status, SolverStatus::Fallback);
+    }
+}
+
+#[test]
+fn each_switch_has_its_effect() {
+    fn remats(_: &Problem, allocation: &Allocation) -> f64 {
+        allocation.edits.iter().filter(|(_, edit)| matches!(edit, Edit::Remat { .. })).count() as f64
+    }
+    fn moves(problem: &Problem, allocation: &Allocation) -> f64 {
+        let copies = problem.insts.iter().filter(|(_, info)| info.kind == InstKind::Copy);
+        let real = copies.filter(|&(inst, _)| slots_of(allocation, inst)[0] != slots_of(allocation, inst)[1]);
+        (real.count() + allocation.edits.len()) as f64
+    }
+    fn conflicts(problem: &Problem, allocation: &Allocation) -> f64 {
+        let pairs = problem.insts.iter().filter(|(_, info)| info.bank_pair.is_some());
+        let slots = pairs.map(|(inst, _)| slots_of(allocation, inst));
+        slots.filter(|at| at[1] != at[2] && problem.banks[at[1].index()] == problem.banks[at[2].index()]).count() as f64
+    }
+    fn slots_used(_: &Problem, allocation: &Allocation) -> f64 {
+        allocation.operands.iter().flatten().copied().collect::<SlotSet>().len() as f64
+    }
+    for name in ["linear-scan", "ssa"] {
+        let with = |setting: &str| format!("{name}:{setting}");
+        assert!(total(name, 8, remats) > 0.0 && total(&with("remat=false"), 8, remats) == 0.0, "{name}");
+        assert!(total(name, 64, moves) < total(&with("coalesce=false"), 64, moves) * 0.7, "{name}");
+        assert!(total(name, 64, conflicts) < total(&with("banks=false"), 64, conflicts), "{name}");
+        assert!(total(&with("order=first-fit"), 64, slots_used) < total(name, 64, slots_used) * 0.7, "{name}");
+    }
+}
