@@ -19,7 +19,8 @@ macro_rules! vello {
     }};
 }
 
-/// The suites `cases`, `kernels` and `vello`, sorted by suite and name. Those in GLSL need the front end's `glsl` feature.
+/// The suites `cases`, `kernels` and `vello`, sorted by suite and name.
+/// Those in GLSL need the front end's `glsl` feature.
 pub fn builtin() -> Vec<ShaderFile> {
     let cases = embed!("cases":
         "live200_divergent_branch.comp", "long_block_wide_state.comp", "loop_exit_live_after.comp",

@@ -30,11 +30,11 @@ impl Dispatch {
     }
 
     /// A random shape of exactly `count` workgroups.
-    pub fn shape(&self, mut count: u32, dice: &mut Dice) -> [u32; 3] {
-        let mut groups = [1; 3];
+    pub fn shape(&self, count: u32, dice: &mut Dice) -> [u32; 3] {
+        let (mut groups, mut rest) = ([1; 3], count);
         for factor in 2..=count {
-            while count.is_multiple_of(factor) {
-                count /= factor;
+            while rest.is_multiple_of(factor) {
+                rest /= factor;
                 groups[*dice.pick(&self.axes).unwrap_or(&0)] *= factor;
             }
         }

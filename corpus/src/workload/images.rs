@@ -30,7 +30,7 @@ fn shape(info: &ImageInfo, side: u32) -> ImageShape {
     ImageShape { dimension: info.dimension, arrayed: info.arrayed, extent, layers, levels: 1, format }
 }
 
-/// An image whose rows are runs of one colour with noise on top; both the runs and the noise vary in size between images.
+/// An image whose rows are runs of one colour with noise on top. Runs and noise vary between images.
 pub fn random(info: &ImageInfo, side: u32, dice: &mut Dice) -> Image {
     let mut image = Image::zeroed(shape(info, side)).expect("its size has been checked");
     let format = image.shape().format;

@@ -104,12 +104,12 @@ impl<'a> Mutator<'a> {
 
     /// Mostly a branch that keeps lanes from code that did not run, or that few of them ran.
     fn branch(&mut self) -> Option<&'a Branch> {
-        let (branches, executions) = (&self.subject.guide.branches, &self.outcome.executions);
+        let (branches, visitors) = (&self.subject.guide.branches, &self.outcome.trace.visitors);
         let invocations = u64::from(self.outcome.trace.groups) * u64::from(self.subject.dispatch.invocations);
-        let enough = self.dice.of([1, 1, 1, invocations / 2, 0]);
-        let starved: Vec<usize> = (0..executions.len()).filter(|&at| executions[at] < enough).collect();
+        let enough = self.dice.of([1, 1, 1, invocations * 3 / 4, 0]);
+        let starved: Vec<usize> = (0..visitors.len()).filter(|&at| visitors[at] < enough).collect();
         let Some(&target) = self.dice.pick(&starved) else { return self.dice.pick(branches) };
-        let frontier = executions[..target].iter().rposition(|&lanes| lanes >= enough).map_or(0, |last| last + 1);
+        let frontier = visitors[..target].iter().rposition(|&lanes| lanes >= enough).map_or(0, |last| last + 1);
         // Inner branches come first.
         let guards: Vec<&Branch> = branches.iter().filter(|branch| branch.guards.contains(&frontier)).collect();
         near_start(&guards, self.dice).copied()

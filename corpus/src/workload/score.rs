@@ -3,9 +3,9 @@
 use genlab_ir::Reference;
 use genlab_semantics::Resources;
 
-use super::Subject;
 use super::candidate::Candidate;
 use super::trace::Trace;
+use super::{Subject, dispatch};
 
 /// What a whole dispatch should cost at most, in lane-steps, since every cell of an experiment simulates it.
 pub const COST_BUDGET: u64 = 6_000_000;
@@ -14,14 +14,15 @@ const NARROWEST_THREAD: u64 = 8;
 /// More runs of an instruction by each invocation than this earn nothing.
 const ENOUGH_ITERATIONS: f64 = 8.0;
 
-const ACTIVITY_WEIGHT: f64 = 0.35;
+const ACTIVITY_WEIGHT: f64 = 0.5;
 const ITERATION_WEIGHT: f64 = 0.1;
 const BOUNDS_WEIGHT: f64 = 0.2;
 const ORDINARY_WEIGHT: f64 = 0.1;
 const OUTPUT_WEIGHT: f64 = 0.2;
 /// Cheap runs leave the search more trials, and experiments more time.
 const THRIFT_WEIGHT: f64 = 0.04;
-const FULL_DISPATCH_WEIGHT: f64 = 0.15;
+const AFFORDABLE_WEIGHT: f64 = 0.15;
+const FILL_WEIGHT: f64 = 0.1;
 const WITHIN_BUDGET_WEIGHT: f64 = 0.3;
 
 /// A finished run of some or all of a candidate's workgroups.
@@ -30,39 +31,45 @@ pub struct Outcome {
     pub score: f64,
     pub coverage: f64,
     pub activity: f64,
+    /// The share of the subslice that the dispatch fills.
+    pub fill: f64,
     pub lane_steps: u64,
     pub steps: u64,
     /// How many such workgroups the budget pays for, from one to those that fill the subslice.
     pub affordable: u32,
-    pub executions: Vec<u64>,
     pub trace: Trace,
 }
 
 impl Outcome {
-    pub fn new(subject: &Subject, candidate: &Candidate, reference: Reference, trace: Trace) -> Self {
+    pub fn new(subject: &Subject, candidate: &Candidate, reference: &Reference, trace: Trace) -> Self {
         let (coverage, lane_steps, steps) = (reference.coverage(), reference.lane_steps(), reference.steps);
         let invocations = f64::from(trace.groups) * f64::from(subject.dispatch.invocations);
-        let mean = |term: fn(f64) -> f64| {
-            let sum: f64 = reference.executions.iter().map(|&lanes| term(lanes as f64 / invocations)).sum();
-            sum / reference.executions.len().max(1) as f64
+        // The mean of a term, given the share of invocations that ran an instruction and how often those did.
+        let mean = |term: fn(f64, f64) -> f64| {
+            let ran = trace.visitors.iter().zip(&reference.executions).filter(|&(&visitors, _)| visitors > 0);
+            let terms =
+                ran.map(|(&visitors, &runs)| term(visitors as f64 / invocations, runs as f64 / visitors as f64));
+            terms.fold(0.0, |sum, term| sum + term) / trace.visitors.len().max(1) as f64
         };
-        let activity = mean(|runs| runs.min(1.0));
+        let activity = mean(|share, _| share);
         let outputs = useful_outputs(subject, &candidate.workload.resources, &reference.resources);
         let cost = lane_steps.max(steps * NARROWEST_THREAD);
         let groups_in_budget = COST_BUDGET as f64 * f64::from(trace.groups) / cost as f64;
         let wanted = subject.dispatch.wanted;
+        let affordable = (groups_in_budget as u32).clamp(1, wanted);
+        let fill = f64::from(dispatch::count(candidate.workload.groups).min(affordable)) / f64::from(wanted);
 
         // Square roots reward the first steps away from zero, which are the hardest to find.
         let score = coverage
-            + ACTIVITY_WEIGHT * mean(|runs| runs.min(1.0).sqrt())
-            + ITERATION_WEIGHT * mean(|runs| ((runs - 1.0) / (ENOUGH_ITERATIONS - 1.0)).clamp(0.0, 1.0).sqrt())
+            + ACTIVITY_WEIGHT * mean(|share, _| share.sqrt())
+            + ITERATION_WEIGHT * mean(|share, runs| share * ((runs - 1.0) / (ENOUGH_ITERATIONS - 1.0)).min(1.0).sqrt())
             + coverage * (BOUNDS_WEIGHT * trace.in_bounds.share() + ORDINARY_WEIGHT * trace.ordinary.share())
             + OUTPUT_WEIGHT * (outputs as f64 / invocations).min(1.0).sqrt()
             + THRIFT_WEIGHT * (1.0 - f64::from(wanted) / groups_in_budget).max(0.0)
-            + FULL_DISPATCH_WEIGHT * (groups_in_budget / f64::from(wanted)).min(1.0)
+            + FILL_WEIGHT * fill
+            + AFFORDABLE_WEIGHT * (groups_in_budget / f64::from(wanted)).min(1.0)
             + WITHIN_BUDGET_WEIGHT * groups_in_budget.min(1.0);
-        let affordable = (groups_in_budget as u32).clamp(1, wanted);
-        Outcome { score, coverage, activity, lane_steps, steps, affordable, executions: reference.executions, trace }
+        Outcome { score, coverage, activity, fill, lane_steps, steps, affordable, trace }
     }
 }
 

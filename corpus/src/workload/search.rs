@@ -43,8 +43,8 @@ struct Scored {
 impl Scored {
     /// Whether little is left to gain.
     fn is_settled(&self) -> bool {
-        let Outcome { coverage, activity, trace, .. } = &self.outcome;
-        *coverage >= 0.95 && *activity >= 0.7 && trace.in_bounds.share() >= 0.9
+        let Outcome { coverage, activity, fill, trace, .. } = &self.outcome;
+        *coverage >= 0.95 && *activity >= 0.7 && *fill >= 0.5 && trace.in_bounds.share() >= 0.9
     }
 }
 
@@ -139,14 +139,20 @@ impl Search<'_> {
     }
 
     /// Gives a candidate the number of workgroups that it can afford, if it is far from that.
-    fn refit(&mut self, mut scored: Scored) -> Option<Scored> {
+    fn refit(&mut self, scored: Scored) -> Option<Scored> {
         let (count, affordable) = (dispatch::count(scored.candidate.workload.groups), scored.outcome.affordable);
         let can_fill = affordable == self.subject.dispatch.wanted && count < affordable;
         if !can_fill && (count..count + count.div_ceil(2)).contains(&affordable) {
             return Some(scored);
         }
-        scored.candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
-        self.trial(scored.candidate, trial_limit(self.subject, &scored.outcome), usize::MAX)
+        let mut candidate = scored.candidate.clone();
+        candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
+        let refitted = self.trial(candidate, trial_limit(self.subject, &scored.outcome), usize::MAX);
+        if affordable < count {
+            return refitted;
+        }
+        // More workgroups may all fail a bounds check, until a later change raises the bound.
+        refitted.filter(|refitted| refitted.outcome.score > scored.outcome.score).or(Some(scored))
     }
 
     /// Runs a few workgroups. A run that is cut off beyond `breadth` gets more steps while they take it further.
@@ -207,7 +213,7 @@ impl Search<'_> {
         self.spent += candidate.total_bytes() / BYTES_PER_STEP + self.subject.guide.kinds.len() as u64;
         self.spent += result.as_ref().map_or(limit, |reference| reference.steps);
         match result {
-            Ok(reference) => Ok(Outcome::new(self.subject, candidate, reference, tracer.trace)),
+            Ok(reference) => Ok(Outcome::new(self.subject, candidate, &reference, tracer.trace)),
             Err(fault) => {
                 self.last_fault = Some(fault);
                 Err(Box::new(tracer.trace))

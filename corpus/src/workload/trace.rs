@@ -1,4 +1,4 @@
-//! What the search notes while a candidate runs. It looks at one lane of each instruction, a different one each time.
+//! What the search notes while a candidate runs. It samples operands in one lane of each instruction.
 
 use genlab_ir::{Event, InstKind, Observer, Space};
 use genlab_semantics::{Image, Op};
@@ -54,6 +54,8 @@ impl Samples {
 pub struct Trace {
     /// For each instruction.
     pub samples: Vec<Samples>,
+    /// For each instruction, how many invocations ran it at all. A few that loop must not pass for many.
+    pub visitors: Vec<u64>,
     pub in_bounds: Tally,
     /// Float arithmetic on numbers other than zero, infinity and NaN.
     pub ordinary: Tally,
@@ -75,6 +77,8 @@ pub struct Tracer<'a> {
     layout: &'a Layout,
     /// The workgroups to run, if not all.
     only: Option<&'a [[u32; 3]]>,
+    /// For each thread of this workgroup and each instruction, the lanes that have run it.
+    visited: Vec<u32>,
     sizes: Vec<u32>,
     images: Vec<&'a Image>,
     noise: u32,
@@ -83,11 +87,13 @@ pub struct Tracer<'a> {
 impl<'a> Tracer<'a> {
     pub fn new(subject: &'a Subject, candidate: &'a Candidate, only: Option<&'a [[u32; 3]]>) -> Self {
         let layout = &subject.layout;
-        let samples = vec![Samples::default(); subject.guide.kinds.len()];
+        let instructions = subject.guide.kinds.len();
+        let (samples, visitors) = (vec![Samples::default(); instructions], vec![0; instructions]);
         Tracer {
-            trace: Trace { samples, reach: vec![0; layout.blocks.len()], ..Trace::default() },
+            trace: Trace { samples, visitors, reach: vec![0; layout.blocks.len()], ..Trace::default() },
             layout,
             only,
+            visited: Vec::new(),
             sizes: layout.blocks.iter().map(|block| candidate.bytes(block).len() as u32).collect(),
             images: layout.images.iter().map(|info| &candidate.workload.resources.images[&info.binding]).collect(),
             noise: 1,
@@ -100,6 +106,20 @@ impl<'a> Tracer<'a> {
         self.noise = self.noise.wrapping_mul(747_796_405).wrapping_add(2_891_336_453);
         let start = self.noise >> 27;
         ((start + event.mask.rotate_right(start).trailing_zeros()) % 32) as usize
+    }
+
+    #[inline]
+    fn visit(&mut self, event: &Event) {
+        let instructions = self.trace.visitors.len();
+        let at = event.thread * instructions + event.index;
+        if at >= self.visited.len() {
+            self.visited.resize((event.thread + 1) * instructions, 0);
+        }
+        let newcomers = event.mask & !self.visited[at];
+        if newcomers != 0 {
+            self.visited[at] |= newcomers;
+            self.trace.visitors[event.index] += u64::from(newcomers.count_ones());
+        }
     }
 
     fn access(&mut self, event: &Event, space: Space) {
@@ -128,6 +148,7 @@ impl<'a> Tracer<'a> {
 impl Observer for Tracer<'_> {
     #[inline]
     fn before(&mut self, event: &Event) {
+        self.visit(event);
         match event.kind {
             InstKind::Arith(Op::FAdd | Op::FMul | Op::FMad) => {
                 let lane = self.lane(event);
@@ -149,6 +170,7 @@ impl Observer for Tracer<'_> {
     fn admits(&mut self, group: [u32; 3]) -> bool {
         let admitted = self.only.is_none_or(|only| only.contains(&group));
         self.trace.groups += u32::from(admitted);
+        self.visited.clear();
         admitted
     }
 }

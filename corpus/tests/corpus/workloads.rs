@@ -28,6 +28,15 @@ fn the_whole_dispatch_passes_a_bounds_check_and_a_magic_number() {
 }
 
 #[test]
+fn a_few_invocations_that_loop_do_not_count_as_many() {
+    let found = find(&format!(
+        "compute 64; buffer0; {GLOBAL_ID}; %few = ult %id, 224
+         if %few {{ loop (%i = 0) {{ %next = iadd %i, 1; %done = uge %i, 99; if %done {{ break }}; continue %next }} }}"
+    ));
+    assert_eq!(found.activity, (6.0 + 2.0 * 0.25) / 8.0);
+}
+
+#[test]
 fn buffers_grow_to_hold_what_is_read() {
     let found = find(&format!("compute 64; buffer0; {GLOBAL_ID}; %far = shl %id, 9; store buffer0 %far, %at"));
     assert_eq!(found.in_bounds, 1.0);

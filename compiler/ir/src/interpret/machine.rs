@@ -117,7 +117,8 @@ impl<'a, const W: usize> Machine<'a, W> {
                 Action::Inst { kind, index } => {
                     let (index, (operands, results)) = (index as usize, arguments.split_at(step.operands.into()));
                     self.executions[index] += active;
-                    observer.before(&Event { index, kind, mask, operands, file: self.file.as_flattened(), width: W });
+                    let (number, file) = (thread.first_index as usize / W, self.file.as_flattened());
+                    observer.before(&Event { index, kind, thread: number, mask, operands, file, width: W });
                     match kind {
                         InstKind::Arith(op) => arithmetic::run(op, &mut self.file, arguments, mask),
                         InstKind::Barrier => return Ok(Pause::Barrier),

@@ -87,6 +87,8 @@ pub struct Event<'a> {
     /// Its place in [`Reference::executions`].
     pub index: usize,
     pub kind: InstKind,
+    /// The number of the thread in its workgroup.
+    pub thread: usize,
     /// A bit for each active lane.
     pub mask: u32,
     operands: &'a [u32],

@@ -29,11 +29,12 @@
 //! |---|---|
 //! | `compute X [Y [Z]]` | 1 |
 //! | `bufferN [uniform\|readonly\|writable] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE]` | writable, `@0.N`, `[u32]` |
-//! | `imageN [texels\|1d\|2d\|3d\|cube] [array] [float\|int\|uint] [storage] [FORMAT] ["name"] [@...]` | 2d, float, `@1.N` |
+//! | `imageN [SHAPE] [array] [float\|int\|uint] [storage] [FORMAT] ["name"] [@...]` | 2d, float, `@1.N` |
 //! | `samplerN ["name"] [@...]` | `@2.N` |
 //! | `push : TYPE`, `shared BYTES`, `varN DWORDS`, `constants A, B, ...` | none |
 //! | `values COUNT` | one more than the highest value |
 //!
+//! A shape is `texels`, `1d`, `2d`, `3d` or `cube`.
 //! A type is `f32`, `i16`, `u8` and so on, `[TYPE [x LENGTH] [stride BYTES]]`, or
 //! `{["name"] OFFSET: TYPE, ...}`. Values are numbered (`%7`) or named (`%sum`); names are given
 //! the numbers above those. Constants are written `7`, `-1`, `0xff`, `0.5`, `true` or `false`.
