@@ -93,10 +93,11 @@ impl Unroller<'_> {
                     Node::Inst(inst @ Inst { kind: InstKind::Arith(op), .. }) => {
                         self.known.insert(inst.results[0], self.evaluate(*op, &inst.operands));
                     }
-                    Node::If(branch) if branch.then.exit.kind == ExitKind::Break => {
-                        if self.constant(branch.condition) == Some(TRUE) {
-                            return Some(End { iterations, position });
-                        }
+                    Node::If(branch)
+                        if branch.then.exit.kind == ExitKind::Break
+                            && self.constant(branch.condition) == Some(TRUE) =>
+                    {
+                        return Some(End { iterations, position });
                     }
                     _ => {}
                 }
