@@ -3,11 +3,13 @@
 mod builtin;
 mod discover;
 mod file;
+mod generate;
 mod hash;
 mod workload;
 
 pub use builtin::builtin;
 pub use discover::{DiscoverError, discover};
 pub use file::{LoadError, ShaderFile};
+pub use generate::Shape;
 pub use hash::workload_hash;
 pub use workload::{Found, STEP_LIMIT, WorkloadError, find_workload};

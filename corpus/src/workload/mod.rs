@@ -6,7 +6,7 @@
 //! than time, and uses only exactly rounded arithmetic, so every machine finds the same workload.
 
 mod candidate;
-mod dice;
+pub(crate) mod dice;
 mod dispatch;
 mod guide;
 mod images;
