@@ -27,7 +27,8 @@ impl Selector<'_> {
             None => Message::UntypedRead { surface, simd, components: first_components(inst.results.len()) },
         };
         let access = self.memory(space).map_or(Access::None, Access::Read);
-        self.send(message, access, &inst.results, &self.raw_all(&inst.operands), &[]);
+        let address = self.address(inst.operands[0], width);
+        self.send(message, access, &inst.results, &[address], &[]);
         // A narrow read leaves the dword's upper bytes undefined.
         let Some(bytes) = narrow_bytes(width) else { return };
         let item = self.raw(Operand::Value(inst.results[0])).typed(if bytes == 1 { Type::UB } else { Type::UW });
@@ -36,12 +37,21 @@ impl Selector<'_> {
     }
 
     pub(super) fn store(&mut self, space: Space, width: Width, inst: &ir::Inst) {
-        let (surface, simd, srcs) = (self.surface(space), self.message_simd(), self.raw_all(&inst.operands));
+        let (surface, simd, data) = (self.surface(space), self.message_simd(), self.raw_all(&inst.operands[1..]));
         let message = match narrow_bytes(width) {
             Some(bytes) => Message::ByteScatteredWrite { surface, simd, bytes },
-            None => Message::UntypedWrite { surface, simd, components: first_components(srcs.len() - 1) },
+            None => Message::UntypedWrite { surface, simd, components: first_components(data.len()) },
         };
-        self.send(message, self.write_access(space), &[], &srcs[..1], &srcs[1..]);
+        let address = self.address(inst.operands[0], width);
+        self.send(message, self.write_access(space), &[], &[address], &data);
+    }
+
+    /// The IR ignores address bits below the width. So do dword messages, but not byte-scattered ones.
+    fn address(&mut self, address: Operand, width: Width) -> Src {
+        if width != Width::Word || self.is_even(address) {
+            return self.raw(address);
+        }
+        self.compute(Op::Alu(Alu::new(Opcode::And, Type::UD)), [self.raw(address), Src::immediate(!1)])
     }
 
     pub(super) fn atomic(&mut self, space: Space, op: AtomicOp, inst: &ir::Inst) {

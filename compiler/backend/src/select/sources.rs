@@ -90,7 +90,6 @@ impl<'a> Definitions<'a> {
                         | Ceil
                         | Trunc
                         | RoundEven
-                        | Fract
                         | Rcp
                         | Sqrt
                         | Rsq
@@ -169,6 +168,17 @@ impl Selector<'_> {
     /// Whether a logic instruction gives the operand, which can set a flag as it does so.
     fn is_logic(&self, operand: Operand) -> bool {
         matches!(self.definitions.arithmetic(operand), Some((Op::And | Op::Or | Op::Xor, _)))
+    }
+
+    /// Whether the operand is plainly a multiple of two.
+    pub(super) fn is_even(&self, operand: Operand) -> bool {
+        match (operand, self.definitions.arithmetic(operand)) {
+            (Operand::Const(bits), _) => bits % 2 == 0,
+            (_, Some((Op::Shl, &[_, Operand::Const(shift)]))) => shift % 32 != 0,
+            (_, Some((Op::IMul | Op::And, &[_, factor @ Operand::Const(_)]))) => self.is_even(factor),
+            (_, Some((Op::IAdd, &[base, offset @ Operand::Const(_)]))) => self.is_even(offset) && self.is_even(base),
+            _ => false,
+        }
     }
 
     /// The operand as an unsigned byte or word of another value, if it is one.
