@@ -1,0 +1,97 @@
+use genlab_backend::strategy::{Allocator, Configured, Scheduler, Strategy};
+use genlab_backend::{Compiled, Config, Error, Selected, compile, select};
+use genlab_corpus::{STEP_LIMIT, builtin};
+use genlab_frontend::{Language, Module, ReadOptions, Specialization};
+use genlab_ir::{OptimiseOptions, Shader, interpret, optimise};
+use genlab_isa::{Device, Simd};
+use genlab_semantics::{Binding, Buffer, Workload};
+use genlab_simulator::{Options, Stats, simulate};
+
+#[derive(Clone)]
+pub struct Cell {
+    pub device: Device,
+    pub simd: Simd,
+    pub grf: u32,
+    pub allocator: Configured<dyn Allocator>,
+    pub scheduler: Configured<dyn Scheduler>,
+    pub post_scheduler: Configured<dyn Scheduler>,
+}
+
+impl Cell {
+    pub fn new(simd: Simd, grf: u32, allocator: &str, scheduler: &str) -> Self {
+        Cell {
+            device: Device::gen9(),
+            simd,
+            grf,
+            allocator: Strategy::resolve(&genlab_allocators::builtin(), allocator).unwrap(),
+            scheduler: Strategy::resolve(&genlab_schedulers::builtin(), scheduler).unwrap(),
+            post_scheduler: Strategy::resolve(&genlab_schedulers::builtin_post(), "latency").unwrap(),
+        }
+    }
+
+    pub fn config(&self) -> Config<'_> {
+        Config {
+            device: &self.device,
+            grf: self.grf,
+            scheduler: self.scheduler.instance(),
+            allocator: self.allocator.instance(),
+            post_scheduler: self.post_scheduler.instance(),
+            seed: 0,
+        }
+    }
+
+    pub fn select(&self, shader: &Shader) -> Selected {
+        select(shader, &self.device, self.simd).unwrap()
+    }
+
+    pub fn compile(&self, shader: &Shader) -> Result<Compiled, Error> {
+        compile(&self.select(shader), &self.config())
+    }
+
+    /// Compiles and simulates a shader, and compares what it wrote with the reference.
+    pub fn run(&self, shader: &Shader, workload: &Workload) -> Result<(Compiled, Stats), String> {
+        let context =
+            |cause: String| format!("SIMD{} {} {} {}: {cause}", self.simd, self.grf, self.allocator, self.scheduler);
+        let compiled = self.compile(shader).map_err(|error| context(format!("{error:?}")))?;
+        let expected = interpret(shader, workload, self.simd.lanes().into(), STEP_LIMIT).unwrap();
+        let run = simulate(&compiled.kernel, workload, &self.device, &Options::default());
+        let run = run.map_err(|fault| context(fault.to_string()))?;
+        match run.resources.first_difference(&expected.resources) {
+            Some(difference) => Err(context(difference)),
+            None => Ok((compiled, run.stats)),
+        }
+    }
+}
+
+fn import(module: &Module, optimised: bool) -> Shader {
+    let mut shader = module.import(&module.entry_points()[0].name, &Specialization::default()).unwrap();
+    if optimised {
+        optimise(&mut shader, &OptimiseOptions::default());
+    }
+    shader
+}
+
+pub fn from_wgsl(source: &str, optimised: bool) -> Shader {
+    import(
+        &Module::from_bytes("test.wgsl", source.as_bytes(), Language::Wgsl, &ReadOptions::default()).unwrap(),
+        optimised,
+    )
+}
+
+/// The built-in shaders whose names start with `prefix`, optimised.
+pub fn builtin_shaders(prefix: &str) -> impl Iterator<Item = (String, Shader)> {
+    let files = builtin().into_iter().filter(move |file| file.name.starts_with(prefix));
+    files.map(|file| (file.name.clone(), import(&file.load(&ReadOptions::default()).unwrap(), true)))
+}
+
+/// Two workgroups, with the given buffers in set 0.
+pub fn workload(buffers: impl IntoIterator<Item = Buffer>) -> Workload {
+    let mut workload = Workload { groups: [2, 1, 1], ..Workload::default() };
+    workload.resources.buffers.extend((0..).map(|binding| Binding { set: 0, binding, element: 0 }).zip(buffers));
+    workload
+}
+
+pub fn noise(seed: u32, dwords: u32) -> Buffer {
+    let mix = |x: u32| (x ^ (x >> 15)).wrapping_mul(0x2c1b_3c6d);
+    Buffer::from_dwords((0..dwords).map(|index| mix(mix(index.wrapping_add(mix(seed).wrapping_add(1))))))
+}

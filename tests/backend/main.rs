@@ -1,0 +1,7 @@
+//! The backend from IR to simulated machine code, against the reference interpreter.
+
+mod corruption;
+mod generated;
+mod harness;
+mod machine_code;
+mod operations;
