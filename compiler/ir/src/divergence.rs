@@ -50,8 +50,13 @@ impl Divergence {
         for node in &region.nodes {
             match node {
                 Node::Inst(inst) => {
-                    let divergent =
-                        differs_by_lane(inst.kind) || inst.operands.iter().any(|&operand| self.is_divergent(operand));
+                    let divergent = match inst.kind {
+                        InstKind::Ballot | InstKind::Reduce { cluster: 0, .. } => false,
+                        InstKind::Shuffle => self.is_divergent(inst.operands[1]),
+                        kind => {
+                            differs_by_lane(kind) || inst.operands.iter().any(|&operand| self.is_divergent(operand))
+                        }
+                    };
                     for &result in &inst.results {
                         self.mark(result, divergent);
                     }
@@ -115,11 +120,23 @@ impl Divergence {
 
 /// Whether lanes can get different results from equal operands.
 fn differs_by_lane(kind: InstKind) -> bool {
-    matches!(
-        kind,
-        InstKind::System(SystemValue::LocalIndex)
-            | InstKind::Atomic { .. }
-            | InstKind::ImageAtomic { .. }
-            | InstKind::LoadVariable(_)
-    )
+    use SystemValue::{FrontFacing, SubgroupSize, ThreadCount, ThreadIndex, WorkgroupCount, WorkgroupId};
+    match kind {
+        InstKind::System(value) => !matches!(
+            value,
+            WorkgroupId(_) | WorkgroupCount(_) | ThreadIndex | ThreadCount | SubgroupSize | FrontFacing
+        ),
+        InstKind::Sample { mode, .. } => mode.takes_derivatives(),
+        InstKind::Atomic { .. }
+        | InstKind::ImageAtomic { .. }
+        | InstKind::LoadVariable(_)
+        | InstKind::Input(_)
+        | InstKind::Interpolate { .. }
+        | InstKind::VertexInput { .. }
+        | InstKind::IsHelper
+        | InstKind::Derivative { .. }
+        | InstKind::Scan { .. }
+        | InstKind::Reduce { .. } => true,
+        _ => false,
+    }
 }

@@ -12,13 +12,16 @@ pub struct Memory {
     pub global: bool,
     pub shared: bool,
     pub variable: Option<Variable>,
+    /// The output records, and which pixels are live.
+    pub outputs: bool,
 }
 
 impl Memory {
-    pub const NONE: Memory = Memory { global: false, shared: false, variable: None };
+    pub const NONE: Memory = Memory { global: false, shared: false, variable: None, outputs: false };
     const GLOBAL: Memory = Memory { global: true, ..Memory::NONE };
     const SHARED: Memory = Memory { shared: true, ..Memory::NONE };
-    const VISIBLE_TO_OTHERS: Memory = Memory { global: true, shared: true, variable: None };
+    const VISIBLE_TO_OTHERS: Memory = Memory { global: true, shared: true, ..Memory::NONE };
+    const OUTPUTS: Memory = Memory { outputs: true, ..Memory::NONE };
 
     fn of(space: Space, interface: &Interface) -> Memory {
         match space {
@@ -35,6 +38,7 @@ impl Memory {
     pub fn overlaps(self, other: Memory) -> bool {
         (self.global && other.global)
             || (self.shared && other.shared)
+            || (self.outputs && other.outputs)
             || (self.variable.is_some() && self.variable == other.variable)
     }
 }
@@ -76,12 +80,27 @@ impl InstKind {
         let writes = |writes| Effects { writes, ..Effects::PURE };
         let updates = |memory| Effects { reads: memory, writes: memory, convergent: false };
         let private = |variable| Memory { variable: Some(variable), ..Memory::NONE };
+        let across_lanes = Effects { convergent: true, ..Effects::PURE };
         match self {
+            InstKind::Sample { mode, .. } if mode.takes_derivatives() => across_lanes,
+            InstKind::Derivative { .. }
+            | InstKind::Ballot
+            | InstKind::Shuffle
+            | InstKind::Scan { .. }
+            | InstKind::Reduce { .. } => across_lanes,
+            // Lanes may stop for good at these, so earlier stores stay before them.
+            InstKind::WriteOutput | InstKind::WriteTarget(_) | InstKind::Demote => {
+                Effects { reads: Memory { global: true, ..Memory::OUTPUTS }, ..writes(Memory::OUTPUTS) }
+            }
+            InstKind::IsHelper => reads(Memory::OUTPUTS),
             InstKind::Arith(_)
+            | InstKind::Input(_)
+            | InstKind::Interpolate { .. }
+            | InstKind::VertexInput { .. }
             | InstKind::System(_)
             | InstKind::BufferSize(_)
             | InstKind::Fetch(_)
-            | InstKind::SampleLod { .. }
+            | InstKind::Sample { .. }
             | InstKind::ImageSize(_) => Effects::PURE,
             InstKind::Load { space, .. } => reads(Memory::of(space, interface)),
             InstKind::Store { space, .. } => writes(Memory::of(space, interface)),

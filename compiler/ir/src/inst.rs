@@ -27,7 +27,10 @@ pub struct Inst {
 /// What an instruction does. Each variant lists `operands -> results`.
 ///
 /// An image's coordinates are [`ImageInfo::coordinates`](crate::ImageInfo::coordinates) operands,
-/// the array layer last.
+/// the array layer last. `Fetch` and `Sample` may leave off results at the end that nothing reads.
+///
+/// The inputs and outputs of graphics stages are in slots of four dwords. An input is numbered by
+/// its dword: four times the slot plus the component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum InstKind {
     /// `the operation's operands -> result`.
@@ -49,8 +52,9 @@ pub enum InstKind {
     StoreVariable(Variable),
     /// `integer coordinates, level -> r, g, b, a` of a sampled image.
     Fetch(ImageId),
-    /// `float coordinates, level of detail -> r, g, b, a`.
-    SampleLod { image: ImageId, sampler: SamplerId },
+    /// `float coordinates, reference if it compares, the mode's operands -> r, g, b, a`.
+    /// A comparison gives its result in r, or in all four for a gather. `offset` is in texels, from -8 to 7.
+    Sample { image: ImageId, sampler: SamplerId, mode: SampleMode, compare: bool, offset: [i8; 3] },
     /// `level -> width, height, depth or layers, levels`, as `Image::query` gives them.
     ImageSize(ImageId),
     /// `integer coordinates -> r, g, b, a` of a storage image.
@@ -63,6 +67,71 @@ pub enum InstKind {
     Barrier,
     /// Completes earlier accesses to buffers and images, or only to shared memory, before later ones.
     Fence { global: bool },
+    /// `-> dword` of a vertex attribute or a flat fragment input.
+    Input(u32),
+    /// `-> float`: a fragment input at the pixel's centre, as `float::plane` gives it.
+    Interpolate { input: u32, perspective: bool },
+    /// `-> 4 dwords` of a geometry shader's input.
+    VertexInput { vertex: u32, slot: u32 },
+    /// `slot number, 4 or 8 dwords ->`. Writes the invocation's output record; a slot beyond it is dropped.
+    /// A vertex or geometry shader ends in one whose slot is constant.
+    WriteOutput,
+    /// `r, g, b, a, perhaps depth ->` for the lanes that are live: covered and not demoted.
+    /// A fragment shader ends in the one for target 0.
+    WriteTarget(u32),
+    /// `condition ->`. The lanes where it holds stop being live, but keep running as helpers.
+    Demote,
+    /// `-> condition`: the lane is not live now. Stores and atomics do not ask that themselves.
+    IsHelper,
+    /// `float -> float`: right minus left, or lower minus upper, in the quad. A coarse one is taken in
+    /// the top row or left column. An inactive lane counts as 0.
+    Derivative { y: bool, fine: bool },
+    /// `condition -> a bit for each active lane where it holds`.
+    Ballot,
+    /// `value, lane -> value` of that lane, modulo the SIMD width; 0 if it is inactive.
+    Shuffle,
+    /// `value -> value`, combined with those of the lanes below; inactive ones hold the operation's
+    /// `identity`. The order is Sklansky's: for s = 1, 2, 4 and so on, each lane with bit s set takes
+    /// `op(the last lane of the lower half of its 2s lanes, itself)`. An exclusive scan first shifts
+    /// the lanes up by one.
+    Scan { op: Op, exclusive: bool },
+    /// `value -> value` that a scan of `cluster` lanes, or of all for 0, leaves in the last of them.
+    Reduce { op: Op, cluster: u32 },
+}
+
+/// How a sample finds its level, and what it gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum SampleMode {
+    Implicit,
+    /// Takes a bias.
+    Bias,
+    /// Takes a level of detail.
+    Lod,
+    /// Takes d/dx of each spatial coordinate, then d/dy of each.
+    Gradients,
+    /// That component of four texels.
+    Gather(u8),
+    /// Likewise, and takes integer x and y offsets, of which the low six bits count, signed.
+    GatherOffset(u8),
+    /// Gives the clamped level, the unclamped level of detail, and two zeros.
+    QueryLod,
+}
+
+impl SampleMode {
+    /// Whether it takes coarse derivatives of the coordinates. One that involves an inactive lane is zero.
+    pub fn takes_derivatives(self) -> bool {
+        matches!(self, SampleMode::Implicit | SampleMode::Bias | SampleMode::QueryLod)
+    }
+
+    /// How many operands it takes for an image with that many coordinates before the layer.
+    pub fn operands(self, spatial: usize) -> usize {
+        match self {
+            SampleMode::Implicit | SampleMode::Gather(_) | SampleMode::QueryLod => 0,
+            SampleMode::Bias | SampleMode::Lod => 1,
+            SampleMode::GatherOffset(_) => 2,
+            SampleMode::Gradients => 2 * spatial,
+        }
+    }
 }
 
 /// Memory with byte addresses.
@@ -104,4 +173,26 @@ pub enum SystemValue {
     WorkgroupId(u8),
     /// Along axis 0, 1 or 2.
     WorkgroupCount(u8),
+    /// The thread's number in its workgroup.
+    ThreadIndex,
+    /// The threads of a workgroup.
+    ThreadCount,
+    LaneIndex,
+    /// The SIMD width.
+    SubgroupSize,
+    VertexIndex,
+    InstanceIndex,
+    /// Of a geometry shader.
+    PrimitiveId,
+    /// Of a geometry shader.
+    InvocationId,
+    /// An integer.
+    PixelX,
+    /// An integer.
+    PixelY,
+    Depth,
+    /// Clip-space w, the reciprocal of `gl_FragCoord.w`.
+    W,
+    /// A condition.
+    FrontFacing,
 }

@@ -1,7 +1,7 @@
 //! What a shader needs from outside: its stage and the resources that its entry point uses.
 
 use cranelift_entity::{PrimaryMap, entity_impl};
-use genlab_semantics::{Binding, Dimension, Format, Numeric};
+use genlab_semantics::{Binding, Dimension, DrawStage, Format, Numeric};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct BufferId(u32);
@@ -28,10 +28,9 @@ pub struct Interface {
 }
 
 impl Interface {
-    /// The invocations of one workgroup along each axis.
+    /// The invocations of one workgroup along each axis. Graphics stages count as having one.
     pub fn workgroup_size(&self) -> [u32; 3] {
-        let Stage::Compute { workgroup_size } = self.stage;
-        workgroup_size
+        if let Stage::Compute { workgroup_size } = self.stage { workgroup_size } else { [1; 3] }
     }
 
     /// The invocations of one workgroup.
@@ -40,9 +39,67 @@ impl Interface {
     }
 }
 
+/// The graphics stages list their inputs by slot.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Stage {
-    Compute { workgroup_size: [u32; 3] },
+    Compute {
+        workgroup_size: [u32; 3],
+    },
+    Vertex {
+        inputs: Vec<Varying>,
+        output_slots: u32,
+    },
+    /// `vertices` are those of an input primitive.
+    Geometry {
+        inputs: Vec<Varying>,
+        vertices: u32,
+        invocations: u32,
+        output_slots: u32,
+    },
+    /// There is at least one target.
+    Fragment {
+        inputs: Vec<Varying>,
+        targets: u32,
+    },
+}
+
+impl Stage {
+    pub fn name(&self) -> &'static str {
+        match self {
+            Stage::Compute { .. } => "compute",
+            Stage::Vertex { .. } => "vertex",
+            Stage::Geometry { .. } => "geometry",
+            Stage::Fragment { .. } => "fragment",
+        }
+    }
+
+    pub fn inputs(&self) -> &[Varying] {
+        match self {
+            Stage::Compute { .. } => &[],
+            Stage::Vertex { inputs, .. } | Stage::Geometry { inputs, .. } | Stage::Fragment { inputs, .. } => inputs,
+        }
+    }
+
+    /// What a draw needs to know of a graphics stage.
+    pub fn draw(&self) -> Option<DrawStage> {
+        match *self {
+            Stage::Compute { .. } => None,
+            Stage::Vertex { output_slots, .. } => Some(DrawStage::Vertex { output_slots }),
+            Stage::Geometry { invocations, output_slots, .. } => {
+                Some(DrawStage::Geometry { invocations, output_slots })
+            }
+            Stage::Fragment { targets, .. } => Some(DrawStage::Fragment { targets }),
+        }
+    }
+}
+
+/// A slot of four input dwords.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Varying {
+    pub name: String,
+    pub numeric: Numeric,
+    /// Not interpolated.
+    pub flat: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -122,6 +179,11 @@ impl ImageInfo {
             Dimension::Cube if self.storage => 3,
             Dimension::D3 | Dimension::Cube => 3 + layer,
         }
+    }
+
+    /// How many coordinates of a sample come before the layer.
+    pub fn spatial_coordinates(&self) -> usize {
+        self.coordinates() - usize::from(self.arrayed)
     }
 }
 

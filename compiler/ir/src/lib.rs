@@ -13,9 +13,10 @@ mod verify;
 
 pub use divergence::Divergence;
 pub use effects::{Effects, Memory};
-pub use inst::{Inst, InstKind, Operand, Space, SystemValue, Width};
+pub use inst::{Inst, InstKind, Operand, SampleMode, Space, SystemValue, Width};
 pub use interface::{
     BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, Interface, Member, SamplerId, SamplerInfo, Stage,
+    Varying,
 };
 pub use interpret::{Event, Fault, Observer, Program, Reference, interpret};
 pub use optimise::{OptimiseOptions, optimise};

@@ -49,6 +49,12 @@ impl std::fmt::Display for Simd {
 pub enum Stage {
     /// Lane L of thread T is invocation T x width + L. The workgroup ID is in r0.1, r0.6 and r0.7.
     Compute { workgroup_size: [u32; 3] },
+    /// Eight vertices to a thread, each with an output record of that many 16-byte slots.
+    Vertex { output_slots: u32 },
+    /// Eight primitives to a thread, and a thread for each of their invocations.
+    Geometry { invocations: u32, output_slots: u32 },
+    /// Quads of one triangle; bit 15 of r0.0 is set for a back face. Render targets are not among the surfaces.
+    Fragment { targets: u32 },
 }
 
 /// A descriptor of the shader's interface.
@@ -93,6 +99,9 @@ impl From<Resource> for Surface {
 }
 
 /// What a part of the register file holds when a thread starts.
+///
+/// What the graphics stages get fills whole GRFs. An `input` is four times its slot plus its
+/// component, and `half` is 0 for lanes 0 to 15 and 1 for the rest.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum PayloadContent {
     /// `length` bytes of the push constants from `offset` on; zero beyond those supplied.
@@ -119,6 +128,45 @@ pub enum PayloadContent {
     /// A word per lane: the local invocation ID along an axis (0 to 2).
     LocalIds {
         axis: u8,
+    },
+    /// A dword per lane that names its output record.
+    UrbHandles,
+    /// A dword per lane.
+    Attribute {
+        input: u32,
+    },
+    /// A dword per lane.
+    VertexIndex,
+    /// A dword per lane.
+    InstanceIndex,
+    /// A dword per lane.
+    PrimitiveId,
+    /// A dword per lane.
+    InvocationId,
+    /// A dword per lane that names the inputs of one vertex of its primitive.
+    VertexHandles {
+        vertex: u32,
+    },
+    /// The 16-bit x and y of each quad in dwords 2 to 5, and the coverage mask in both words of dword 7.
+    PixelHeader {
+        half: u8,
+    },
+    /// A GRF each of u and v for eight lanes, then above SIMD8 the same for the next eight.
+    Barycentrics {
+        perspective: bool,
+        half: u8,
+    },
+    /// A float per lane.
+    Depth {
+        half: u8,
+    },
+    /// A float per lane.
+    W {
+        half: u8,
+    },
+    /// The a, b, 0 and c of that input and of the next.
+    Planes {
+        first_input: u32,
     },
 }
 

@@ -41,6 +41,12 @@ pub fn lerp(from: f32, to: f32, weight: f32) -> f32 {
     weight.mul_add(to, (1.0 - weight) * from)
 }
 
+/// `a * u + b * v + c`, as the `pln` instruction computes it.
+#[inline]
+pub fn plane(a: f32, b: f32, c: f32, u: f32, v: f32) -> f32 {
+    b.mul_add(v, a.mul_add(u, c))
+}
+
 /// The nearest half-precision number, in the low 16 bits.
 #[inline]
 pub fn to_half(value: f32) -> u32 {

@@ -100,6 +100,10 @@ impl Format {
         self.layout().1.len()
     }
 
+    pub(crate) fn is_unorm(self) -> bool {
+        matches!(self.layout().0, Encoding::Unorm)
+    }
+
     pub fn numeric(self) -> Numeric {
         match self.layout().0 {
             Encoding::Uint => Numeric::Unsigned,

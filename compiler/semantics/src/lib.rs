@@ -5,17 +5,22 @@
 
 mod atomic;
 mod buffer;
+mod cube;
+mod draw;
 pub mod float;
 mod format;
 mod image;
+mod level;
 mod op;
 mod sample;
 mod workload;
 
 pub use atomic::AtomicOp;
 pub use buffer::Buffer;
+pub use draw::{Batch, Draw, DrawStage, DrawThread, Pixel, Primitive, Quad, Triangle, Vertex};
 pub use format::{Format, Numeric, UnknownFormat};
 pub use image::{Dimension, Image, ImageError, ImageShape};
-pub use op::{FALSE, Op, TRUE};
-pub use sample::{Filter, Sampler, Wrap};
+pub use level::LevelSource;
+pub use op::{FALSE, Op, TRUE, identity};
+pub use sample::{Comparison, Filter, SampleKind, SampleRequest, Sampler, Wrap};
 pub use workload::{Binding, Resources, Workload};

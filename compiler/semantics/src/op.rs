@@ -187,3 +187,18 @@ impl Op {
         }
     }
 }
+
+/// What inactive lanes count as when an operation runs across a subgroup; `None` if it cannot.
+pub fn identity(op: Op) -> Option<u32> {
+    Some(match op {
+        Op::IAdd | Op::FAdd | Op::UMax | Op::Or | Op::Xor => 0,
+        Op::IMul => 1,
+        Op::FMul => 1f32.to_bits(),
+        Op::UMin | Op::And => u32::MAX,
+        Op::SMin => i32::MAX.cast_unsigned(),
+        Op::SMax => i32::MIN.cast_unsigned(),
+        Op::FMin => f32::INFINITY.to_bits(),
+        Op::FMax => f32::NEG_INFINITY.to_bits(),
+        _ => return None,
+    })
+}

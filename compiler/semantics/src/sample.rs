@@ -2,7 +2,8 @@
 //!
 //! Weights keep full single precision, where hardware has 8 bits. Integer formats are never filtered.
 
-use crate::{Dimension, Image, Numeric, float};
+use crate::cube::{FACE_AXES, project};
+use crate::{Dimension, Image, LevelSource, Numeric, float};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Filter {
@@ -21,6 +22,20 @@ pub enum Wrap {
     Clamp,
 }
 
+/// How a reference must relate to a texel's depth for the comparison to give 1.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Never,
+    Less,
+    Equal,
+    #[default]
+    LessOrEqual,
+    Greater,
+    NotEqual,
+    GreaterOrEqual,
+    Always,
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Sampler {
     /// Between texels, for both magnification and minification.
@@ -29,6 +44,61 @@ pub struct Sampler {
     pub mip_filter: Filter,
     /// Along every axis. Cubes ignore it.
     pub wrap: Wrap,
+    /// For samples that come with a reference.
+    pub comparison: Comparison,
+}
+
+/// What a sample gives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SampleKind {
+    /// The filtered texel. With a reference, the filtered comparison, 0, 0 and 1.
+    Filter,
+    /// One component, or with a reference the comparison, of the four texels that a linear filter
+    /// would read in level 0: lower left, lower right, upper right, upper left.
+    Gather(u8),
+    /// The level that would be read, the level of detail before clamping, and two zeros.
+    QueryLod,
+}
+
+/// One lane's sample. Dwords are the bits of floats.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SampleRequest {
+    /// Normalised, or a direction for a cube; an array's layer follows them. The rest are ignored.
+    pub coordinates: [u32; 4],
+    pub level: LevelSource,
+    /// Compared with each texel's first channel before filtering.
+    pub reference: Option<u32>,
+    /// In texels of the level that is read. Cubes ignore it.
+    pub offset: [i32; 3],
+    pub kind: SampleKind,
+}
+
+impl SampleRequest {
+    /// A filtered sample at an explicit level of detail, with nothing else.
+    pub fn at_lod(coordinates: [u32; 4], lod: u32) -> Self {
+        let level = LevelSource::Explicit(lod);
+        SampleRequest { coordinates, level, reference: None, offset: [0; 3], kind: SampleKind::Filter }
+    }
+
+    /// The offset that a gather's per-lane operands give: their low six bits, signed.
+    pub fn gather_offset(x: u32, y: u32) -> [i32; 3] {
+        [x, y, 0].map(|bits| (bits << 26).cast_signed() >> 26)
+    }
+}
+
+impl Comparison {
+    fn holds(self, reference: f32, depth: f32) -> bool {
+        match self {
+            Comparison::Never => false,
+            Comparison::Less => reference < depth,
+            Comparison::Equal => reference == depth,
+            Comparison::LessOrEqual => reference <= depth,
+            Comparison::Greater => reference > depth,
+            Comparison::NotEqual => reference != depth,
+            Comparison::GreaterOrEqual => reference >= depth,
+            Comparison::Always => true,
+        }
+    }
 }
 
 impl Wrap {
@@ -49,19 +119,6 @@ struct Point {
     layer: u32,
 }
 
-/// For each face of a cube, the axis and sign of the direction that its s and t follow.
-/// Face `f` looks along axis `f / 2`, backwards if `f` is odd.
-const FACE_AXES: [[(usize, i8); 2]; 6] =
-    [[(2, -1), (1, -1)], [(2, 1), (1, -1)], [(0, 1), (2, 1)], [(0, 1), (2, -1)], [(0, 1), (1, -1)], [(0, -1), (1, -1)]];
-
-/// The face that a direction points at, and where on it, from 0 to 1. Ties prefer z, then y.
-fn project(direction: [f64; 3]) -> (usize, [f64; 2]) {
-    let [x, y, z] = direction.map(f64::abs);
-    let major = if z >= x && z >= y { 2 } else { usize::from(y >= x) };
-    let face = 2 * major + usize::from(direction[major] < 0.0);
-    (face, FACE_AXES[face].map(|(axis, sign)| 0.5 * f64::from(sign) * direction[axis] / direction[major].abs() + 0.5))
-}
-
 /// Splits a position into the whole step at or below it and the rest. NaN counts as 0.
 fn split(position: f32) -> (i64, f32) {
     let whole = position.floor();
@@ -79,32 +136,39 @@ fn blend(weight: f32, mut texel: impl FnMut(u32) -> [u32; 4]) -> [u32; 4] {
 }
 
 impl Image {
-    /// Samples at an explicit level of detail. `coordinates` and `lod` are the bits of floats.
-    /// The coordinates are normalised, or a direction for a cube; an array's layer follows them.
-    pub fn sample_lod(&self, sampler: &Sampler, coordinates: [u32; 4], lod: u32) -> [u32; 4] {
-        self.sample_lod_observed(sampler, coordinates, lod, &mut |_| {})
+    pub fn sample(&self, sampler: &Sampler, request: &SampleRequest) -> [u32; 4] {
+        self.sample_observed(sampler, request, &mut |_| {})
     }
 
-    /// Likewise, and tells `observe` the [`offset`](Self::offset) of each texel that is read.
-    pub fn sample_lod_observed(
+    /// Samples, and tells `observe` the [`offset`](Self::offset) of each texel that is read.
+    pub fn sample_observed(
         &self,
         sampler: &Sampler,
-        coordinates: [u32; 4],
-        lod: u32,
+        request: &SampleRequest,
         observe: &mut dyn FnMut(usize),
     ) -> [u32; 4] {
         let shape = self.shape();
-        let sampler = match shape.format.numeric() {
+        let sampler = &match shape.format.numeric() {
             Numeric::Float => *sampler,
-            _ => Sampler { wrap: sampler.wrap, ..Sampler::default() },
+            _ => Sampler { filter: Filter::Nearest, mip_filter: Filter::Nearest, ..*sampler },
         };
-        let point = self.locate(coordinates.map(f32::from_bits));
-        let lod = float::min(float::max(f32::from_bits(lod), 0.0), (shape.levels - 1) as f32);
+        let coordinates = request.coordinates.map(f32::from_bits);
+        let point = self.locate(coordinates);
+        let unclamped = request.level.lod(shape, coordinates);
+        let lod = float::min(float::max(unclamped, 0.0), (shape.levels - 1) as f32);
         let (level, weight) = match sampler.mip_filter {
             Filter::Nearest => ((lod - 0.5).ceil() as i64, 0.0),
             Filter::Linear => split(lod),
         };
-        blend(weight, |step| Level { image: self, level: level as u32 + step, observe }.sample(&sampler, &point))
+        match request.kind {
+            SampleKind::Filter => blend(weight, |step| {
+                Level { image: self, level: level as u32 + step, sampler, request, observe }.filter(&point)
+            }),
+            SampleKind::Gather(component) => {
+                Level { image: self, level: 0, sampler, request, observe }.gather(&point, component)
+            }
+            SampleKind::QueryLod => [level as f32 + weight, unclamped, 0.0, 0.0].map(float::bits),
+        }
     }
 
     fn locate(&self, coordinates: [f32; 4]) -> Point {
@@ -124,30 +188,58 @@ impl Image {
 struct Level<'a> {
     image: &'a Image,
     level: u32,
+    sampler: &'a Sampler,
+    request: &'a SampleRequest,
     observe: &'a mut dyn FnMut(usize),
 }
 
 impl Level<'_> {
-    fn sample(&mut self, sampler: &Sampler, point: &Point) -> [u32; 4] {
+    fn filter(&mut self, point: &Point) -> [u32; 4] {
+        let filter = self.sampler.filter;
+        let corner = self.corner(point, filter);
+        let mut texel = |steps| self.texel(&corner, steps, point.layer, filter);
+        blend(corner[2].1, |k| blend(corner[1].1, |j| blend(corner[0].1, |i| texel([i, j, k]))))
+    }
+
+    fn gather(&mut self, point: &Point, component: u8) -> [u32; 4] {
+        let corner = self.corner(point, Filter::Linear);
+        let component = if self.request.reference.is_some() { 0 } else { usize::from(component % 4) };
+        [[0, 1, 0], [1, 1, 0], [1, 0, 0], [0, 0, 0]]
+            .map(|steps| self.texel(&corner, steps, point.layer, Filter::Linear)[component])
+    }
+
+    /// Along each axis, the first texel that a filter reads and the weight of the next.
+    fn corner(&self, point: &Point, filter: Filter) -> [(i64, f32); 3] {
         let dimension = self.image.shape().dimension;
         let extent = self.image.shape().level_extent(self.level);
+        let offset = if dimension == Dimension::Cube { [0; 3] } else { self.request.offset };
         let mut corner = [(0, 0.0); 3];
         for axis in 0..dimension.axes() {
             let position = point.position[axis] * extent[axis] as f32;
-            corner[axis] = match sampler.filter {
+            let (texel, weight) = match filter {
                 Filter::Nearest => (split(position).0, 0.0),
                 Filter::Linear => split(position - 0.5),
             };
+            corner[axis] = (texel + i64::from(offset[axis]), weight);
         }
-        let mut texel = |steps: [u32; 3]| {
-            let at: [i64; 3] = std::array::from_fn(|axis| corner[axis].0 + i64::from(steps[axis]));
-            match (dimension, sampler.filter) {
-                (Dimension::Cube, Filter::Linear) => self.seamless_texel([at[0], at[1]], point.layer),
-                (Dimension::Cube, Filter::Nearest) => self.wrapped_texel(Wrap::Clamp, at, point.layer),
-                _ => self.wrapped_texel(sampler.wrap, at, point.layer),
-            }
-        };
-        blend(corner[2].1, |k| blend(corner[1].1, |j| blend(corner[0].1, |i| texel([i, j, k]))))
+        corner
+    }
+
+    fn texel(&mut self, corner: &[(i64, f32); 3], steps: [u32; 3], layer: u32, filter: Filter) -> [u32; 4] {
+        let at: [i64; 3] = std::array::from_fn(|axis| corner[axis].0 + i64::from(steps[axis]));
+        match (self.image.shape().dimension, filter) {
+            (Dimension::Cube, Filter::Linear) => self.seamless_texel([at[0], at[1]], layer),
+            (Dimension::Cube, Filter::Nearest) => self.wrapped_texel(Wrap::Clamp, at, layer),
+            _ => self.wrapped_texel(self.sampler.wrap, at, layer),
+        }
+    }
+
+    /// A texel as the filter sees it: compared with the reference, if there is one.
+    fn compared(&self, texel: [u32; 4]) -> [u32; 4] {
+        let Some(reference) = self.request.reference.map(f32::from_bits) else { return texel };
+        let reference = if self.image.shape().format.is_unorm() { float::saturate(reference) } else { reference };
+        let holds = self.sampler.comparison.holds(reference, f32::from_bits(texel[0]));
+        [f32::from(holds), 0.0, 0.0, 1.0].map(f32::to_bits)
     }
 
     fn wrapped_texel(&mut self, wrap: Wrap, at: [i64; 3], layer: u32) -> [u32; 4] {
@@ -159,15 +251,18 @@ impl Level<'_> {
         }
         coordinates[axes] = layer;
         self.image.offset(coordinates, self.level).into_iter().for_each(&mut *self.observe);
-        self.image.fetch(coordinates, self.level)
+        self.compared(self.image.fetch(coordinates, self.level))
     }
 
     /// A texel of a cube's face, or of the neighbouring face if it lies over the edge.
-    /// Beyond a corner it is the mean of the three texels that meet there.
+    /// Beyond a corner it is the mean of the three texels that meet there, or for integers this face's own.
     fn seamless_texel(&mut self, at: [i64; 2], layer: u32) -> [u32; 4] {
         let size = self.image.shape().level_extent(self.level)[0];
         let inner = at.map(|texel| i64::from(Wrap::Clamp.apply(texel, size)));
         if at[0] != inner[0] && at[1] != inner[1] {
+            if self.image.shape().format.numeric() != Numeric::Float {
+                return self.seamless_texel(inner, layer);
+            }
             let [a, b, c] = [inner, [at[0], inner[1]], [inner[0], at[1]]]
                 .map(|at| self.seamless_texel(at, layer).map(f32::from_bits));
             return std::array::from_fn(|channel| float::bits((a[channel] + b[channel] + c[channel]) / 3.0));

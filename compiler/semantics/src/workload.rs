@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::{Buffer, Image, Sampler};
+use crate::{Buffer, Draw, Image, Sampler};
 
 /// Where a resource is bound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -31,14 +31,16 @@ impl fmt::Display for Binding {
     }
 }
 
-/// One dispatch and its inputs.
+/// One dispatch or draw, and its inputs.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Workload {
-    /// The number of workgroups along x, y and z.
+    /// The number of workgroups along x, y and z. Only compute shaders read it.
     pub groups: [u32; 3],
     /// Push constants. Bytes beyond these read as zero.
     pub push: Vec<u8>,
     pub resources: Resources,
+    /// Only the graphics stages read it.
+    pub draw: Draw,
 }
 
 /// What is bound to a shader. A combined image and sampler has the same binding in both maps.
@@ -47,6 +49,8 @@ pub struct Resources {
     pub buffers: BTreeMap<Binding, Buffer>,
     pub images: BTreeMap<Binding, Image>,
     pub samplers: BTreeMap<Binding, Sampler>,
+    /// Empty in a workload. A draw replaces it by a zeroed record for each invocation, and fills those.
+    pub outputs: Buffer,
 }
 
 impl Resources {
@@ -63,6 +67,10 @@ impl Resources {
             .or_else(|| map_difference("image", &self.images, &other.images, images))
             .or_else(|| {
                 map_difference("sampler", &self.samplers, &other.samplers, |a, b| format!("is {a:?} against {b:?}"))
+            })
+            .or_else(|| {
+                let (ours, theirs) = (self.outputs.bytes(), other.outputs.bytes());
+                (ours != theirs).then(|| format!("the output {}", byte_difference(ours, theirs)))
             })
     }
 }

@@ -24,11 +24,16 @@ fn ramp(shape: ImageShape) -> Image {
 }
 
 fn red(image: &Image, sampler: Sampler, coordinates: [f32; 4], lod: f32) -> f32 {
-    f32::from_bits(image.sample_lod(&sampler, floats(coordinates), lod.to_bits())[0])
+    f32::from_bits(image.sample(&sampler, &SampleRequest::at_lod(floats(coordinates), lod.to_bits()))[0])
 }
 
-const NEAREST: Sampler = Sampler { filter: Filter::Nearest, mip_filter: Filter::Nearest, wrap: Wrap::Clamp };
-const LINEAR: Sampler = Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, wrap: Wrap::Clamp };
+const NEAREST: Sampler = Sampler {
+    filter: Filter::Nearest,
+    mip_filter: Filter::Nearest,
+    wrap: Wrap::Clamp,
+    comparison: Comparison::LessOrEqual,
+};
+const LINEAR: Sampler = Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, ..NEAREST };
 
 #[test]
 fn buffer_items_are_aligned_and_bounded() {

@@ -34,7 +34,8 @@ impl Candidate {
             this.resize(layout, index, block.initial_bytes, dice);
         }
         this.paint_images(layout, images::INITIAL_SIDE, dice);
-        let sampler = Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, wrap: Wrap::Repeat };
+        let sampler =
+            Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, wrap: Wrap::Repeat, ..Sampler::default() };
         this.workload.resources.samplers = layout.samplers.iter().map(|&binding| (binding, sampler)).collect();
         this
     }

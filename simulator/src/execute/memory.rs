@@ -172,6 +172,7 @@ impl Memory {
             buffers: self.buffers.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
             images: self.images.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
             samplers: workload.resources.samplers.clone(),
+            outputs: Buffer::default(),
         }
     }
 }

@@ -58,7 +58,9 @@ impl<'a> Dispatch<'a> {
         device: &Device,
         options: &Options,
     ) -> Result<Self, Cause> {
-        let Stage::Compute { workgroup_size } = kernel.stage;
+        let Stage::Compute { workgroup_size } = kernel.stage else {
+            return Err(Cause::Unsupported("graphics stages".into()));
+        };
         let group_size = workgroup_size.into_iter().fold(1, u32::saturating_mul);
         let threads = group_size.div_ceil(kernel.simd.lanes().into());
         if threads == 0 {

@@ -37,7 +37,9 @@ pub(super) fn load(
     index: u32,
     registers: &mut Registers,
 ) -> Result<(), Cause> {
-    let Stage::Compute { workgroup_size } = kernel.stage;
+    let Stage::Compute { workgroup_size } = kernel.stage else {
+        return Err(Cause::Unsupported("graphics stages".into()));
+    };
     let lanes = u32::from(kernel.simd.lanes());
     for entry in &kernel.payload {
         let mut copy = |bytes: &[u8], offset: u32, length: u32| {
@@ -63,6 +65,7 @@ pub(super) fn load(
                 let id = |lane: usize| (index * lanes + lane as u32) / stride % size;
                 fill(registers, entry.at, 2 * lanes as usize, |byte| Some(id(byte / 2).to_le_bytes()[byte % 2]))
             }
+            _ => Err(Cause::Unsupported("graphics stages".into())),
         }?;
     }
     Ok(())

@@ -100,13 +100,14 @@ impl Selector<'_> {
             InstKind::BufferSize(buffer) => self.buffer_size(buffer, inst),
             InstKind::LoadVariable(variable) | InstKind::StoreVariable(variable) => self.private(variable, inst),
             InstKind::Fetch(image) => self.fetch(image, inst),
-            InstKind::SampleLod { image, sampler } => self.sample_lod(image, sampler, inst),
+            InstKind::Sample { image, sampler, .. } => self.sample_lod(image, sampler, inst),
             InstKind::ImageSize(image) => self.image_size(image, inst),
             InstKind::ImageLoad(image) => self.image_load(image, inst),
             InstKind::ImageStore(image) => self.image_store(image, inst),
             InstKind::ImageAtomic { image, op } => self.image_atomic(image, op, inst),
             InstKind::Barrier => self.barrier(),
             InstKind::Fence { global } => self.fence(global),
+            kind => unreachable!("`{kind}` was refused"),
         }
     }
 

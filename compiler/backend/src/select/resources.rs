@@ -19,10 +19,26 @@ pub(super) struct Resources {
     threads: u32,
 }
 
+fn can_select(kind: genlab_ir::InstKind) -> bool {
+    use genlab_ir::InstKind::*;
+    use genlab_ir::SystemValue::*;
+    match kind {
+        System(value) => matches!(value, LocalIndex | WorkgroupId(_) | WorkgroupCount(_)),
+        Sample { mode, compare, offset, .. } => (mode, compare, offset) == (genlab_ir::SampleMode::Lod, false, [0; 3]),
+        Ballot | Shuffle | Scan { .. } | Reduce { .. } => false,
+        _ => true,
+    }
+}
+
 impl Resources {
     /// Fails if the device cannot run the shader at this width.
     pub(super) fn new(shader: &Shader, device: &Device, simd: Simd) -> Result<Self, Error> {
-        let IrStage::Compute { workgroup_size } = shader.interface.stage;
+        let IrStage::Compute { workgroup_size } = shader.interface.stage else {
+            return Err(Error::Unsupported(format!("{} shaders", shader.interface.stage.name())));
+        };
+        if let Some(inst) = shader.body.instructions().into_iter().find(|inst| !can_select(inst.kind)) {
+            return Err(Error::Unsupported(format!("the instruction `{}`", inst.kind)));
+        }
         let invocations = workgroup_size.iter().fold(1, |product: u32, &size| product.saturating_mul(size));
         let (threads, most) = (invocations.div_ceil(simd.lanes().into()), device.max_threads_per_workgroup);
         if threads > most {

@@ -43,6 +43,7 @@ impl Selector<'_> {
                 let thread = Src::of(self.payload(PayloadContent::ThreadIndex));
                 self.interleave(thread)
             }
+            _ => unreachable!("{value:?} was refused"),
         });
     }
 

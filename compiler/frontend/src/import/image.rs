@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use genlab_ir::{ImageId, ImageInfo, InstKind, Operand, SamplerId};
+use genlab_ir::{ImageId, ImageInfo, InstKind, Operand, SampleMode, SamplerId};
 use genlab_semantics::{Binding, Dimension, Format, Numeric};
 use spirv::{Dim, ImageOperands, Op};
 
@@ -216,7 +216,11 @@ impl Importer<'_> {
             operands.iter_mut().for_each(|coordinate| *coordinate = self.builder.fmul(*coordinate, scale));
         }
         operands.push(self.scalar(extras.level.ok_or_else(|| invalid("no level of detail is given"))?, Class::Float)?);
-        self.texel(inst, InstKind::SampleLod { image, sampler }, &operands)
+        self.texel(
+            inst,
+            InstKind::Sample { image, sampler, mode: SampleMode::Lod, compare: false, offset: [0; 3] },
+            &operands,
+        )
     }
 
     pub(super) fn image_query(&self, inst: &Instruction) -> Result<Vec<Operand>> {

@@ -112,14 +112,14 @@ impl Renaming {
             | Atomic { space: Space::Buffer(buffer), .. }
             | BufferSize(buffer) => *buffer = BufferId::from_u32(self.buffers[buffer.as_u32() as usize]),
             Fetch(image)
-            | SampleLod { image, .. }
+            | Sample { image, .. }
             | ImageSize(image)
             | ImageLoad(image)
             | ImageStore(image)
             | ImageAtomic { image, .. } => *image = ImageId::from_u32(self.images[image.as_u32() as usize]),
             _ => {}
         }
-        if let SampleLod { sampler, .. } = &mut kind {
+        if let Sample { sampler, .. } = &mut kind {
             *sampler = SamplerId::from_u32(self.samplers[sampler.as_u32() as usize]);
         }
         kind

@@ -153,7 +153,8 @@ fn images_and_samplers() {
     );
     let image = |format, texels: &[u32]| Image::new(ImageShape::plain(4, 2, format), bytes(texels)).unwrap();
     let ramp = image(Format::R32F, &[0.0, 10.0, 20.0, 30.0, 40.0, 50.0, 60.0, 70.0].map(f32::to_bits));
-    let sampler = Sampler { filter: Filter::Linear, mip_filter: Filter::Nearest, wrap: Wrap::Clamp };
+    let sampler =
+        Sampler { filter: Filter::Linear, mip_filter: Filter::Nearest, wrap: Wrap::Clamp, ..Sampler::default() };
     let (at, mut workload) = (|binding| Binding::new(0, binding), workload(&[], 5));
     workload.resources.images.extend([
         (at(2), ramp.clone()),

@@ -2,12 +2,15 @@
 
 use std::mem;
 
-use genlab_semantics::{FALSE, Workload};
+use genlab_semantics::{Draw, DrawStage, Workload};
 
 use super::flatten::{Action, Code};
+use super::graphics::Graphics;
 use super::memory::{Access, Memory};
-use super::{Event, Fault, Observer, Program, Reference, arithmetic, lanes};
+use super::{Event, Fault, Observer, Program, Reference, across_lanes, arithmetic, lanes, true_lanes};
 use crate::{InstKind, SystemValue};
+
+const VERIFIED: &str = "only graphics stages have this instruction";
 
 /// What a thread keeps while it waits at a barrier.
 #[derive(Default)]
@@ -32,6 +35,9 @@ pub struct Machine<'a, const W: usize> {
     invocations: u32,
     groups: [u32; 3],
     group: [u32; 3],
+    draw: Option<(&'a Draw, DrawStage)>,
+    /// Of the running thread of a draw.
+    graphics: Option<Graphics<'a>>,
     memory: Memory,
     /// The registers of the running thread, then the literals.
     file: Vec<[u32; W]>,
@@ -41,7 +47,7 @@ pub struct Machine<'a, const W: usize> {
 }
 
 impl<'a, const W: usize> Machine<'a, W> {
-    pub fn new(program: &'a Program, workload: &Workload, max_steps: u64) -> Result<Self, Fault> {
+    pub fn new(program: &'a Program, workload: &'a Workload, max_steps: u64) -> Result<Self, Fault> {
         let code = &program.code;
         let mut file = vec![[0; W]; code.registers];
         file.extend(code.literals.iter().map(|&bits| [bits; W]));
@@ -50,6 +56,8 @@ impl<'a, const W: usize> Machine<'a, W> {
             invocations: program.interface.invocations(),
             groups: workload.groups,
             group: [0; 3],
+            draw: program.interface.stage.draw().map(|stage| (&workload.draw, stage)),
+            graphics: None,
             memory: Memory::bind(program, workload)?,
             file,
             executions: vec![0; code.instructions],
@@ -59,6 +67,26 @@ impl<'a, const W: usize> Machine<'a, W> {
     }
 
     pub fn dispatch(mut self, observer: &mut impl Observer) -> Result<Reference, Fault> {
+        match self.draw {
+            Some((draw, stage)) => self.draw_threads(draw, stage, observer)?,
+            None => self.workgroups(observer)?,
+        }
+        Ok(Reference { resources: self.memory.into_resources(), steps: self.steps, executions: self.executions })
+    }
+
+    fn draw_threads(&mut self, draw: &'a Draw, stage: DrawStage, observer: &mut impl Observer) -> Result<(), Fault> {
+        let mut thread = Thread::default();
+        for (number, dealt) in (0..).zip(draw.threads(stage, W as u32)) {
+            if observer.admits([number, 0, 0]) {
+                self.graphics = Some(Graphics::new(stage, dealt));
+                thread.start(self.code, 0, dealt.enabled());
+                self.resume(&mut thread, observer)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn workgroups(&mut self, observer: &mut impl Observer) -> Result<(), Fault> {
         let mut threads: Vec<Thread<W>> = Vec::new();
         threads.resize_with((self.invocations as usize).div_ceil(W), Thread::default);
         let [width, height, depth] = if self.groups.contains(&0) { [0; 3] } else { self.groups };
@@ -72,18 +100,14 @@ impl<'a, const W: usize> Machine<'a, W> {
                 }
             }
         }
-        Ok(Reference { resources: self.memory.into_resources(), steps: self.steps, executions: self.executions })
+        Ok(())
     }
 
     fn workgroup(&mut self, threads: &mut [Thread<W>], observer: &mut impl Observer) -> Result<(), Fault> {
         self.memory.clear_shared();
         for (thread, first_index) in threads.iter_mut().zip((0..).step_by(W)) {
             let live = (self.invocations - first_index).min(W as u32);
-            (thread.first_index, thread.step, thread.mask) = (first_index, 0, u32::MAX >> (32 - live));
-            thread.waiting.resize(self.code.mask_slots, 0);
-            thread.saved_registers.clear();
-            thread.private.clear();
-            thread.private.resize(self.code.private_dwords as usize, [0; W]);
+            thread.start(self.code, first_index, u32::MAX >> (32 - live));
         }
         loop {
             let mut ended = 0;
@@ -128,15 +152,11 @@ impl<'a, const W: usize> Machine<'a, W> {
                 Action::Copy => self.copy(arguments[0] as usize, arguments[1] as usize, mask),
                 Action::End => return Ok(Pause::End),
                 action => {
-                    thread.branch(action, || self.true_lanes(arguments[0] as usize));
+                    thread.branch(action, || true_lanes(&self.file[arguments[0] as usize]));
                     active = thread.mask.count_ones().into();
                 }
             }
         }
-    }
-
-    fn true_lanes(&self, register: usize) -> u32 {
-        self.file[register].iter().enumerate().fold(0, |mask, (lane, &bits)| mask | u32::from(bits != FALSE) << lane)
     }
 
     fn copy(&mut self, from: usize, to: usize, mask: u32) {
@@ -154,6 +174,11 @@ impl<'a, const W: usize> Machine<'a, W> {
                     SystemValue::LocalIndex => std::array::from_fn(|lane| thread.first_index + lane as u32),
                     SystemValue::WorkgroupId(axis) => [self.group[usize::from(axis)]; W],
                     SystemValue::WorkgroupCount(axis) => [self.groups[usize::from(axis)]; W],
+                    SystemValue::ThreadIndex => [thread.first_index / W as u32; W],
+                    SystemValue::ThreadCount => [self.invocations.div_ceil(W as u32); W],
+                    SystemValue::LaneIndex => std::array::from_fn(|lane| lane as u32),
+                    SystemValue::SubgroupSize => [W as u32; W],
+                    _ => self.graphics.as_ref().expect(VERIFIED).system_value(value),
                 }
             }
             InstKind::LoadVariable(variable) | InstKind::StoreVariable(variable) => {
@@ -166,12 +191,35 @@ impl<'a, const W: usize> Machine<'a, W> {
                     }
                 }
             }
+            InstKind::Derivative { .. }
+            | InstKind::Ballot
+            | InstKind::Shuffle
+            | InstKind::Scan { .. }
+            | InstKind::Reduce { .. } => across_lanes::run(kind, Access { file, operands, results, mask: thread.mask }),
+            InstKind::Input(_)
+            | InstKind::Interpolate { .. }
+            | InstKind::VertexInput { .. }
+            | InstKind::WriteOutput
+            | InstKind::WriteTarget(_)
+            | InstKind::Demote
+            | InstKind::IsHelper => {
+                let access = Access { file, operands, results, mask: thread.mask };
+                self.graphics.as_mut().expect(VERIFIED).run(kind, access, &mut self.memory.outputs);
+            }
             _ => self.memory.access(kind, Access { file, operands, results, mask: thread.mask }),
         }
     }
 }
 
 impl<const W: usize> Thread<W> {
+    fn start(&mut self, code: &Code, first_index: u32, mask: u32) {
+        (self.first_index, self.step, self.mask) = (first_index, 0, mask);
+        self.waiting.resize(code.mask_slots, 0);
+        self.saved_registers.clear();
+        self.private.clear();
+        self.private.resize(code.private_dwords as usize, [0; W]);
+    }
+
     fn branch(&mut self, action: Action, condition: impl FnOnce() -> u32) {
         match action {
             Action::If { slot, skip } => {

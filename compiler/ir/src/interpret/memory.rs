@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use genlab_semantics::{AtomicOp, Binding, Buffer, Image, Resources, Sampler, Workload};
 
-use super::{Fault, Program, lanes};
-use crate::{BufferId, ImageId, InstKind, SamplerId, Space, Width};
+use super::{Fault, Program, lanes, sample};
+use crate::{BufferId, ImageId, ImageInfo, InstKind, SamplerId, Space, Width};
 
 /// The resources of one kind, found by index. Several indices may share a binding.
 struct Bound<Id: EntityRef, T> {
@@ -39,6 +39,9 @@ pub struct Memory {
     shared: Buffer,
     push: Buffer,
     constants: Buffer,
+    /// How many coordinates each image takes.
+    coordinates: PrimaryMap<ImageId, usize>,
+    pub outputs: Buffer,
 }
 
 /// The registers of one instruction.
@@ -50,18 +53,26 @@ pub struct Access<'a, const W: usize> {
 }
 
 impl<const W: usize> Access<'_, W> {
+    /// One lane of up to `N` registers, then zeros.
+    #[inline(always)]
+    pub fn read<const N: usize>(&self, registers: &[u32], lane: usize) -> [u32; N] {
+        std::array::from_fn(|index| registers.get(index).map_or(0, |&from| self.file[from as usize][lane]))
+    }
+
+    /// Sets as many results as there are in one lane.
+    #[inline(always)]
+    pub fn write(&mut self, lane: usize, values: [u32; 4]) {
+        for (&result, value) in self.results.iter().zip(values) {
+            self.file[result as usize][lane] = value;
+        }
+    }
+
     /// Runs each active lane on its operands: the last `data` of them, and those before.
     #[inline(always)]
-    fn each_lane(self, data: usize, mut run: impl FnMut([u32; 4], [u32; 4]) -> [u32; 4]) {
+    fn each_lane(mut self, data: usize, mut run: impl FnMut([u32; 4], [u32; 4]) -> [u32; 4]) {
         let (place, data) = self.operands.split_at(self.operands.len() - data);
         for lane in lanes(self.mask) {
-            let gather = |registers: &[u32]| {
-                std::array::from_fn(|index| registers.get(index).map_or(0, |&from| self.file[from as usize][lane]))
-            };
-            let values = run(gather(place), gather(data));
-            for (&result, value) in self.results.iter().zip(values) {
-                self.file[result as usize][lane] = value;
-            }
+            self.write(lane, run(self.read(place, lane), self.read(data, lane)));
         }
     }
 
@@ -102,6 +113,10 @@ impl Memory {
             shared: Buffer::zeroed(interface.shared_bytes as usize),
             push: workload.push.clone().into(),
             constants: Buffer::from_dwords(program.constants.iter().copied()),
+            coordinates: interface.images.values().map(ImageInfo::coordinates).collect(),
+            outputs: Buffer::zeroed(
+                interface.stage.draw().map_or(0, |stage| workload.draw.output_bytes(stage)) as usize
+            ),
         })
     }
 
@@ -114,6 +129,7 @@ impl Memory {
             buffers: self.buffers.items.into_iter().collect(),
             images: self.images.items.into_iter().collect(),
             samplers: self.samplers.items.into_iter().collect(),
+            outputs: self.outputs,
         }
     }
 
@@ -137,9 +153,9 @@ impl Memory {
             }
             InstKind::BufferSize(id) => access.each_lane(0, |_, _| [self.buffers.get(id).size(); 4]),
             InstKind::Fetch(id) => access.each_lane(1, |place, level| self.images.get(id).fetch(place, level[0])),
-            InstKind::SampleLod { image, sampler } => {
-                let (image, sampler) = (self.images.get(image), self.samplers.get(sampler));
-                access.each_lane(1, |place, lod| image.sample_lod(sampler, place, lod[0]));
+            InstKind::Sample { image, sampler, mode, compare, offset } => {
+                let form = sample::Form { coordinates: self.coordinates[image], mode, compare, offset };
+                form.run(self.images.get(image), self.samplers.get(sampler), access);
             }
             InstKind::ImageSize(id) => access.each_lane(1, |_, level| self.images.get(id).query(level[0])),
             InstKind::ImageLoad(id) => access.each_lane(0, |place, _| self.images.get(id).load(place)),
@@ -152,11 +168,7 @@ impl Memory {
                 access.atomic(op, |place, first, second| image.atomic(place, op, first, second));
             }
             InstKind::Fence { .. } => {}
-            InstKind::Arith(_)
-            | InstKind::System(_)
-            | InstKind::LoadVariable(_)
-            | InstKind::StoreVariable(_)
-            | InstKind::Barrier => unreachable!("`{kind}` is the machine's to run"),
+            _ => unreachable!("`{kind}` is the machine's to run"),
         }
     }
 }

@@ -4,18 +4,23 @@
 //! races. Workgroups run one after another, x fastest, each with zeroed shared memory. A thread is
 //! a SIMD width of consecutive local indices in lockstep. Thread 0 runs until a barrier or its end,
 //! then thread 1, and so on, round after round. No instruction runs without an active lane.
+//!
+//! A draw's threads run one after another, as `Draw::threads` deals them.
 
+mod across_lanes;
 mod arithmetic;
 mod flatten;
+mod graphics;
 mod machine;
 mod memory;
 mod registers;
+mod sample;
 
-use genlab_semantics::{Binding, Resources, Workload};
+use genlab_semantics::{Binding, FALSE, Resources, Workload};
 
 use self::flatten::Code;
 use self::machine::Machine;
-use crate::{InstKind, Interface, Shader};
+use crate::{InstKind, Interface, Shader, Stage};
 
 /// A workgroup's registers, private variables and shared memory must fit in this many bytes.
 const MAX_WORKGROUP_BYTES: u64 = 1 << 30;
@@ -39,13 +44,15 @@ pub enum Fault {
     Width(u32),
     #[error("one workgroup needs {0} bytes of private and shared memory, above the limit of {MAX_WORKGROUP_BYTES}")]
     MemoryLimit(u64),
+    #[error("the draw has {0} bytes of outputs, above the limit of {MAX_WORKGROUP_BYTES}")]
+    OutputLimit(u64),
 }
 
 /// What a run did.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Reference {
-    /// The buffers and images afterwards.
+    /// The buffers, images and outputs afterwards.
     pub resources: Resources,
     /// How many instructions, copies and branches the threads took.
     pub steps: u64,
@@ -71,7 +78,7 @@ pub trait Observer {
     /// Called before a thread runs an instruction.
     fn before(&mut self, event: &Event);
 
-    /// Called before a workgroup starts. It is left out if the answer is no.
+    /// Called before a workgroup starts, or a draw's thread with its number as x. It is left out if the answer is no.
     fn admits(&mut self, _group: [u32; 3]) -> bool {
         true
     }
@@ -123,6 +130,11 @@ fn lanes(mut mask: u32) -> impl Iterator<Item = usize> {
     })
 }
 
+/// A bit for each lane, active or not, where a condition holds.
+fn true_lanes(conditions: &[u32]) -> u32 {
+    conditions.iter().enumerate().fold(0, |mask, (lane, &bits)| mask | u32::from(bits != FALSE) << lane)
+}
+
 /// A shader prepared for any number of runs.
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -138,6 +150,7 @@ impl Program {
     }
 
     /// Runs the dispatch in threads of 8, 16 or 32 lanes, for at most `max_steps` [steps](Reference::steps).
+    /// Vertex and geometry threads always have 8.
     pub fn run(&self, workload: &Workload, simd_width: u32, max_steps: u64) -> Result<Reference, Fault> {
         self.observe(workload, simd_width, max_steps, &mut ())
     }
@@ -156,7 +169,13 @@ impl Program {
         if bytes > MAX_WORKGROUP_BYTES {
             return Err(Fault::MemoryLimit(bytes));
         }
+        let outputs = self.interface.stage.draw().map_or(0, |stage| workload.draw.output_bytes(stage));
+        if outputs > MAX_WORKGROUP_BYTES {
+            return Err(Fault::OutputLimit(outputs));
+        }
+        let narrow = matches!(self.interface.stage, Stage::Vertex { .. } | Stage::Geometry { .. });
         match simd_width {
+            16 | 32 if narrow => self.observe(workload, 8, max_steps, observer),
             8 => Machine::<8>::new(self, workload, max_steps)?.dispatch(observer),
             16 => Machine::<16>::new(self, workload, max_steps)?.dispatch(observer),
             32 => Machine::<32>::new(self, workload, max_steps)?.dispatch(observer),

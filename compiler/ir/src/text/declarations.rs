@@ -7,6 +7,7 @@ use super::names::{self, default_binding, default_layout};
 use super::tokens::{Parsed, Tokens, constant, numbered};
 use crate::{
     BufferInfo, BufferKind, DataType, ImageInfo, Interface, Member, Region, SamplerInfo, Shader, Stage, VariableInfo,
+    Varying,
 };
 
 /// A shader with everything but its body.
@@ -35,6 +36,13 @@ fn declaration(tokens: &mut Tokens, shader: &mut Shader) -> Parsed<bool> {
         let x = tokens.number()?;
         let [y, z] = [(); 2].map(|()| tokens.accept(|token| token.parse().ok()).unwrap_or(1));
         interface.stage = Stage::Compute { workgroup_size: [x, y, z] };
+    } else if tokens.eat("vertex") {
+        interface.stage = Stage::Vertex { output_slots: tokens.number()?, inputs: varyings(tokens)? };
+    } else if tokens.eat("geometry") {
+        let (vertices, invocations, output_slots) = (tokens.number()?, tokens.number()?, tokens.number()?);
+        interface.stage = Stage::Geometry { inputs: varyings(tokens)?, vertices, invocations, output_slots };
+    } else if tokens.eat("fragment") {
+        interface.stage = Stage::Fragment { targets: tokens.number()?, inputs: varyings(tokens)? };
     } else if tokens.eat("shared") {
         interface.shared_bytes = tokens.number()?;
     } else if tokens.eat("push") {
@@ -73,6 +81,16 @@ fn declaration(tokens: &mut Tokens, shader: &mut Shader) -> Parsed<bool> {
         return Ok(false);
     }
     Ok(true)
+}
+
+fn varyings(tokens: &mut Tokens) -> Parsed<Vec<Varying>> {
+    let mut inputs = Vec::new();
+    while tokens.eat(if inputs.is_empty() { ":" } else { "," }) {
+        let flat = tokens.eat("flat");
+        let numeric = tokens.require("`float`, `int` or `uint`", |token| names::named(names::TEXEL_TYPES, token))?;
+        inputs.push(Varying { name: tokens.name(), numeric, flat });
+    }
+    Ok(inputs)
 }
 
 /// Consumes a word such as `buffer2`, whose number must be that of the buffers `declared` so far.

@@ -28,6 +28,7 @@
 //! | Declaration | Defaults |
 //! |---|---|
 //! | `compute X [Y [Z]]` | 1 |
+//! | `vertex OUTPUT_SLOTS`, `geometry VERTICES INVOCATIONS OUTPUT_SLOTS` or `fragment TARGETS`, then `[: INPUT, ...]` | no inputs |
 //! | `bufferN [uniform\|readonly\|writable] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE]` | writable, `@0.N`, `[u32]` |
 //! | `imageN [SHAPE] [array] [float\|int\|uint] [storage] [FORMAT] ["name"] [@...]` | 2d, float, `@1.N` |
 //! | `samplerN ["name"] [@...]` | `@2.N` |
@@ -35,6 +36,7 @@
 //! | `values COUNT` | one more than the highest value |
 //!
 //! A shape is `texels`, `1d`, `2d`, `3d` or `cube`.
+//! An input slot is `[flat] float|int|uint ["name"]`.
 //! A type is `f32`, `i16`, `u8` and so on, `[TYPE [x LENGTH] [stride BYTES]]`, or
 //! `{["name"] OFFSET: TYPE, ...}`. Values are numbered (`%7`) or named (`%sum`); names are given
 //! the numbers above those. Constants are written `7`, `-1`, `0xff`, `0.5`, `true` or `false`.
@@ -49,7 +51,13 @@
 //! | `buffer_size` | `bufferN` |
 //! | `load`, `store` | `varN` |
 //! | `fetch`, `image_size`, `image_load`, `image_store`, `image_atomic.OP` | `imageN` |
-//! | `sample_lod` | `imageN samplerN` |
+//! | `sample`, `sample_bias`, `sample_lod`, `sample_gradients`, `gather.r`, `gather_offset.r`, `query_lod` | `imageN samplerN [compare] [offset(X, Y, Z)]` |
+//!
+//! The graphics stages have `input.N`, `interpolate[.linear].N`, `vertex_input.VERTEX.SLOT`, `write_output`,
+//! `write_target.N`, `demote`, `is_helper`, `ddx[.fine]`, `ddy[.fine]`, `vertex_index`, `instance_index`,
+//! `primitive_id`, `invocation_id`, `pixel.x`, `pixel.y`, `pixel.depth`, `pixel.w` and `front_facing`.
+//! Subgroups have `ballot`, `shuffle`, `scan[.exclusive].OP`, `reduce.OP[.CLUSTER]`, `lane_index`,
+//! `subgroup_size`, `thread_index` and `thread_count`.
 //!
 //! Control flow is `[RESULTS =] if CONDITION { ... } [else { ... }]` and
 //! `[RESULTS =] loop [unroll|no_unroll] [(PARAMETER = INITIAL, ...)] { ... }`. A region ends in

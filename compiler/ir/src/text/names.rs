@@ -2,7 +2,7 @@
 
 use genlab_semantics::{AtomicOp, Binding, Dimension, Numeric};
 
-use crate::{BufferKind, DataType, ExitKind, InstKind, Space, SystemValue, Width};
+use crate::{BufferKind, DataType, ExitKind, InstKind, SampleMode, Space, SystemValue, Width};
 
 pub type Names<T> = &'static [(&'static str, T)];
 
@@ -15,9 +15,47 @@ pub const PLAIN: Names<InstKind> = &[
     ("workgroup_count.x", InstKind::System(SystemValue::WorkgroupCount(0))),
     ("workgroup_count.y", InstKind::System(SystemValue::WorkgroupCount(1))),
     ("workgroup_count.z", InstKind::System(SystemValue::WorkgroupCount(2))),
+    ("thread_index", InstKind::System(SystemValue::ThreadIndex)),
+    ("thread_count", InstKind::System(SystemValue::ThreadCount)),
+    ("lane_index", InstKind::System(SystemValue::LaneIndex)),
+    ("subgroup_size", InstKind::System(SystemValue::SubgroupSize)),
+    ("vertex_index", InstKind::System(SystemValue::VertexIndex)),
+    ("instance_index", InstKind::System(SystemValue::InstanceIndex)),
+    ("primitive_id", InstKind::System(SystemValue::PrimitiveId)),
+    ("invocation_id", InstKind::System(SystemValue::InvocationId)),
+    ("pixel.x", InstKind::System(SystemValue::PixelX)),
+    ("pixel.y", InstKind::System(SystemValue::PixelY)),
+    ("pixel.depth", InstKind::System(SystemValue::Depth)),
+    ("pixel.w", InstKind::System(SystemValue::W)),
+    ("front_facing", InstKind::System(SystemValue::FrontFacing)),
     ("barrier", InstKind::Barrier),
     ("fence.global", InstKind::Fence { global: true }),
     ("fence.shared", InstKind::Fence { global: false }),
+    ("write_output", InstKind::WriteOutput),
+    ("demote", InstKind::Demote),
+    ("is_helper", InstKind::IsHelper),
+    ("ddx", InstKind::Derivative { y: false, fine: false }),
+    ("ddy", InstKind::Derivative { y: true, fine: false }),
+    ("ddx.fine", InstKind::Derivative { y: false, fine: true }),
+    ("ddy.fine", InstKind::Derivative { y: true, fine: true }),
+    ("ballot", InstKind::Ballot),
+    ("shuffle", InstKind::Shuffle),
+];
+
+pub const SAMPLE_MODES: Names<SampleMode> = &[
+    ("sample", SampleMode::Implicit),
+    ("sample_bias", SampleMode::Bias),
+    ("sample_lod", SampleMode::Lod),
+    ("sample_gradients", SampleMode::Gradients),
+    ("gather.r", SampleMode::Gather(0)),
+    ("gather.g", SampleMode::Gather(1)),
+    ("gather.b", SampleMode::Gather(2)),
+    ("gather.a", SampleMode::Gather(3)),
+    ("gather_offset.r", SampleMode::GatherOffset(0)),
+    ("gather_offset.g", SampleMode::GatherOffset(1)),
+    ("gather_offset.b", SampleMode::GatherOffset(2)),
+    ("gather_offset.a", SampleMode::GatherOffset(3)),
+    ("query_lod", SampleMode::QueryLod),
 ];
 
 pub const ATOMICS: Names<AtomicOp> = &[

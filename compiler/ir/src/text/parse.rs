@@ -9,7 +9,8 @@ use super::declarations;
 use super::names::{self, named};
 use super::tokens::{ParseError, Parsed, Tokens, constant, numbered};
 use crate::{
-    BufferId, Exit, If, ImageId, Inst, InstKind, Loop, Node, Operand, Region, SamplerId, Shader, Space, Value, Variable,
+    BufferId, Exit, If, ImageId, Inst, InstKind, Loop, Node, Operand, Region, SampleMode, SamplerId, Shader, Space,
+    Value, Variable,
 };
 
 /// Leaves room to number every named value.
@@ -34,6 +35,25 @@ impl FromStr for Shader {
 
 fn value_number(token: &str) -> Option<u32> {
     numbered(token, "%").filter(|&number| number < MAX_VALUE)
+}
+
+/// The instructions whose one word holds an operation or numbers.
+fn spelt_out(word: &str) -> Option<InstKind> {
+    let op = |name: &str| Op::ALL.iter().copied().find(|op| op.name() == name);
+    let number = |digits: &str| digits.parse().ok();
+    Some(match word.split('.').collect::<Vec<_>>()[..] {
+        [name] => InstKind::Arith(op(name)?),
+        ["input", input] => InstKind::Input(number(input)?),
+        ["interpolate", input] => InstKind::Interpolate { input: number(input)?, perspective: true },
+        ["interpolate", "linear", input] => InstKind::Interpolate { input: number(input)?, perspective: false },
+        ["vertex_input", vertex, slot] => InstKind::VertexInput { vertex: number(vertex)?, slot: number(slot)? },
+        ["write_target", target] => InstKind::WriteTarget(number(target)?),
+        ["scan", name] => InstKind::Scan { op: op(name)?, exclusive: false },
+        ["scan", "exclusive", name] => InstKind::Scan { op: op(name)?, exclusive: true },
+        ["reduce", name] => InstKind::Reduce { op: op(name)?, cluster: 0 },
+        ["reduce", name, cluster] => InstKind::Reduce { op: op(name)?, cluster: number(cluster)? },
+        _ => return None,
+    })
 }
 
 struct Parser<'a> {
@@ -101,9 +121,11 @@ impl Parser<'_> {
 
     fn kind(&mut self) -> Parsed<InstKind> {
         let word = self.tokens.peek();
-        let arithmetic = Op::ALL.iter().find(|op| op.name() == word).map(|&op| InstKind::Arith(op));
-        if let Some(kind) = self.tokens.accept(|_| arithmetic.or_else(|| named(names::PLAIN, word))) {
+        if let Some(kind) = self.tokens.accept(|word| named(names::PLAIN, word).or_else(|| spelt_out(word))) {
             return Ok(kind);
+        }
+        if let Some(mode) = self.tokens.keyword(names::SAMPLE_MODES) {
+            return self.sample(mode);
         }
         let unknown = self.tokens.unexpected("an instruction");
         self.tokens.accept(Some);
@@ -117,15 +139,26 @@ impl Parser<'_> {
             ("atomic", .., Some(op)) => InstKind::Atomic { space: self.space()?, op },
             ("buffer_size", "", ..) => InstKind::BufferSize(BufferId::from_u32(self.id("buffer")?)),
             ("fetch", "", ..) => InstKind::Fetch(self.image()?),
-            ("sample_lod", "", ..) => {
-                InstKind::SampleLod { image: self.image()?, sampler: SamplerId::from_u32(self.id("sampler")?) }
-            }
             ("image_size", "", ..) => InstKind::ImageSize(self.image()?),
             ("image_load", "", ..) => InstKind::ImageLoad(self.image()?),
             ("image_store", "", ..) => InstKind::ImageStore(self.image()?),
             ("image_atomic", .., Some(op)) => InstKind::ImageAtomic { image: self.image()?, op },
             _ => return Err(unknown),
         })
+    }
+
+    fn sample(&mut self, mode: SampleMode) -> Parsed<InstKind> {
+        let (image, sampler) = (self.image()?, SamplerId::from_u32(self.id("sampler")?));
+        let compare = self.tokens.eat("compare");
+        let mut offset = [0; 3];
+        if self.tokens.eat("offset") {
+            for (texels, before) in offset.iter_mut().zip(["(", ",", ","]) {
+                self.tokens.expect(before)?;
+                *texels = self.tokens.require("an offset", |token| token.parse().ok())?;
+            }
+            self.tokens.expect(")")?;
+        }
+        Ok(InstKind::Sample { image, sampler, mode, compare, offset })
     }
 
     fn id(&mut self, prefix: &str) -> Parsed<u32> {

@@ -39,9 +39,22 @@ fn values_defined(region: &Region) -> u32 {
 
 fn write_interface(f: &mut Formatter, interface: &Interface) -> Result {
     match interface.stage {
-        Stage::Compute { workgroup_size: [x, 1, 1] } => writeln!(f, "compute {x}")?,
-        Stage::Compute { workgroup_size: [x, y, z] } => writeln!(f, "compute {x} {y} {z}")?,
+        Stage::Compute { workgroup_size: [x, 1, 1] } => write!(f, "compute {x}")?,
+        Stage::Compute { workgroup_size: [x, y, z] } => write!(f, "compute {x} {y} {z}")?,
+        Stage::Vertex { output_slots, .. } => write!(f, "vertex {output_slots}")?,
+        Stage::Geometry { vertices, invocations, output_slots, .. } => {
+            write!(f, "geometry {vertices} {invocations} {output_slots}")?
+        }
+        Stage::Fragment { targets, .. } => write!(f, "fragment {targets}")?,
     }
+    for (slot, input) in interface.stage.inputs().iter().enumerate() {
+        let (separator, flat) = (if slot == 0 { " :" } else { "," }, if input.flat { " flat" } else { "" });
+        write!(f, "{separator}{flat} {}", name_of(names::TEXEL_TYPES, input.numeric))?;
+        if !input.name.is_empty() {
+            write!(f, " {}", quote(&input.name))?;
+        }
+    }
+    writeln!(f)?;
     for (id, buffer) in &interface.buffers {
         write!(f, "{id} {}", name_of(names::BUFFER_KINDS, buffer.kind))?;
         write_place(f, &buffer.name, buffer.binding, default_binding(names::BUFFER_SET, id.as_u32()))?;
@@ -152,9 +165,15 @@ impl Display for InstKind {
     fn fmt(&self, f: &mut Formatter) -> Result {
         match *self {
             InstKind::Arith(op) => f.write_str(op.name()),
-            InstKind::System(_) | InstKind::Barrier | InstKind::Fence { .. } => {
-                f.write_str(name_of(names::PLAIN, *self))
-            }
+            InstKind::System(_)
+            | InstKind::Barrier
+            | InstKind::Fence { .. }
+            | InstKind::WriteOutput
+            | InstKind::Demote
+            | InstKind::IsHelper
+            | InstKind::Derivative { .. }
+            | InstKind::Ballot
+            | InstKind::Shuffle => f.write_str(name_of(names::PLAIN, *self)),
             InstKind::Load { space, width } => write!(f, "load{} {space}", name_of(names::WIDTHS, width)),
             InstKind::Store { space, width } => write!(f, "store{} {space}", name_of(names::WIDTHS, width)),
             InstKind::Atomic { space, op } => write!(f, "atomic{} {space}", name_of(names::ATOMICS, op)),
@@ -162,7 +181,20 @@ impl Display for InstKind {
             InstKind::LoadVariable(variable) => write!(f, "load {variable}"),
             InstKind::StoreVariable(variable) => write!(f, "store {variable}"),
             InstKind::Fetch(image) => write!(f, "fetch {image}"),
-            InstKind::SampleLod { image, sampler } => write!(f, "sample_lod {image} {sampler}"),
+            InstKind::Sample { image, sampler, mode, compare, offset } => {
+                let compare = if compare { " compare" } else { "" };
+                write!(f, "{} {image} {sampler}{compare}", name_of(names::SAMPLE_MODES, mode))?;
+                if offset == [0; 3] { Ok(()) } else { write!(f, " offset({})", list(offset)) }
+            }
+            InstKind::Input(input) => write!(f, "input.{input}"),
+            InstKind::Interpolate { input, perspective: true } => write!(f, "interpolate.{input}"),
+            InstKind::Interpolate { input, perspective: false } => write!(f, "interpolate.linear.{input}"),
+            InstKind::VertexInput { vertex, slot } => write!(f, "vertex_input.{vertex}.{slot}"),
+            InstKind::WriteTarget(target) => write!(f, "write_target.{target}"),
+            InstKind::Scan { op, exclusive: false } => write!(f, "scan.{}", op.name()),
+            InstKind::Scan { op, exclusive: true } => write!(f, "scan.exclusive.{}", op.name()),
+            InstKind::Reduce { op, cluster: 0 } => write!(f, "reduce.{}", op.name()),
+            InstKind::Reduce { op, cluster } => write!(f, "reduce.{}.{cluster}", op.name()),
             InstKind::ImageSize(image) => write!(f, "image_size {image}"),
             InstKind::ImageLoad(image) => write!(f, "image_load {image}"),
             InstKind::ImageStore(image) => write!(f, "image_store {image}"),

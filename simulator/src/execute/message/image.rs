@@ -1,7 +1,7 @@
 //! Typed and sampler messages. The image decides which parameters matter; the rest may be poison.
 
 use genlab_isa::SamplerOp;
-use genlab_semantics::{Buffer, Dimension, ImageShape};
+use genlab_semantics::{Buffer, Dimension, ImageShape, SampleRequest};
 
 use super::space::apply_atomic;
 use super::{Exchange, Request};
@@ -177,6 +177,6 @@ impl Exchange<'_> {
         let (coordinates, lod) = self.position(parameters, coordinate_count(image.contents.shape(), true), lane)?;
         let mut touch =
             |offset| self.thread.trace.touch(((image.base + offset as u64) >> self.memory.line_shift) as u32);
-        Ok(image.contents.sample_lod_observed(&sampler, coordinates, lod, &mut touch))
+        Ok(image.contents.sample_observed(&sampler, &SampleRequest::at_lod(coordinates, lod), &mut touch))
     }
 }

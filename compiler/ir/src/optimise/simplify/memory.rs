@@ -44,6 +44,7 @@ pub struct Accesses {
     loop_entered: Time,
     global_changed: Time,
     shared_changed: Time,
+    outputs_changed: Time,
     variable_changed: SecondaryMap<Variable, Time>,
 }
 
@@ -66,6 +67,9 @@ impl Accesses {
         if memory.shared {
             self.shared_changed = self.now;
         }
+        if memory.outputs {
+            self.outputs_changed = self.now;
+        }
         if let Some(variable) = memory.variable {
             self.variable_changed[variable] = self.now;
         }
@@ -75,6 +79,7 @@ impl Accesses {
         let times = [
             memory.global.then_some(self.global_changed),
             memory.shared.then_some(self.shared_changed),
+            memory.outputs.then_some(self.outputs_changed),
             memory.variable.map(|variable| self.variable_changed[variable]),
         ];
         times.into_iter().flatten().max().map_or(0, |time| time.max(self.loop_entered))

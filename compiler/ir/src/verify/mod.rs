@@ -1,11 +1,15 @@
 //! The rules that every pass may rely on and must keep.
 
+mod stage;
+
 use std::ops::RangeInclusive;
 
+use genlab_semantics::{Op, identity};
 use rustc_hash::FxHashMap;
 
 use crate::{
-    BufferKind, ExitKind, ImageId, Inst, InstKind, Node, Operand, Region, Shader, Space, SystemValue, Value, Width,
+    BufferKind, ExitKind, ImageId, Inst, InstKind, Node, Operand, Region, SampleMode, Shader, Space, SystemValue,
+    Value, Width,
 };
 
 /// The first rule that a shader breaks.
@@ -18,16 +22,16 @@ pub struct VerifyError {
     pub problem: String,
 }
 
-/// Checks scoping, single definition, arities, exits, indices and the writability of memory.
+/// Checks scoping, single definition, arities, exits, indices, the writability of memory and what each stage allows.
 pub fn verify(shader: &Shader) -> Result<(), VerifyError> {
-    if shader.interface.workgroup_size().contains(&0) {
-        return Err(VerifyError { place: "compute".into(), problem: "the workgroup is empty".into() });
-    }
+    let stage = &shader.interface.stage;
+    at(|| stage.name().into(), stage::declaration(stage))?;
     if let Some((variable, _)) = shader.variables.iter().find(|(_, info)| info.dwords == 0) {
         return Err(VerifyError { place: variable.to_string(), problem: "the variable is empty".into() });
     }
     let mut verifier = Verifier { shader, visible: FxHashMap::default(), scope: Vec::new() };
-    verifier.region(&shader.body, Targets { yields: Some(0), breaks: None, continues: None })
+    verifier.region(&shader.body, Targets { yields: Some(0), breaks: None, continues: None })?;
+    at(|| stage.name().into(), stage::ending(stage, &shader.body))
 }
 
 /// How many operands each kind of exit takes here, if it is allowed.
@@ -107,6 +111,10 @@ impl Verifier<'_> {
     }
 
     fn instruction(&mut self, inst: &Inst) -> Checked {
+        stage::allows(&self.shader.interface.stage, inst.kind)?;
+        if inst.kind == InstKind::WriteOutput && inst.operands.len() % 4 != 1 {
+            return Err("needs a slot number and whole slots of four dwords".into());
+        }
         let (operands, results) = self.signature(inst.kind)?;
         count("operands", inst.operands.len(), operands)?;
         count("results", inst.results.len(), results)?;
@@ -118,6 +126,8 @@ impl Verifier<'_> {
     fn signature(&self, kind: InstKind) -> Checked<(RangeInclusive<usize>, RangeInclusive<usize>)> {
         let exactly = |operands: usize, results: usize| (operands..=operands, results..=results);
         let atomic = |operands: usize| (operands..=operands, 0..=1);
+        let texel = |operands: usize| (operands..=operands, 1..=4);
+        let combines = |op: Op| identity(op).ok_or_else(|| format!("`{}` cannot combine lanes", op.name()));
         let items = |width: Width| if width == Width::Dword { 4 } else { 1 };
         let variable = |id| declared(id, self.shader.variables.get(id));
         let interface = &self.shader.interface;
@@ -133,16 +143,34 @@ impl Verifier<'_> {
             InstKind::BufferSize(id) => self.memory(Space::Buffer(id), false).map(|()| exactly(0, 1))?,
             InstKind::LoadVariable(id) => variable(id).map(|_| exactly(1, 1))?,
             InstKind::StoreVariable(id) => variable(id).map(|_| exactly(2, 0))?,
-            InstKind::Fetch(image) => exactly(self.coordinates(image, false)? + 1, 4),
-            InstKind::SampleLod { image, sampler } => {
+            InstKind::Fetch(image) => texel(self.coordinates(image, false)? + 1),
+            InstKind::Sample { mode: SampleMode::Gather(4..) | SampleMode::GatherOffset(4..), .. } => {
+                return Err("there are only four components".into());
+            }
+            InstKind::Sample { offset, .. } if offset.iter().any(|texels| !(-8..8).contains(texels)) => {
+                return Err("an offset must be from -8 to 7".into());
+            }
+            InstKind::Sample { image, sampler, mode, compare, .. } => {
                 declared(sampler, interface.samplers.get(sampler))?;
-                exactly(self.coordinates(image, false)? + 1, 4)
+                let coordinates = self.coordinates(image, false)?;
+                texel(coordinates + usize::from(compare) + mode.operands(interface.images[image].spatial_coordinates()))
             }
             InstKind::ImageSize(image) => declared(image, interface.images.get(image)).map(|_| exactly(1, 4))?,
             InstKind::ImageLoad(image) => exactly(self.coordinates(image, true)?, 4),
             InstKind::ImageStore(image) => exactly(self.coordinates(image, true)? + 4, 0),
             InstKind::ImageAtomic { image, op } => atomic(self.coordinates(image, true)? + op.arity()),
             InstKind::Barrier | InstKind::Fence { .. } => exactly(0, 0),
+            InstKind::Input(_) | InstKind::Interpolate { .. } | InstKind::IsHelper => exactly(0, 1),
+            InstKind::VertexInput { .. } => exactly(0, 4),
+            InstKind::WriteOutput => (5..=9, 0..=0),
+            InstKind::WriteTarget(_) => (4..=5, 0..=0),
+            InstKind::Demote => exactly(1, 0),
+            InstKind::Derivative { .. } | InstKind::Ballot => exactly(1, 1),
+            InstKind::Shuffle => exactly(2, 1),
+            InstKind::Reduce { cluster, .. } if cluster.count_ones() > 1 => {
+                return Err("a cluster must be a power of two".into());
+            }
+            InstKind::Scan { op, .. } | InstKind::Reduce { op, .. } => combines(op).map(|_| exactly(1, 1))?,
         })
     }
 
