@@ -11,6 +11,9 @@ use genlab_backend::analysis::{Itinerary, LiveRanges, Liveness, Placement, Point
 use genlab_backend::problem::{InstKind, Problem, Slot, SlotSet, Value};
 use smallvec::SmallVec;
 
+/// Where each of a value's intervals starts, and its slot unless it is spilled.
+type History = SmallVec<[(Point, Option<Slot>); 2]>;
+
 pub(super) struct Intervals<'a> {
     ranges: &'a LiveRanges,
     pub active: SlotFile,
@@ -19,8 +22,7 @@ pub(super) struct Intervals<'a> {
     unhandled: BinaryHeap<Reverse<(Point, Value)>>,
     /// Where each value's unhandled interval starts. Other entries of the queue are stale.
     resumes: SecondaryMap<Value, Option<Point>>,
-    /// Where each of a value's intervals starts, and its slot unless it is spilled.
-    history: SecondaryMap<Value, SmallVec<[(Point, Option<Slot>); 2]>>,
+    history: SecondaryMap<Value, History>,
 }
 
 impl<'a> Intervals<'a> {
