@@ -1,1 +1,5 @@
-fn main() {}
+//! The `genlab` program, with the built-in strategies.
+
+fn main() -> std::process::ExitCode {
+    genlab::main(genlab::Registry::builtin())
+}

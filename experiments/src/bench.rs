@@ -1,0 +1,81 @@
+//! A shader with a workload: it runs kernels, and accepts only those that match the interpreter.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use genlab_ir::{Reference, Shader};
+use genlab_isa::{Device, Kernel, Simd};
+use genlab_reports::{Metric, Metrics, Status};
+use genlab_semantics::{Resources, Workload};
+use genlab_simulator::{Cause, Fault, Options};
+
+use crate::failure::guarded;
+use crate::memo::Memo;
+use crate::{Failure, metrics};
+
+/// The most steps of a reference run.
+const MAX_STEPS: u64 = 200_000_000;
+/// No IR step becomes this many instructions, even with every operand spilled.
+const INSTRUCTIONS_PER_STEP: u64 = 256;
+/// Allows for the threads' prologues, which no step stands for.
+const SPARE_INSTRUCTIONS: u64 = 4_000_000;
+
+/// Runs one shader's kernels on one workload.
+pub struct Bench<'a> {
+    shader: &'a Shader,
+    workload: Workload,
+    references: Memo<Simd, Reference>,
+    measurements: Memo<(Arc<Device>, Kernel), Metrics>,
+}
+
+/// A run whose output equals the reference.
+#[non_exhaustive]
+pub struct Execution {
+    /// As the kernel left them.
+    pub resources: Resources,
+    /// The executed columns, and the time that simulation took.
+    pub metrics: Metrics,
+}
+
+impl<'a> Bench<'a> {
+    pub fn new(shader: &'a Shader, workload: Workload) -> Self {
+        Bench { shader, workload, references: Memo::new(), measurements: Memo::new() }
+    }
+
+    pub fn execute(&self, kernel: &Kernel, device: &Device) -> Result<Execution, Failure> {
+        let reference = self.references.get(kernel.simd, || {
+            Ok(genlab_ir::interpret(self.shader, &self.workload, kernel.simd.lanes().into(), MAX_STEPS)?)
+        })?;
+        let runaway = SPARE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * reference.steps;
+        let options = Options::default().with_instruction_limit(runaway.min(Options::default().instruction_limit));
+        let start = Instant::now();
+        let run = guarded(|| {
+            let run = genlab_simulator::simulate(kernel, &self.workload, device, &options);
+            run.map_err(|fault| judge(&fault, runaway, &reference))
+        })?;
+        let mut metrics = metrics::executed(&run.stats, &reference);
+        metrics.set(Metric::SimulateMs, metrics::milliseconds(start.elapsed()));
+        match run.resources.first_difference(&reference.resources) {
+            None => Ok(Execution { resources: run.resources, metrics }),
+            Some(difference) => Err(Failure::new(Status::Mismatch, format!("{difference} in the reference"))),
+        }
+    }
+
+    /// The metrics of [`Bench::execute`]. Equal kernels share one simulation.
+    pub(crate) fn measure(&self, kernel: &Kernel, device: &Arc<Device>) -> Result<Arc<Metrics>, Failure> {
+        self.measurements.get((device.clone(), kernel.clone()), || Ok(self.execute(kernel, device)?.metrics))
+    }
+}
+
+/// The reference ran to its end, so a fault is the kernel's unless the workload is just too long.
+fn judge(fault: &Fault, runaway: u64, reference: &Reference) -> Failure {
+    if fault.cause == Cause::InstructionLimit(runaway) {
+        let steps = reference.steps;
+        let cause = format!("the kernel had not ended after {runaway} instructions; the reference took {steps} steps");
+        Failure::new(Status::Mismatch, cause)
+    } else if fault.is_limit() {
+        Failure::new(Status::Limit, fault)
+    } else {
+        Failure::new(Status::Mismatch, format!("the kernel faulted: {fault}"))
+    }
+}

@@ -1,0 +1,46 @@
+//! What stops a whole run. What costs only some cells is a [`Failure`](crate::Failure).
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use genlab_backend::strategy::SpecError;
+use genlab_corpus::DiscoverError;
+use genlab_isa::DeviceError;
+
+/// Why an experiment cannot start or finish.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{axis} `{spec}`: {cause}")]
+    Strategy { axis: &'static str, spec: String, cause: SpecError },
+    #[error("the matrix has no {0}")]
+    EmptyAxis(&'static str),
+    #[error("device `{name}` is neither `gen9` nor a file that can be read: {cause}")]
+    NoDevice { name: String, cause: io::Error },
+    #[error("{file}: {cause}")]
+    Device { file: String, cause: DeviceError },
+    #[error("two different devices are named `{0}`; change `name` in the device file, since it labels the rows")]
+    DeviceName(String),
+    #[error("a budget of {budget} registers is outside 1 to {most}, which is what {device} has")]
+    Budget { budget: u32, most: u32, device: String },
+    #[error(transparent)]
+    Path(#[from] DiscoverError),
+    #[error("found no shaders in {0}; their names end in .spv, .wgsl, .comp, .vert, .frag or .geom")]
+    NoShaders(String),
+    #[error("{} {problem}; choose another --out, or pass --overwrite to replace it", folder.display())]
+    Occupied { folder: PathBuf, problem: String },
+    #[error("another genlab is writing to {}; wait for it, or choose another --out", .0.display())]
+    Busy(PathBuf),
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("cannot start threads: {0}; try fewer --jobs")]
+    Threads(String),
+    #[error(transparent)]
+    Report(#[from] genlab_reports::Error),
+}
+
+impl Error {
+    pub(crate) fn io(action: &'static str, path: &Path) -> impl Fn(io::Error) -> Error {
+        move |cause| Error::Io { action, path: path.to_owned(), cause }
+    }
+}

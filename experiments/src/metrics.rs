@@ -1,0 +1,87 @@
+//! Which figure of the backend, the solver and the simulator goes into which column.
+
+use std::time::Duration;
+
+use genlab_backend::problem::{SolverReport, SolverStatus};
+use genlab_ir::Reference;
+use genlab_reports::{Metric, Metrics, Row};
+use genlab_simulator::{Stall, Stats};
+
+use crate::Built;
+
+pub fn milliseconds(time: Duration) -> f64 {
+    1000.0 * time.as_secs_f64()
+}
+
+/// Fills in all that compiling tells.
+pub fn record_build(row: &mut Row, Built { compiled, times }: &Built) {
+    let code = &compiled.metrics;
+    row.metrics.extend([
+        (Metric::Instructions, code.instructions as f64),
+        (Metric::CodeBytes, code.code_bytes as f64),
+        (Metric::Sends, code.sends as f64),
+        (Metric::Loops, code.loops as f64),
+        (Metric::Copies, code.copies as f64),
+        (Metric::Remats, code.remats as f64),
+        (Metric::BankConflicts, code.bank_conflicts as f64),
+        (Metric::StaticCycles, code.static_cycles as f64),
+        (Metric::Spills, code.spills as f64),
+        (Metric::Fills, code.fills as f64),
+        (Metric::SpillBytes, code.spill_bytes as f64),
+        (Metric::FillBytes, code.fill_bytes as f64),
+        (Metric::SpillCost, code.spill_cost),
+        (Metric::ScratchBytes, code.scratch_bytes as f64),
+        (Metric::PrivateBytes, code.private_bytes as f64),
+        (Metric::MaxPressure, code.max_pressure as f64),
+        (Metric::MeanPressure, code.mean_pressure),
+        (Metric::GrfUsed, code.grf_used as f64),
+        (Metric::FrontendMs, milliseconds(times.frontend)),
+        (Metric::SelectMs, milliseconds(times.select)),
+        (Metric::ScheduleMs, milliseconds(times.schedule)),
+        (Metric::AllocateMs, milliseconds(times.allocate)),
+        (Metric::CompileMs, milliseconds(times.frontend + times.select + times.backend)),
+    ]);
+    if let Some(solver) = &compiled.solver {
+        record_solver(row, solver);
+    }
+}
+
+fn record_solver(row: &mut Row, solver: &SolverReport) {
+    row.solver_status = Some(match solver.status {
+        SolverStatus::NotNeeded => genlab_reports::SolverStatus::NotNeeded,
+        SolverStatus::Optimal => genlab_reports::SolverStatus::Optimal,
+        SolverStatus::Feasible => genlab_reports::SolverStatus::Feasible,
+        SolverStatus::Fallback => genlab_reports::SolverStatus::Fallback,
+    });
+    row.metrics.extend(solver.cost.map(|cost| (Metric::SolverCost, cost)));
+    row.metrics.extend(solver.bound.map(|bound| (Metric::SolverBound, bound)));
+    row.metrics.set(Metric::RepairSpills, solver.repair_spills.into());
+}
+
+pub fn executed(stats: &Stats, reference: &Reference) -> Metrics {
+    let mut metrics = Metrics::default();
+    metrics.extend([
+        (Metric::Cycles, stats.cycles as f64),
+        (Metric::Invocations, stats.invocations as f64),
+        (Metric::CyclesPerInvocation, stats.cycles as f64 / stats.invocations as f64),
+        (Metric::ExecutedInstructions, stats.executed_instructions as f64),
+        (Metric::ExecutedSpills, stats.executed_spills as f64),
+        (Metric::ExecutedFills, stats.executed_fills as f64),
+        (Metric::Coverage, reference.coverage()),
+    ]);
+    metrics.extend(Stall::ALL.map(|cause| (stall_column(cause), stats.stalls[cause] as f64)));
+    metrics
+}
+
+fn stall_column(cause: Stall) -> Metric {
+    match cause {
+        Stall::Dependence => Metric::StallDependence,
+        Stall::FalseDependence => Metric::StallFalseDependence,
+        Stall::Pipe => Metric::StallPipe,
+        Stall::BankConflict => Metric::StallBankConflict,
+        Stall::Memory => Metric::StallMemory,
+        Stall::Scratch => Metric::StallScratch,
+        Stall::Sampler => Metric::StallSampler,
+        Stall::Barrier => Metric::StallBarrier,
+    }
+}

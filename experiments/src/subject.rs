@@ -1,0 +1,155 @@
+//! One shader from import to machine code, and the choice of its SIMD width.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use genlab_backend::problem::Problem;
+use genlab_backend::{Compiled, Selected};
+use genlab_frontend::Module;
+use genlab_ir::{OptimiseOptions, Shader};
+use genlab_isa::{Device, Simd};
+use genlab_reports::{Status, Verdict, Width};
+
+use crate::failure::guarded;
+use crate::memo::Memo;
+use crate::{Failure, Import, Setup};
+
+/// An optimised shader, with the instructions selected for it so far.
+pub struct Subject {
+    shader: Shader,
+    frontend_time: Duration,
+    selections: Memo<(Arc<Device>, Simd), (Selected, Duration)>,
+}
+
+/// A checked kernel.
+#[non_exhaustive]
+pub struct Built {
+    pub compiled: Compiled,
+    pub(crate) times: Times,
+}
+
+/// The cost of every width that was tried, as a driver would pay it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Times {
+    pub frontend: Duration,
+    pub select: Duration,
+    pub schedule: Duration,
+    pub allocate: Duration,
+    /// All that follows selection.
+    pub backend: Duration,
+}
+
+impl Subject {
+    /// The entry point of a file that `import` names, or else its only one.
+    pub fn load(path: &Path, import: &Import) -> Result<Subject, Failure> {
+        let module = guarded(|| Ok(Module::load(path, &import.read_options())?))?;
+        let names: Vec<&str> = module.entry_points().iter().map(|entry| entry.name.as_str()).collect();
+        let entry = match (&import.entry, &names[..]) {
+            (Some(entry), _) => entry,
+            (None, [only]) => *only,
+            (None, []) => return Err(Failure::new(Status::InvalidInput, NO_ENTRY_POINT)),
+            (None, _) => {
+                let advice = format!("choose an --entry among {}", names.join(", "));
+                return Err(Failure::new(Status::InvalidInput, advice));
+            }
+        };
+        Subject::new(&module, entry, import)
+    }
+
+    pub(crate) fn new(module: &Module, entry: &str, import: &Import) -> Result<Subject, Failure> {
+        guarded(|| {
+            let start = Instant::now();
+            let mut shader = module.import(entry, &import.specialization())?;
+            genlab_ir::optimise(&mut shader, &OptimiseOptions::default());
+            let frontend_time = start.elapsed();
+            let invalid = |error| Failure::new(Status::Crash, format!("the optimised IR is invalid: {error}"));
+            genlab_ir::verify(&shader).map_err(invalid)?;
+            Ok(Subject { shader, frontend_time, selections: Memo::new() })
+        })
+    }
+
+    pub fn shader(&self) -> &Shader {
+        &self.shader
+    }
+
+    /// Whether one workgroup's threads fit the device at this width. `auto` takes any that does.
+    pub fn fits(&self, device: &Device, width: Width) -> bool {
+        self.threads(fixed(width).unwrap_or(Simd::X32)) <= device.max_threads_per_workgroup
+    }
+
+    fn threads(&self, simd: Simd) -> u32 {
+        self.shader.interface.invocations().div_ceil(simd.lanes().into())
+    }
+
+    /// The machine IR after selection, as text.
+    pub fn mir(&self, setup: &Setup) -> Result<String, Failure> {
+        Ok(self.select(setup, self.width(setup)?)?.0.to_string())
+    }
+
+    /// What the allocator is given.
+    pub fn problem(&self, setup: &Setup) -> Result<Problem, Failure> {
+        let selection = self.select(setup, self.width(setup)?)?;
+        guarded(|| Ok(genlab_backend::problem(&selection.0, &setup.config())?))
+    }
+
+    /// Under `auto` only compiling tells the width. A fixed one needs no allocation to succeed.
+    fn width(&self, setup: &Setup) -> Result<Simd, Failure> {
+        fixed(setup.width).map_or_else(|| Ok(self.compile(setup)?.compiled.kernel.simd), Ok)
+    }
+
+    pub fn compile(&self, setup: &Setup) -> Result<Built, Failure> {
+        self.attempt(setup).1
+    }
+
+    /// Compiles, and also tells the width that the outcome is for.
+    ///
+    /// `auto` is Mesa's rule: only the narrowest width that holds the workgroup may spill, SIMD16
+    /// is preferred to SIMD8, and SIMD32 is used only where it is needed.
+    pub(crate) fn attempt(&self, setup: &Setup) -> (Simd, Result<Built, Failure>) {
+        let mut times = Times { frontend: self.frontend_time, ..Times::default() };
+        let fits = |&simd: &Simd| self.threads(simd) <= setup.device.max_threads_per_workgroup;
+        let simd = fixed(setup.width).or_else(|| Simd::ALL.into_iter().find(fits)).unwrap_or(Simd::X32);
+        if setup.width == Width::Auto && simd == Simd::X8 {
+            match self.compile_at(setup, Simd::X16, &mut times) {
+                Ok(built) if built.compiled.metrics.spills + built.compiled.metrics.fills > 0 => {}
+                Err(failure) if failure.status.verdict() == Verdict::Refused => {}
+                outcome => return (Simd::X16, outcome),
+            }
+        }
+        (simd, self.compile_at(setup, simd, &mut times))
+    }
+
+    fn compile_at(&self, setup: &Setup, simd: Simd, times: &mut Times) -> Result<Built, Failure> {
+        let (selected, select_time) = &*self.select(setup, simd)?;
+        times.select += *select_time;
+        let compiled = guarded(|| Ok(genlab_backend::compile(selected, &setup.config())?))?;
+        times.schedule += compiled.times.schedule;
+        times.allocate += compiled.times.allocate;
+        times.backend += compiled.times.total;
+        Ok(Built { compiled, times: *times })
+    }
+
+    fn select(&self, setup: &Setup, simd: Simd) -> Result<Arc<(Selected, Duration)>, Failure> {
+        let (threads, most) = (self.threads(simd), setup.device.max_threads_per_workgroup);
+        if threads > most {
+            let advice = if self.fits(&setup.device, Width::Auto) { "use --simd auto" } else { "no width holds it" };
+            let size = self.shader.interface.invocations();
+            let cause = format!(
+                "a workgroup of {size} invocations needs {threads} threads at SIMD{simd}, and {} allows {most}; {advice}",
+                setup.device.name
+            );
+            return Err(Failure::new(Status::Unsupported, cause));
+        }
+        self.selections.get((setup.device.clone(), simd), || {
+            let start = Instant::now();
+            Ok((genlab_backend::select(&self.shader, &setup.device, simd)?, start.elapsed()))
+        })
+    }
+}
+
+pub(crate) const NO_ENTRY_POINT: &str = "the file has no entry point";
+
+fn fixed(width: Width) -> Option<Simd> {
+    width.lanes().and_then(Simd::from_lanes)
+}

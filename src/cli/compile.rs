@@ -1,0 +1,72 @@
+//! `genlab compile`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::ensure;
+use clap::{Args, ValueEnum};
+use genlab_experiments::{Registry, Setup, Subject};
+
+use super::flags::ShaderFlags;
+use super::{print, write_file};
+
+const EXAMPLES: &str = "\
+Examples:
+  genlab compile blur.comp --allocator ilp --grf 48
+  genlab compile kernels.wgsl --entry reduce --emit ir
+  genlab compile blur.comp.spv --emit bin -o blur.bin && iga64 -p=9 -d blur.bin";
+
+/// Compile one shader under one configuration, and print any stage
+///
+/// Without --simd, a workgroup that is too large for SIMD16 gets the width that it needs.
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Compile {
+    /// What to write
+    #[arg(long, value_name = "STAGE", default_value = "asm", ignore_case = true)]
+    emit: Emit,
+    /// Write to this file, and not to standard output
+    #[arg(short, long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    shader: ShaderFlags,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Emit {
+    /// The optimised IR
+    Ir,
+    /// The selected instructions, before scheduling
+    Mir,
+    /// What the allocator is given, as JSON
+    Problem,
+    /// Assembly text in iga64's syntax, decoded from the binary
+    Asm,
+    /// Bare machine code
+    Bin,
+}
+
+impl Compile {
+    pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
+        let garbles = self.emit == Emit::Bin && self.out.is_none() && io::stdout().is_terminal();
+        ensure!(!garbles, "machine code would garble the terminal; pass -o FILE");
+        let bytes = self.shader.with_shader(registry, |subject, setup| self.emit.bytes(subject, setup))?;
+        match &self.out {
+            Some(path) => write_file(path, bytes),
+            None => print(bytes),
+        }
+    }
+}
+
+impl Emit {
+    fn bytes(self, subject: &Subject, setup: &Setup) -> anyhow::Result<Vec<u8>> {
+        let code = || subject.compile(setup).map(|built| built.compiled.kernel.code);
+        Ok(match self {
+            Emit::Ir => subject.shader().to_string().into(),
+            Emit::Mir => subject.mir(setup)?.into(),
+            Emit::Problem => (serde_json::to_string(&subject.problem(setup)?)? + "\n").into(),
+            Emit::Asm => genlab_isa::assembly(&genlab_isa::decode(&code()?)?.instructions).into(),
+            Emit::Bin => code()?,
+        })
+    }
+}

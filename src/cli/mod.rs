@@ -1,0 +1,85 @@
+//! The command line: one module for each command, and the flags that they share.
+
+mod compile;
+mod exec;
+mod flags;
+mod list;
+mod report;
+mod resources;
+mod run;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use anyhow::Context;
+use clap::{Parser, Subcommand};
+use genlab_experiments::{Failure, Registry};
+use genlab_reports::Verdict;
+
+const EXAMPLES: &str = "\
+Examples:
+  genlab run                                      The default matrix on the built-in corpus
+  genlab run shaders/ --allocator coloring,ilp --grf 128,64 --out study
+  genlab compile blur.comp --emit asm --grf 48
+  genlab report study --baseline ilp
+
+Exit status:
+  0  Some cell is ok, and the rest were refused with a reason
+  1  Some cell is wrong or crashed, or under --strict is not ok
+  2  Bad usage, or no cell could be run";
+
+/// Compares register allocators and instruction schedulers on Intel Gen GPUs, without a GPU
+#[derive(Parser)]
+#[command(name = "genlab", version, after_help = EXAMPLES)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    Run(run::Run),
+    Compile(compile::Compile),
+    Exec(exec::Exec),
+    Report(report::Report),
+    /// Show the allocators, schedulers and devices, with their parameters
+    List(list::List),
+}
+
+/// The exit statuses.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Exit {
+    Success = 0,
+    Wrong = 1,
+    NotRun = 2,
+}
+
+/// Runs the command in the program's arguments with these strategies.
+pub fn main(registry: Registry) -> ExitCode {
+    let outcome = match Arguments::parse().command {
+        Command::Run(command) => command.run(&registry),
+        Command::Compile(command) => command.run(&registry).map(|()| Exit::Success),
+        Command::Exec(command) => command.run(&registry).map(|()| Exit::Success),
+        Command::Report(command) => command.run().map(|()| Exit::Success),
+        Command::List(command) => command.run(&registry).map(|()| Exit::Success),
+    };
+    let exit = outcome.unwrap_or_else(|error| {
+        eprintln!("error: {error:#}");
+        let wrong = error.downcast_ref::<Failure>().is_some_and(|failure| failure.status.verdict() == Verdict::Wrong);
+        if wrong { Exit::Wrong } else { Exit::NotRun }
+    });
+    ExitCode::from(exit as u8)
+}
+
+/// Writes to standard output. A reader that stops early, as `head` does, is no error.
+fn print(output: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    let mut stdout = io::stdout().lock();
+    match stdout.write_all(output.as_ref()).and_then(|()| stdout.flush()) {
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        outcome => outcome.context("cannot write to standard output"),
+    }
+}
+
+fn write_file(path: &std::path::Path, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
+    std::fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+}

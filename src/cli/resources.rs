@@ -1,0 +1,174 @@
+//! The flags that give `genlab exec` its inputs.
+//!
+//! Bindings that the shader does not use are ignored, and their files are not read.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use clap::Args;
+use genlab_ir::{ImageInfo, Interface};
+use genlab_semantics::{Binding, Buffer, Dimension, Filter, Format, Image, ImageShape, Sampler, Workload, Wrap};
+
+const MAX_GROUPS: u32 = 65_535;
+const MAX_BUFFER_BYTES: usize = 1 << 30;
+const MAX_IMAGE_SIDE: u32 = 16_384;
+
+#[derive(Args)]
+#[command(next_help_heading = "Inputs (S.B is a set and a binding; S.B[I] an element of an array)")]
+pub struct WorkloadFlags {
+    /// The number of workgroups
+    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = groups)]
+    groups: [u32; 3],
+    /// A uniform or storage buffer, as raw bytes
+    #[arg(long, value_name = "S.B=FILE|zero:BYTES", value_parser = bound(buffer))]
+    buffer: Vec<(Binding, BufferSource)>,
+    /// A 2D image in packed rows. Formats have their GLSL names, such as rgba8 and r32f
+    #[arg(long, value_name = "S.B=FILE|zero:WxH:FORMAT", value_parser = bound(image))]
+    image: Vec<(Binding, ImageSource)>,
+    /// nearest or linear; repeat, mirror or clamp [default: nearest,clamp]
+    #[arg(long, value_name = "S.B=FILTER,WRAP", value_parser = bound(sampler))]
+    sampler: Vec<(Binding, Sampler)>,
+    /// Push constants, as raw bytes
+    #[arg(long, value_name = "FILE")]
+    push: Option<PathBuf>,
+}
+
+#[derive(Clone)]
+enum BufferSource {
+    Zeros(usize),
+    File(PathBuf),
+}
+
+#[derive(Clone)]
+struct ImageSource {
+    /// `None` for zeros.
+    file: Option<PathBuf>,
+    shape: ImageShape,
+}
+
+impl WorkloadFlags {
+    /// Reads what the shader uses, or names the first binding that it lacks.
+    pub fn bind(&self, interface: &Interface) -> Result<Workload> {
+        let mut workload = Workload { groups: self.groups, ..Workload::default() };
+        let resources = &mut workload.resources;
+        for buffer in interface.buffers.values() {
+            let source = given(&self.buffer, buffer.binding).with_context(|| missing("buffer", buffer.binding))?;
+            resources.buffers.insert(buffer.binding, source.load().context(format!("buffer {}", buffer.binding))?);
+        }
+        for image in interface.images.values() {
+            let source = given(&self.image, image.binding).with_context(|| missing("image", image.binding))?;
+            resources.images.insert(image.binding, source.load(image).context(format!("image {}", image.binding))?);
+        }
+        for sampler in interface.samplers.values() {
+            resources
+                .samplers
+                .insert(sampler.binding, given(&self.sampler, sampler.binding).copied().unwrap_or_default());
+        }
+        if interface.push.is_some() {
+            workload.push = read(self.push.as_ref().context("the shader uses push constants; pass --push FILE")?)?;
+        }
+        Ok(workload)
+    }
+}
+
+/// The last flag for a binding wins.
+fn given<T>(flags: &[(Binding, T)], binding: Binding) -> Option<&T> {
+    flags.iter().rfind(|(at, _)| *at == binding).map(|(_, source)| source)
+}
+
+fn missing(kind: &str, binding: Binding) -> String {
+    format!("the shader uses the {kind} at {binding}; pass --{kind} {binding}=...")
+}
+
+fn read(path: &Path) -> Result<Vec<u8>> {
+    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl BufferSource {
+    fn load(&self) -> Result<Buffer> {
+        let bytes = match self {
+            BufferSource::Zeros(length) => vec![0; *length],
+            BufferSource::File(path) => read(path)?,
+        };
+        ensure!((1..=MAX_BUFFER_BYTES).contains(&bytes.len()), "it must have from 1 to {MAX_BUFFER_BYTES} bytes");
+        Ok(bytes.into())
+    }
+}
+
+impl ImageSource {
+    fn load(&self, declared: &ImageInfo) -> Result<Image> {
+        let format = self.shape.format;
+        ensure!(declared.dimension == Dimension::D2 && !declared.arrayed, "--image gives only plain 2D images");
+        let numeric = declared.numeric;
+        ensure!(format.numeric() == numeric, "the shader needs {numeric:?} texels, which {} lacks", format.name());
+        let bytes = match &self.file {
+            Some(path) => read(path)?,
+            None => vec![0; self.shape.bytes()?],
+        };
+        Ok(Image::new(self.shape, bytes)?)
+    }
+}
+
+fn groups(text: &str) -> Result<[u32; 3]> {
+    let mut groups = [1; 3];
+    for (axis, count) in text.split(',').enumerate() {
+        *groups.get_mut(axis).context("a dispatch has at most three axes")? = size(count, MAX_GROUPS)?;
+    }
+    Ok(groups)
+}
+
+fn size(text: &str, most: u32) -> Result<u32> {
+    let size = text.trim().parse().ok().filter(|size| (1..=most).contains(size));
+    size.with_context(|| format!("`{text}` is not a number from 1 to {most}"))
+}
+
+/// A parser of `BINDING=VALUE`.
+fn bound<T>(value: fn(&str) -> Result<T>) -> impl Fn(&str) -> Result<(Binding, T)> + Clone {
+    move |text| {
+        let parts = text.split_once('=').and_then(|(at, rest)| Some((binding(at)?, rest)));
+        let (at, rest) = parts.context("it must start with SET.BINDING=, as in 0.1=")?;
+        Ok((at, value(rest)?))
+    }
+}
+
+fn binding(text: &str) -> Option<Binding> {
+    let (slot, element) = text.strip_suffix(']').map_or(Some((text, "0")), |rest| rest.split_once('['))?;
+    let (set, binding) = slot.split_once('.')?;
+    Some(Binding { set: set.parse().ok()?, binding: binding.parse().ok()?, element: element.parse().ok()? })
+}
+
+fn buffer(text: &str) -> Result<BufferSource> {
+    Ok(match text.strip_prefix("zero:") {
+        Some(length) => BufferSource::Zeros(size(length, MAX_BUFFER_BYTES as u32)? as usize),
+        None => BufferSource::File(text.into()),
+    })
+}
+
+fn image(text: &str) -> Result<ImageSource> {
+    // From the right, since the file's name may hold colons.
+    let [format, extent, source] = text.rsplitn(3, ':').collect::<Vec<_>>()[..] else {
+        bail!("expected FILE:WxH:FORMAT or zero:WxH:FORMAT");
+    };
+    let (width, height) = extent.split_once(['x', 'X']).context("expected the size as WxH")?;
+    let format: Format = format.parse()?;
+    let shape = ImageShape::plain(size(width, MAX_IMAGE_SIDE)?, size(height, MAX_IMAGE_SIDE)?, format);
+    Ok(ImageSource { file: (source != "zero").then(|| source.into()), shape })
+}
+
+fn sampler(text: &str) -> Result<Sampler> {
+    let text = text.to_ascii_lowercase();
+    let (filter, wrap) = text.split_once(',').context("expected FILTER,WRAP, as in linear,clamp")?;
+    let filter = match filter {
+        "nearest" => Filter::Nearest,
+        "linear" => Filter::Linear,
+        _ => bail!("the filter must be nearest or linear"),
+    };
+    let wrap = match wrap {
+        "repeat" => Wrap::Repeat,
+        "mirror" => Wrap::Mirror,
+        "clamp" => Wrap::Clamp,
+        _ => bail!("the wrap must be repeat, mirror or clamp"),
+    };
+    Ok(Sampler { filter, wrap, ..Sampler::default() })
+}
