@@ -183,7 +183,8 @@ fn adaptive_keeps_as_many_loads_in_flight_as_fit() {
     let graph = streams(64, 8);
     assert_eq!(peak("adaptive:margin=0", &graph), 8);
     assert!(cycles("adaptive:margin=0", &graph) * 7 < cycles("none", &graph));
-    assert_eq!(attempt("adaptive:margin=0:margin-step=0.25", &graph, 0, 2), order("adaptive:margin=0.5", &graph));
+    let later = [1, 2, 3].map(|number| attempt("adaptive:margin=0:margin-step=0.5", &graph, 0, number));
+    assert_eq!(later, ["adaptive:margin=0.5", "pressure", "adaptive:margin=0.5"].map(|spec| order(spec, &graph)));
 }
 
 #[test]

@@ -6,7 +6,11 @@
 //! ahead of their place in it only where the rest of that order still fits afterwards.
 //!
 //! If no order fits, the one with the least spill traffic under Belady's policy is the start, as
-//! the peak says little about what spilling costs. Each further attempt leaves a wider margin.
+//! the peak says little about what spilling costs.
+//!
+//! Each retry leaves a wider margin, and then comes the tight order itself. The last attempt is the one
+//! that a shader gets if it spills in any order, so it goes back to the widest margin: blocks that have
+//! room still hide their latency.
 
 mod headroom;
 mod hoist;
@@ -21,8 +25,8 @@ use crate::pressure::Pressure;
 pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
     let mut parameters = vec![
         Parameter::real("margin", "Share of the budget that the first attempt leaves unused", 0.08, 0.0..=1.0),
-        Parameter::real("margin-step", "What each further attempt adds to the margin", 0.12, 0.0..=1.0),
-        Parameter::integer("attempts", "Orders to offer", 3, 1..=8),
+        Parameter::real("margin-step", "What each retry adds to the margin", 0.17, 0.0..=1.0),
+        Parameter::integer("retries", "Attempts with a wider margin before the tight order", 1, 0..=8),
         Parameter::integer("lookahead", "Instructions that may be refused for lack of room in one step", 8, 1..=256),
     ];
     parameters.extend(Pressure::parameters());
@@ -31,7 +35,7 @@ pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
         Box::new(Adaptive {
             margin: settings.real("margin"),
             margin_step: settings.real("margin-step"),
-            attempts: settings.integer("attempts") as u32,
+            retries: settings.integer("retries") as u32,
             lookahead: settings.integer("lookahead") as usize,
             pressure: Pressure::new(settings),
         })
@@ -41,7 +45,7 @@ pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
 struct Adaptive {
     margin: f64,
     margin_step: f64,
-    attempts: u32,
+    retries: u32,
     lookahead: usize,
     pressure: Pressure,
 }
@@ -63,7 +67,10 @@ impl Scheduler for Adaptive {
         let registers = Registers::new(graph);
         let less = |margin: f64| (f64::from(graph.budget_bytes) * (1.0 - margin).max(0.0)) as i64;
         let capacity = less(self.margin);
-        let limit = less(self.margin + self.margin_step * f64::from(context.attempt));
+        if context.attempt == self.retries + 1 {
+            return self.tightest(&registers, capacity, context).1;
+        }
+        let limit = less(self.margin + self.margin_step * f64::from(context.attempt.min(self.retries)));
         let fastest = Latency.schedule(graph, context);
         if registers.peak(&fastest) <= limit {
             return fastest;
@@ -77,6 +84,6 @@ impl Scheduler for Adaptive {
     }
 
     fn attempts(&self) -> u32 {
-        self.attempts
+        self.retries + 3
     }
 }
