@@ -15,6 +15,7 @@ pub(crate) mod simplify;
 mod spill;
 pub(crate) mod webs;
 
+use cranelift_entity::EntitySet;
 use genlab_backend::analysis::{Affinity, Switches};
 use genlab_backend::problem::{Allocation, Problem, Value};
 use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
@@ -118,8 +119,23 @@ impl ChaitinBriggs {
         failures.crowded_out.extend(moved_before);
         failures.crowded_out.sort_by(|&a, &b| price(a).total_cmp(&price(b)));
         to_move.into_iter().for_each(|value| plan.isolate(value));
-        failures.crowded_out.into_iter().for_each(|piece| spills.apply(plan, piece));
+        with_their_webs(&failures.crowded_out, &webs, &spills).into_iter().for_each(|piece| spills.apply(plan, piece));
         failures.stuck.into_iter().try_for_each(|temporary| plan.pin(code.served_by(temporary)))?;
         Ok(None)
     }
+}
+
+/// Each piece, followed by the crowded ones that are coalesced with it. Spilled one a round, a chain of
+/// parameters would take as many rounds as it has links.
+fn with_their_webs(pieces: &[Value], webs: &Webs, spills: &Spills) -> Vec<Value> {
+    let mut seen = EntitySet::new();
+    let linked = pieces.iter().flat_map(|&piece| {
+        let members = webs.members(webs.of(piece)).iter().copied();
+        let crowded = members.filter(move |&member| {
+            let spill = &spills.pieces[member];
+            webs.offset(member) == webs.offset(piece) && spill.relieves && !spill.last_resort
+        });
+        std::iter::once(piece).chain(crowded)
+    });
+    linked.filter(|&piece| seen.insert(piece)).collect()
 }
