@@ -20,7 +20,7 @@ use genlab_semantics::{Binding, FALSE, Resources, Workload};
 
 use self::flatten::Code;
 use self::machine::Machine;
-use crate::{InstKind, Interface, Shader, Stage};
+use crate::{InstKind, Interface, Shader};
 
 /// A workgroup's registers, private variables and shared memory must fit in this many bytes.
 const MAX_WORKGROUP_BYTES: u64 = 1 << 30;
@@ -173,9 +173,8 @@ impl Program {
         if outputs > MAX_WORKGROUP_BYTES {
             return Err(Fault::OutputLimit(outputs));
         }
-        let narrow = matches!(self.interface.stage, Stage::Vertex { .. } | Stage::Geometry { .. });
         match simd_width {
-            16 | 32 if narrow => self.observe(workload, 8, max_steps, observer),
+            16 | 32 if self.interface.stage.is_always_simd8() => self.observe(workload, 8, max_steps, observer),
             8 => Machine::<8>::new(self, workload, max_steps)?.dispatch(observer),
             16 => Machine::<16>::new(self, workload, max_steps)?.dispatch(observer),
             32 => Machine::<32>::new(self, workload, max_steps)?.dispatch(observer),

@@ -26,7 +26,8 @@ pub fn speculation_cost(node: &Node, interface: &Interface) -> Option<u32> {
     let Node::Inst(inst) = node else { return None };
     match inst.kind {
         InstKind::Arith(op) => Some(u32::from(!is_source_modifier(op))),
-        InstKind::System(_) => Some(0),
+        InstKind::System(_) | InstKind::Input(_) => Some(0),
+        InstKind::Interpolate { .. } => Some(1),
         _ => is_pushed_load(inst, interface).then_some(0),
     }
 }

@@ -66,8 +66,10 @@ fn choose(
             Operand::Value(value) => places[value],
             Operand::Const(_) => Place::Outside,
         });
-        let computes = matches!(inst.kind, InstKind::Arith(_));
-        let movable = computes || matches!(inst.kind, InstKind::System(_)) || is_pushed_load(inst, interface);
+        let computes = matches!(inst.kind, InstKind::Arith(_) | InstKind::Interpolate { .. });
+        let movable = computes
+            || matches!(inst.kind, InstKind::System(_) | InstKind::Input(_))
+            || is_pushed_load(inst, interface);
         if !movable || sources.clone().any(|place| place == Place::Varying) {
             continue;
         }
@@ -107,6 +109,6 @@ fn is_worth_a_register(inst: &Inst) -> bool {
     match (inst.kind, inst.operands.last()) {
         (InstKind::Arith(Op::IAdd), Some(Operand::Const(_))) => false,
         (InstKind::Arith(op), _) => !is_source_modifier(op) && !op.is_comparison(),
-        _ => false,
+        (kind, _) => matches!(kind, InstKind::Interpolate { .. }),
     }
 }

@@ -18,6 +18,7 @@ mod select_elements;
 mod simplify;
 #[cfg(test)]
 mod tests;
+mod trim_samples;
 mod unroll;
 
 use crate::Shader;
@@ -107,6 +108,7 @@ impl Pipeline<'_> {
         pass!(self, fuse, self.options);
         pass!(self, hoist, self.options);
         self.clean();
+        pass!(self, trim_samples);
         pass!(self, renumber);
     }
 

@@ -39,3 +39,10 @@ fn divergence_goes_round_a_loop() {
     let body = "%3 = loop (%4 = 0, %5 = 0, %6 = 0) { if %2 { break %4 }; continue %5, %0, %6 }";
     assert_eq!(divergent(body), [3, 4, 5]);
 }
+
+#[test]
+fn subgroup_operations_can_make_lanes_agree_or_differ() {
+    let body = "%3 = ballot %1; %4 = reduce.iadd %0; %5 = shuffle %0, %2; %6 = subgroup_size
+        %7 = reduce.iadd.4 %2; %8 = shuffle %2, %0; %9 = scan.iadd %2; %10 = lane_index";
+    assert_eq!(divergent(body), [7, 8, 9, 10]);
+}

@@ -1,8 +1,10 @@
 //! The text form, the verifier, the interpreter and divergence analysis.
 
 mod divergence;
+mod graphics;
 mod interpret;
 mod random;
+mod subgroups;
 mod text;
 mod verify;
 

@@ -36,9 +36,33 @@ atomic.umax buffer1 0, %9
 barrier
 "#;
 
+const FRAGMENT: &str = r#"fragment 2 : float "uv", flat uint
+image0 2d float
+sampler0
+%0 = interpolate.1
+%1 = interpolate.linear.0
+%2 = input.7
+%3 = ddy.fine %0
+%4 = sample_bias image0 sampler0 compare offset(-8, 7, 0) %0, %1, 0.5, %3
+%5, %6, %7, %8 = gather_offset.b image0 sampler0 %0, %1, %2, -1
+%9 = scan.exclusive.fmin %4
+%10 = reduce.and.4 %2
+%11 = front_facing
+demote %11
+write_target.1 %5, %6, %7, %8
+write_target.0 %9, %10, 0, 0, %1
+"#;
+
+const GEOMETRY: &str = "geometry 3 2 8 : int
+%0, %1, %2, %3 = vertex_input.2.0
+write_output 0, %0, %1, %2, %3
+";
+
 #[test]
 fn printing_gives_back_the_text() {
-    assert_eq!(shader(EVERYTHING).to_string(), EVERYTHING);
+    for text in [EVERYTHING, FRAGMENT, GEOMETRY, "vertex 2\nwrite_output 1, 0, 0, 0, 1.0\n"] {
+        assert_eq!(shader(text).to_string(), text);
+    }
 }
 
 #[test]

@@ -94,6 +94,7 @@ impl Shaper<'_> {
         let results = std::mem::take(&mut branch.results);
         self.changed |= !is_empty(&rest) || !results.is_empty();
         if !self.thread_exit(nodes, &mut branch) {
+            self.lift_demote(nodes, &mut branch);
             nodes.push(Node::If(branch));
         }
         nodes.extend(rest.nodes);

@@ -22,7 +22,7 @@ impl Default for Facts {
 
 impl Facts {
     const UNKNOWN: Facts = Facts { min: 0, max: !0, bits: !0, boolean: false };
-    const BOOLEAN: Facts = Facts { boolean: true, ..Facts::UNKNOWN };
+    pub const BOOLEAN: Facts = Facts { boolean: true, ..Facts::UNKNOWN };
 
     pub fn exactly(bits: u32) -> Facts {
         Facts { min: bits, max: bits, bits, boolean: bits == TRUE || bits == FALSE }

@@ -1,20 +1,21 @@
 //! Value numbering for everything but arithmetic, and a common form for addresses.
 //!
 //! A read is keyed by the time at which its memory last changed, so a write, barrier or fence
-//! forgets earlier reads without touching the table. Entering a loop counts as a change.
+//! forgets earlier reads without touching the table. Entering a loop counts as a change. What depends
+//! on the active lanes is keyed by those too: it is reused in its own region, until lanes leave.
 //!
 //! Addresses that differ by a constant are rebuilt as the first of them plus that constant. That
 //! never takes more than one instruction, and it shows which accesses are neighbours.
 
 use cranelift_entity::SecondaryMap;
-use genlab_semantics::Op;
+use genlab_semantics::{FALSE, Op};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
 use super::Simplifier;
 use super::facts::Facts;
 use crate::Operand::{self, Const};
-use crate::{Inst, InstKind, Memory, Node, Space, Stage, SystemValue, Value, Variable, Width};
+use crate::{Effects, Inst, InstKind, Memory, Node, Space, Stage, SystemValue, Value, Variable, Width};
 
 /// How many operations deep an address is taken apart.
 const ADDRESS_DEPTH: u32 = 6;
@@ -32,6 +33,8 @@ struct Read {
     /// The position among the results, or for a load the bytes from its operand.
     part: u32,
     time: Time,
+    /// The region and its departures so far, if the active lanes matter.
+    lanes: Option<(u32, u32)>,
 }
 
 #[derive(Default)]
@@ -88,6 +91,9 @@ impl Accesses {
 
 impl Simplifier<'_> {
     pub(super) fn access(&mut self, mut inst: Inst) {
+        if inst.kind == InstKind::Demote && inst.operands[0] == Const(FALSE) {
+            return;
+        }
         if let InstKind::Load { .. }
         | InstKind::Store { .. }
         | InstKind::Atomic { .. }
@@ -105,20 +111,22 @@ impl Simplifier<'_> {
             // Only variables give back what was stored: other memory drops stores out of bounds.
             if let InstKind::StoreVariable(variable) = inst.kind {
                 let (kind, time) = (InstKind::LoadVariable(variable), self.accesses.now);
-                let read = Read { kind, operands: smallvec![inst.operands[0]], part: 0, time };
+                let read = Read { kind, operands: smallvec![inst.operands[0]], part: 0, time, lanes: None };
                 self.accesses.reads.insert(read, (inst.operands[1], self.scope));
             }
-        } else if !effects.convergent && self.reuse_reads(&inst, self.accesses.last_change(effects.reads)) {
+        } else if self.reuse_reads(&inst, effects) {
             return;
         }
         self.nodes.push(Node::Inst(inst));
     }
 
     /// Replaces the results that are known already, and returns whether all were.
-    fn reuse_reads(&mut self, inst: &Inst, time: Time) -> bool {
+    fn reuse_reads(&mut self, inst: &Inst, effects: Effects) -> bool {
+        let time = self.accesses.last_change(effects.reads);
+        let lanes = effects.convergent.then_some((self.scope, self.departures));
         let mut all_known = true;
         for (position, &result) in (0u32..).zip(&inst.results) {
-            let mut read = Read { kind: inst.kind, operands: inst.operands.clone(), part: position, time };
+            let mut read = Read { kind: inst.kind, operands: inst.operands.clone(), part: position, time, lanes };
             if let InstKind::Load { space, width } = inst.kind {
                 let (base, offset) = match inst.operands[0] {
                     Const(offset) => (Const(0), offset),
@@ -143,12 +151,23 @@ impl Simplifier<'_> {
     }
 
     fn result_facts(&self, kind: InstKind) -> Facts {
-        match (kind, &self.shader.interface.stage) {
-            (InstKind::System(SystemValue::LocalIndex), Stage::Compute { workgroup_size }) => {
-                Facts::range(0, workgroup_size.iter().product::<u32>() - 1)
-            }
-            (InstKind::Load { width: Width::Byte, .. }, _) => Facts::range(0, 0xff),
-            (InstKind::Load { width: Width::Word, .. }, _) => Facts::range(0, 0xffff),
+        let interface = &self.shader.interface;
+        let widest = if interface.stage.is_always_simd8() { 8 } else { 32 };
+        match kind {
+            InstKind::System(value) => match (value, &interface.stage) {
+                (SystemValue::LocalIndex, _) => Facts::range(0, interface.invocations() - 1),
+                (SystemValue::ThreadIndex, _) => Facts::range(0, (interface.invocations() - 1) / 8),
+                (SystemValue::ThreadCount, _) => Facts::range(1, interface.invocations().div_ceil(8)),
+                (SystemValue::LaneIndex, _) => Facts::range(0, widest - 1),
+                (SystemValue::SubgroupSize, _) => Facts::range(8, widest),
+                (SystemValue::InvocationId, Stage::Geometry { invocations, .. }) => Facts::range(0, invocations - 1),
+                (SystemValue::PixelX | SystemValue::PixelY, _) => Facts::range(0, 0xffff),
+                (SystemValue::FrontFacing, _) => Facts::BOOLEAN,
+                _ => Facts::default(),
+            },
+            InstKind::IsHelper => Facts::BOOLEAN,
+            InstKind::Load { width: Width::Byte, .. } => Facts::range(0, 0xff),
+            InstKind::Load { width: Width::Word, .. } => Facts::range(0, 0xffff),
             _ => Facts::default(),
         }
     }

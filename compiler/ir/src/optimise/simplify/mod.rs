@@ -45,6 +45,7 @@ pub fn run(shader: &mut Shader, options: &OptimiseOptions) {
         accesses: Accesses::default(),
         open: Vec::new(),
         scope: 0,
+        departures: 0,
         assumptions: Vec::new(),
     };
     shader.body = simplifier.region(body, None);
@@ -82,6 +83,8 @@ struct Simplifier<'a> {
     /// For each region entered so far, whether the walk is still inside it.
     open: Vec<bool>,
     scope: u32,
+    /// How many `break`s and `continue`s the walk has passed, without those of loops that have ended.
+    departures: u32,
     /// Facts that conditions have narrowed, as they were before.
     assumptions: Vec<(Value, Facts)>,
 }
@@ -97,6 +100,7 @@ impl Simplifier<'_> {
             self.assume(condition, holds);
         }
         let exit = self.splice(region);
+        self.departures += u32::from(exit.kind != ExitKind::Yield);
         for (value, facts) in self.assumptions.drain(mark..).rev() {
             self.values[value].facts = facts;
         }
@@ -176,11 +180,12 @@ impl Simplifier<'_> {
     fn repeat(&mut self, mut repeat: Box<Loop>) {
         repeat.initial.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
         self.drop_unchanging_params(&mut repeat);
-        let outer_loop = self.accesses.enter_loop();
+        let (outer_loop, departures) = (self.accesses.enter_loop(), self.departures);
         // The parameters belong to the body, which is the next region to open.
         repeat.params.iter().for_each(|&param| self.values[param].scope = self.open.len() as u32);
         repeat.body = self.region(std::mem::take(&mut repeat.body), None);
         self.accesses.leave_loop(outer_loop);
+        self.departures = departures;
 
         let mut breaks = Vec::new();
         each_exit(&mut repeat.body, ExitKind::Break, &mut |exit| breaks.push(exit.operands.clone()));

@@ -12,9 +12,11 @@ use super::edge_values;
 pub const LANES: usize = 8;
 pub const DWORDS_PER_LANE: usize = 16;
 
-const PROLOGUE: &str = "compute 8; buffer0; buffer1 readonly; buffer2 @0.0; shared 512
+const COMPUTE: &str = "compute 8; shared 512";
+const FRAGMENT: &str = "fragment 1 : float; image0; sampler0";
+const PROLOGUE: &str = "buffer0; buffer1 readonly; buffer2 @0.0
     var0 1; var1 1; var2 1; var3 1; var4 3; var5 20; constants 5, 6, 7
-    %lane = local_index; %own = shl %lane, 6; %a, %b, %c = load buffer1 %own; %p = ult %a, %b";
+    %lane = lane_index; %own = shl %lane, 6; %a, %b, %c = load buffer1 %own; %p = ult %a, %b";
 
 /// How many operands a loop's exits take.
 #[derive(Clone)]
@@ -28,6 +30,7 @@ struct Targets {
 pub struct Generator {
     rng: ChaCha8Rng,
     constants: Vec<u32>,
+    fragment: bool,
     text: String,
     names: usize,
     values: Vec<String>,
@@ -39,6 +42,7 @@ impl Generator {
         Generator {
             rng: ChaCha8Rng::seed_from_u64(seed),
             constants: edge_values(),
+            fragment: false,
             text: format!("{PROLOGUE}\n"),
             names: 0,
             values: ["%lane", "%a", "%b", "%c"].map(String::from).into(),
@@ -65,7 +69,15 @@ impl Generator {
             let mixed = self.define(format!("iadd {spread}, {value}"));
             self.line(format!("store buffer0 %own, {mixed}"));
         }
-        self.text
+        if self.fragment {
+            return format!("{FRAGMENT}; {}write_target.0 %a, %b, %c, 0", self.text);
+        }
+        format!("{COMPUTE}; {}", self.text)
+    }
+
+    /// A shader with much that depends on the active lanes, for one thread of two quads.
+    pub fn fragment_shader(self) -> String {
+        Generator { fragment: true, ..self }.shader()
     }
 
     /// A shader that is arithmetic alone, and stores every result.
@@ -76,7 +88,7 @@ impl Generator {
                 (self.values[self.values.len() - 1].clone(), self.define(format!("iadd %own, {}", 4 * dword)));
             self.line(format!("store buffer0 {at}, {value}"));
         }
-        self.text
+        format!("{COMPUTE}; {}", self.text)
     }
 
     fn chance(&mut self, probability: f64) -> bool {
@@ -173,7 +185,8 @@ impl Generator {
     }
 
     fn memory(&mut self) {
-        let space = self.pick(&["buffer0", "buffer0", "buffer2", "shared"]);
+        let last = if self.fragment { "buffer2" } else { "shared" };
+        let space = self.pick(&["buffer0", "buffer0", "buffer2", last]);
         for _ in 0..=self.below(3) {
             let (at, count) = (self.address(), self.pick(&[1, 1, 1, 2, 4]));
             let operands = self.operands(count);
@@ -192,6 +205,25 @@ impl Generator {
         }
     }
 
+    /// Mostly on `%a`, so that the same operation comes again under other control flow.
+    fn across_lanes(&mut self) {
+        let value = if self.chance(0.7) { "%a".into() } else { self.operand() };
+        let expression = match self.below(10) {
+            0 | 1 => {
+                let condition = if self.chance(0.5) { "true".into() } else { self.condition() };
+                return self.line(format!("demote {condition}"));
+            }
+            2 | 3 => "is_helper".into(),
+            4 => "interpolate.0".into(),
+            5 => format!("sample image0 sampler0 {value}, %b"),
+            6 => format!("shuffle {value}, 1"),
+            7 => "ballot true".into(),
+            _ => format!("{} {value}", self.pick(&["ddx.fine", "ddy", "scan.iadd", "reduce.xor"])),
+        };
+        let name = self.define(expression);
+        self.values.push(name);
+    }
+
     fn variable(&mut self) {
         let variable = self.below(6);
         let index = if variable >= 4 && self.chance(0.3) { self.value() } else { self.below(4).to_string() };
@@ -207,6 +239,7 @@ impl Generator {
     fn statements(&mut self, depth: usize, targets: Option<&Targets>) {
         for _ in 0..self.below(2 * depth + 3) {
             match self.below(if depth == 0 { 6 } else { 10 }) {
+                0 | 1 if self.fragment => self.across_lanes(),
                 0..3 => self.arithmetic(),
                 3 => self.memory(),
                 4 | 5 => self.variable(),

@@ -1,11 +1,14 @@
 //! What each pass makes of small shaders, and that no pass changes what a shader computes.
 
 mod generator;
+mod graphics;
 mod passes;
 mod random;
 mod rules;
 
-use genlab_semantics::{Binding, Buffer, Resources, Workload};
+use genlab_semantics::{
+    Binding, Buffer, Format, Image, ImageShape, Pixel, Quad, Resources, Sampler, Triangle, Workload,
+};
 
 use super::{OptimiseOptions, Pipeline};
 use crate::{Shader, interpret, verify};
@@ -33,11 +36,17 @@ fn exact_options() -> OptimiseOptions {
     OptimiseOptions { inexact: false, ..OptimiseOptions::default() }
 }
 
-/// One workgroup, with these buffers at bindings 0, 1 and so on.
+/// One workgroup or two quads, with a texture and these buffers at bindings 0, 1 and so on.
 fn workload(buffers: impl IntoIterator<Item = Vec<u32>>) -> Workload {
     let mut workload = Workload { groups: [1; 3], ..Workload::default() };
     let bound = (0..).zip(buffers).map(|(binding, dwords)| (Binding::new(0, binding), Buffer::from_dwords(dwords)));
     workload.resources.buffers.extend(bound);
+    let shape = ImageShape { levels: 2, ..ImageShape::plain(2, 2, Format::R8) };
+    workload.resources.images.insert(Binding::new(1, 0), Image::new(shape, vec![1, 2, 3, 4, 5]).unwrap());
+    workload.resources.samplers.insert(Binding::new(2, 0), Sampler::default());
+    let pixels = [0.0, 0.25, 0.5, 1.0].map(|u: f32| Pixel { perspective: [u.to_bits(), 0], ..Pixel::default() });
+    let quads = [0b1111, 0b1101].map(|covered| Quad { covered, pixels, ..Quad::default() }).into();
+    workload.draw.triangles.push(Triangle { front_facing: true, planes: vec![[1f32.to_bits(); 3]], quads });
     workload
 }
 

@@ -30,6 +30,11 @@ fn control_flow_and_memory_keep_their_results() {
 }
 
 #[test]
+fn what_depends_on_the_active_lanes_keeps_its_results() {
+    seeds(400).for_each(|seed| assert_passes_keep_results(seed, Generator::fragment_shader));
+}
+
+#[test]
 fn arithmetic_keeps_its_results() {
     seeds(3000).for_each(|seed| assert_passes_keep_results(seed, Generator::expressions));
 }

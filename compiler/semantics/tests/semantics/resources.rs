@@ -2,7 +2,7 @@
 
 use genlab_semantics::*;
 
-fn floats<const N: usize>(values: [f32; N]) -> [u32; N] {
+pub fn floats<const N: usize>(values: [f32; N]) -> [u32; N] {
     values.map(f32::to_bits)
 }
 
@@ -12,13 +12,13 @@ fn packed(format: Format, texel: [u32; 4]) -> Vec<u8> {
     bytes
 }
 
-fn shape(dimension: Dimension, extent: [u32; 3], layers: u32, levels: u32) -> ImageShape {
+pub fn shape(dimension: Dimension, extent: [u32; 3], layers: u32, levels: u32) -> ImageShape {
     let arrayed = layers != if dimension == Dimension::Cube { 6 } else { 1 };
     ImageShape { dimension, arrayed, extent, layers, levels, format: Format::R32F }
 }
 
 /// An image whose texels count up from 0 in memory order.
-fn ramp(shape: ImageShape) -> Image {
+pub fn ramp(shape: ImageShape) -> Image {
     let texels = 0..shape.bytes().unwrap() / 4;
     Image::new(shape, texels.flat_map(|index| (index as f32).to_le_bytes()).collect()).unwrap()
 }
@@ -27,13 +27,13 @@ fn red(image: &Image, sampler: Sampler, coordinates: [f32; 4], lod: f32) -> f32 
     f32::from_bits(image.sample(&sampler, &SampleRequest::at_lod(floats(coordinates), lod.to_bits()))[0])
 }
 
-const NEAREST: Sampler = Sampler {
+pub const NEAREST: Sampler = Sampler {
     filter: Filter::Nearest,
     mip_filter: Filter::Nearest,
     wrap: Wrap::Clamp,
     comparison: Comparison::LessOrEqual,
 };
-const LINEAR: Sampler = Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, ..NEAREST };
+pub const LINEAR: Sampler = Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, ..NEAREST };
 
 #[test]
 fn buffer_items_are_aligned_and_bounded() {

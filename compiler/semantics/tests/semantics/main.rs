@@ -1,0 +1,4 @@
+//! Buffers, formats and sampling.
+
+mod resources;
+mod sampling;
