@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, reflect};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, ExecutionModel, Op};
+use spirv::{Decoration, ExecutionMode, ExecutionModel, Op};
 
 use crate::error::{Result, invalid, require, unsupported, within};
 use crate::{EntryPoint, Stage, limits};
@@ -102,6 +102,8 @@ impl<'a> Function<'a> {
 pub struct Entry {
     pub point: EntryPoint,
     pub function: Id,
+    /// The variables that it lists, which include its inputs and outputs.
+    pub interface: FxHashSet<Id>,
 }
 
 /// What a name or decoration is attached to: an id, or a member of the struct with that id.
@@ -110,7 +112,7 @@ type Target = (Id, Option<u32>);
 #[derive(Default)]
 pub struct Binary<'a> {
     pub entries: Vec<Entry>,
-    pub execution_modes: Vec<Instruction<'a>>,
+    execution_modes: Vec<Instruction<'a>>,
     /// The names of the extended instruction sets.
     pub instruction_sets: FxHashMap<Id, String>,
     /// Types, constants and variables, in order.
@@ -189,12 +191,22 @@ impl<'a> Binary<'a> {
         self.decorations.get(&(id, member))?.get(&decoration).copied()
     }
 
+    /// The execution modes of an entry point, each with its operands.
+    pub fn modes(&self, entry: Id) -> Result<Vec<(ExecutionMode, &'a [u32])>> {
+        let own = self.execution_modes.iter().filter(|mode| mode.operands.first() == Some(&entry));
+        own.map(|mode| Ok((mode.choice(1, ExecutionMode::from_u32)?, mode.rest(2)))).collect()
+    }
+
     fn declare(&mut self, inst: Instruction<'a>) -> Result<()> {
         match inst.op {
             Op::EntryPoint => {
-                let point =
-                    EntryPoint { name: inst.string(2), stage: stage(inst.choice(0, ExecutionModel::from_u32)?) };
-                self.entries.push(Entry { point, function: inst.word(1)? });
+                let (mut name, stage) = (inst.string(2), stage(inst.choice(0, ExecutionModel::from_u32)?));
+                let after_name = inst.rest(2).iter().skip_while(|word| !word.to_le_bytes().contains(&0)).skip(1);
+                if self.entries.iter().any(|other| other.point.name == name) {
+                    name = format!("{name}.{stage}");
+                }
+                let (point, interface) = (EntryPoint { name, stage }, after_name.copied().collect());
+                self.entries.push(Entry { point, function: inst.word(1)?, interface });
             }
             Op::ExecutionMode | Op::ExecutionModeId => self.execution_modes.push(inst),
             Op::ExtInstImport => drop(self.instruction_sets.insert(inst.result, inst.string(0))),

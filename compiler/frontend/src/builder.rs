@@ -7,7 +7,8 @@
 use std::cell::{Cell, RefCell};
 
 use genlab_ir::{
-    Exit, ExitKind, Inst, InstKind, Interface, Node, Operand, Region, Shader, Value, Variable, VariableInfo,
+    Exit, ExitKind, If, Inst, InstKind, Interface, Node, Operand, Region, Shader, SystemValue, Value, Variable,
+    VariableInfo,
 };
 use genlab_semantics::Op;
 use rustc_hash::FxHashMap;
@@ -44,6 +45,10 @@ struct State {
     escaped: FxHashMap<Value, Variable>,
     /// The values that are another plus a constant.
     sums: FxHashMap<Value, (Operand, u32)>,
+    /// The values that are computed where they are used: by what, as which result, and of how many.
+    deferred: FxHashMap<Value, (InstKind, u32, usize)>,
+    /// The first result of the latest copy of each such instruction.
+    copies: FxHashMap<InstKind, Value>,
     variables: Vec<VariableInfo>,
     instructions: usize,
 }
@@ -67,10 +72,21 @@ impl State {
         }
     }
 
+    fn is_in_scope(&self, value: Value) -> bool {
+        let (depth, number) = self.homes[value.as_u32() as usize];
+        self.outer.get(depth).unwrap_or(&self.current).number == number
+    }
+
     fn visible(&mut self, operand: Operand) -> Operand {
         let Operand::Value(value) = operand else { return operand };
-        let (depth, number) = self.homes[value.as_u32() as usize];
-        if self.outer.get(depth).unwrap_or(&self.current).number == number {
+        if let Some(&(kind, result, count)) = self.deferred.get(&value) {
+            if !self.copies.get(&kind).is_some_and(|&copy| self.is_in_scope(copy)) {
+                self.copies.insert(kind, Value::from_u32(self.homes.len() as u32));
+                self.emit(kind, &[], count, false);
+            }
+            return Operand::Value(Value::from_u32(self.copies[&kind].as_u32() + result));
+        }
+        if self.is_in_scope(value) {
             return operand;
         }
         let variable = self.escaped.get(&value).copied().unwrap_or_else(|| self.variable(1));
@@ -148,6 +164,66 @@ impl Builder {
     /// An instruction with `count` results.
     pub fn emit(&self, kind: InstKind, operands: &[Operand], count: usize) -> Vec<Operand> {
         self.state.borrow_mut().emit(kind, operands, count, false)
+    }
+
+    pub fn system(&self, value: SystemValue) -> Operand {
+        self.emit(InstKind::System(value), &[], 1)[0]
+    }
+
+    /// One of the `count` results of a pure instruction without operands, which is emitted when it is used.
+    pub fn deferred(&self, kind: InstKind, result: u32, count: usize) -> Operand {
+        let mut state = self.state.borrow_mut();
+        let value = Value::from_u32(state.homes.len() as u32);
+        state.homes.push((0, 0));
+        state.deferred.insert(value, (kind, result, count));
+        Operand::Value(value)
+    }
+
+    /// The deferred instructions that have been used, in no particular order.
+    pub fn used_deferred(&self) -> Vec<InstKind> {
+        self.state.borrow().copies.keys().copied().collect()
+    }
+
+    /// An `if` whose arms `build` emits, the true one first. A value that the false one lacks is zero.
+    pub fn branch(
+        &self,
+        condition: Operand,
+        mut build: impl FnMut(bool) -> Result<Vec<Operand>>,
+    ) -> Result<Vec<Operand>> {
+        let (condition, mut variables) = (self.visible(condition), Vec::new());
+        let mut arm = |taken| {
+            self.open_region()?;
+            let values = build(taken)?;
+            variables.resize_with(variables.len().max(values.len()), || self.variable(1));
+            for (&variable, value) in variables.iter().zip(values.into_iter().chain(std::iter::repeat(ZERO))) {
+                self.emit(InstKind::StoreVariable(variable), &[ZERO, value], 0);
+            }
+            self.check_size().map(|()| self.close_region(ExitKind::Yield))
+        };
+        let (then, otherwise) = (arm(true)?, arm(false)?);
+        self.push(Node::If(Box::new(If { condition, then, otherwise, results: Vec::new() })));
+        Ok(variables.into_iter().map(|variable| self.emit(InstKind::LoadVariable(variable), &[ZERO], 1)[0]).collect())
+    }
+
+    /// Emits code for the lanes where a condition holds. In the others its values are zero.
+    pub fn only_if(&self, condition: Operand, build: impl FnOnce() -> Result<Vec<Operand>>) -> Result<Vec<Operand>> {
+        let mut build = Some(build);
+        self.branch(condition, |_| build.take().map_or(Ok(Vec::new()), |build| build()))
+    }
+
+    /// Emits code ahead of the open `if`s and loops, where all lanes run. It may use nothing from inside them.
+    pub fn at_top_level<T>(&self, build: impl FnOnce() -> T) -> T {
+        let swap = |open: &mut Vec<OpenRegion>| {
+            if let Some(top) = open.first_mut() {
+                std::mem::swap(top, &mut self.state.borrow_mut().current);
+            }
+        };
+        let mut open = std::mem::take(&mut self.state.borrow_mut().outer);
+        swap(&mut open);
+        let built = build();
+        swap(&mut open);
+        self.state.borrow_mut().outer = open;
+        built
     }
 
     pub fn variable(&self, dwords: u32) -> Variable {

@@ -31,6 +31,7 @@ pub enum Stage {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct EntryPoint {
+    /// Where an earlier entry point has the same name, this has the stage added, as in `main.fragment`.
     pub name: String,
     pub stage: Stage,
 }

@@ -20,5 +20,13 @@ pub const BUFFER_ARRAY_BYTES: usize = 1 << 30;
 pub const SHARED_BYTES: usize = 64 << 10;
 /// Invocations in a workgroup.
 pub const WORKGROUP_INVOCATIONS: usize = 1024;
+/// Locations of input that an entry point reads; likewise of output that it writes.
+pub const VARYING_SLOTS: usize = 64;
+/// Colour outputs of a fragment shader.
+pub const RENDER_TARGETS: usize = 8;
+/// Invocations of a geometry shader for one primitive.
+pub const GEOMETRY_INVOCATIONS: usize = 32;
+/// Slots of 16 bytes in the output of one invocation of a geometry shader.
+pub const GEOMETRY_SLOTS: usize = 2048;
 /// Buffers that an entry point uses; likewise images, and samplers.
 pub const RESOURCES: usize = 240;

@@ -42,6 +42,8 @@ pub enum Step {
         label: Id,
         leaving: bool,
     },
+    /// Discards the lanes here, which run on as helpers.
+    Kill,
     Break,
     Continue,
     /// Jumps to a label outside. None is left in a finished tree.
@@ -62,7 +64,8 @@ pub enum Condition {
 }
 
 pub fn structure(function: &Function) -> Result<Vec<Step>> {
-    let mut walker = Walker { function, placed: Default::default(), targets: Default::default(), depth: 0 };
+    let mut walker =
+        Walker { function, placed: Default::default(), targets: Default::default(), depth: 0, after_kill: None };
     let mut steps = Vec::new();
     walker.walk(function.first_label()?, &mut steps)?;
     exits::close_scope(steps, RETURN)
@@ -74,6 +77,9 @@ struct Walker<'a> {
     /// The labels that enclosing constructs will place, each with a rank that grows inwards.
     targets: FxHashMap<Id, usize>,
     depth: usize,
+    /// Where discarded lanes go on, inside a construct: the end of the innermost selection, so that
+    /// they stay with their quads. Inside a loop, which they might never leave, they return.
+    after_kill: Option<Id>,
 }
 
 impl Walker<'_> {
@@ -99,17 +105,24 @@ impl Walker<'_> {
             return Err(invalid(format!("control flow is not structured at block %{label}")));
         }
         let block = self.function.block(label)?;
-        match block.merge {
-            Some(merge) if merge.op == Op::LoopMerge => self.place_loop(label, block, merge, steps),
+        let outside = self.after_kill;
+        let next = match block.merge {
+            Some(merge) if merge.op == Op::LoopMerge => {
+                self.after_kill = Some(RETURN);
+                self.place_loop(label, block, merge, steps)?
+            }
             Some(merge) if !self.targets.contains_key(&merge.word(0)?) => {
                 let end = merge.word(0)?;
+                self.after_kill = outside.filter(|&label| label == RETURN).or(Some(end));
                 let body = self.inside(end, |walker| walker.selection(label, block))?;
                 let reached = exits::leaves(&body, end);
                 steps.extend(exits::close_scope(body, end)?);
-                Ok(reached.then_some(end))
+                reached.then_some(end)
             }
-            _ => self.branch(label, block, steps),
-        }
+            _ => self.branch(label, block, steps)?,
+        };
+        self.after_kill = outside;
+        Ok(next)
     }
 
     /// Builds steps in which a branch to `target` leaves them.
@@ -188,6 +201,10 @@ impl Walker<'_> {
                     steps.push(Step::Result(last.word(0)?));
                 }
                 steps.push(Step::Leave(RETURN));
+                None
+            }
+            Op::Kill | Op::TerminateInvocation => {
+                steps.extend([Step::Kill, Step::Leave(self.after_kill.unwrap_or(RETURN))]);
                 None
             }
             other => return Err(unsupported(format!("Op{other:?}"))),

@@ -8,7 +8,7 @@ use super::Importer;
 use super::types::Class;
 use crate::binary::{Id, Instruction};
 use crate::builder::{Builder, ZERO, float, int};
-use crate::error::{Result, invalid, require};
+use crate::error::{Result, require};
 
 /// How one component of a result is computed.
 #[derive(Clone, Copy)]
@@ -23,7 +23,7 @@ pub enum Rule {
 pub type Signature = (Class, Class, Rule);
 
 fn signature(op: Spv) -> Option<Signature> {
-    use Class::{Bool, Float, Int};
+    use Class::{Bool, Float, Int, Signed};
     use Rule::{Direct, One, Two};
     Some(match op {
         Spv::SNegate => (Int, Int, Direct(Op::INeg)),
@@ -31,21 +31,21 @@ fn signature(op: Spv) -> Option<Signature> {
         Spv::ISub => (Int, Int, Direct(Op::ISub)),
         Spv::IMul => (Int, Int, Direct(Op::IMul)),
         Spv::UDiv => (Int, Int, Direct(Op::UDiv)),
-        Spv::SDiv => (Int, Int, Direct(Op::SDiv)),
+        Spv::SDiv => (Signed, Int, Direct(Op::SDiv)),
         Spv::UMod => (Int, Int, Direct(Op::URem)),
-        Spv::SRem => (Int, Int, Direct(Op::SRem)),
-        Spv::SMod => (Int, Int, Two(signed_modulo)),
+        Spv::SRem => (Signed, Int, Direct(Op::SRem)),
+        Spv::SMod => (Signed, Int, Two(signed_modulo)),
         Spv::Not => (Int, Int, Direct(Op::Not)),
         Spv::BitwiseAnd => (Int, Int, Direct(Op::And)),
         Spv::BitwiseOr => (Int, Int, Direct(Op::Or)),
         Spv::BitwiseXor => (Int, Int, Direct(Op::Xor)),
         Spv::ShiftLeftLogical => (Int, Int, Direct(Op::Shl)),
         Spv::ShiftRightLogical => (Int, Int, Direct(Op::Shr)),
-        Spv::ShiftRightArithmetic => (Int, Int, Direct(Op::Sar)),
+        Spv::ShiftRightArithmetic => (Signed, Int, Direct(Op::Sar)),
         Spv::BitCount => (Int, Int, Direct(Op::BitCount)),
-        Spv::BitReverse => (Int, Int, Direct(Op::BitReverse)),
-        // These change the width, so the operand or the result is refused for its type.
-        Spv::UConvert | Spv::SConvert => (Int, Int, One(|_, x| x)),
+        // Every result is brought to the width of its type afterwards.
+        Spv::UConvert => (Int, Int, One(|_, x| x)),
+        Spv::SConvert => (Signed, Int, One(|_, x| x)),
         Spv::FConvert => (Float, Float, One(|_, x| x)),
 
         Spv::FNegate => (Float, Float, Direct(Op::FNeg)),
@@ -59,7 +59,7 @@ fn signature(op: Spv) -> Option<Signature> {
         Spv::ConvertFToU => (Float, Int, Direct(Op::FToU)),
         Spv::ConvertFToS => (Float, Int, Direct(Op::FToS)),
         Spv::ConvertUToF => (Int, Float, Direct(Op::UToF)),
-        Spv::ConvertSToF => (Int, Float, Direct(Op::SToF)),
+        Spv::ConvertSToF => (Signed, Float, Direct(Op::SToF)),
 
         Spv::LogicalNot => (Bool, Bool, Direct(Op::Not)),
         Spv::LogicalAnd => (Bool, Bool, Direct(Op::And)),
@@ -70,13 +70,13 @@ fn signature(op: Spv) -> Option<Signature> {
         Spv::IEqual => (Int, Bool, Direct(Op::IEq)),
         Spv::INotEqual => (Int, Bool, Direct(Op::INe)),
         Spv::ULessThan => (Int, Bool, Direct(Op::ULt)),
-        Spv::SLessThan => (Int, Bool, Direct(Op::SLt)),
+        Spv::SLessThan => (Signed, Bool, Direct(Op::SLt)),
         Spv::UGreaterThanEqual => (Int, Bool, Direct(Op::UGe)),
-        Spv::SGreaterThanEqual => (Int, Bool, Direct(Op::SGe)),
+        Spv::SGreaterThanEqual => (Signed, Bool, Direct(Op::SGe)),
         Spv::UGreaterThan => (Int, Bool, Two(|b, x, y| b.op(Op::ULt, &[y, x]))),
-        Spv::SGreaterThan => (Int, Bool, Two(|b, x, y| b.op(Op::SLt, &[y, x]))),
+        Spv::SGreaterThan => (Signed, Bool, Two(|b, x, y| b.op(Op::SLt, &[y, x]))),
         Spv::ULessThanEqual => (Int, Bool, Two(|b, x, y| b.op(Op::UGe, &[y, x]))),
-        Spv::SLessThanEqual => (Int, Bool, Two(|b, x, y| b.op(Op::SGe, &[y, x]))),
+        Spv::SLessThanEqual => (Signed, Bool, Two(|b, x, y| b.op(Op::SGe, &[y, x]))),
 
         Spv::IsNan => (Float, Bool, One(|b, x| b.exactly(|| b.op(Op::FNe, &[x, x])))),
         Spv::IsInf => (Float, Bool, One(|b, x| b.exactly(|| b.op(Op::FEq, &[b.fabs(x), float(f32::INFINITY)])))),
@@ -110,11 +110,10 @@ impl Importer<'_> {
                     self.vector(inst.word(0)?, Class::Bool)?.iter().copied().reduce(|x, y| b.op(op, &[x, y])),
                 )
             }
-            Spv::Bitcast => {
-                let (data, ty) = (self.data(inst.word(0)?)?, self.ty(inst.result_type)?);
-                ty.size()?;
-                let numbers = [&data.ty, &ty].iter().all(|ty| matches!(ty.class(), Some(Class::Int | Class::Float)));
-                numbers.then(|| data.scalars.to_vec()).ok_or_else(|| invalid("only numbers can be cast"))?
+            Spv::BitReverse => {
+                self.gives(inst, Class::Int)?;
+                let spare = self.data(inst.word(0)?)?.ty.number().spare_bits();
+                self.map(inst.operands, Class::Int, |[x]| b.shr(b.op(Op::BitReverse, &[x]), spare))?
             }
             op => return signature(op).map(|signature| self.apply(inst, inst.operands, signature)).transpose(),
         };
@@ -143,19 +142,22 @@ impl Importer<'_> {
     fn two_words(&self, inst: &Instruction) -> Result<Vec<Operand>> {
         let (b, ty) = (self.builder, self.ty(inst.result_type)?);
         require([ty.part(0)?, ty.part(1)?].iter().all(|(part, _)| part.class() == Some(Class::Int)), "not integers")?;
+        let bits = ty.part(0)?.0.number().bits;
+        let class = if inst.op == Spv::SMulExtended { Class::Signed } else { Class::Int };
         let low = |x, y| match inst.op {
             Spv::IAddCarry => b.iadd(x, y),
             Spv::ISubBorrow => b.isub(x, y),
             _ => b.imul(x, y),
         };
         let high = |x, y| match inst.op {
-            Spv::IAddCarry => b.and(b.op(Op::ULt, &[low(x, y), x]), int(1)),
             Spv::ISubBorrow => b.and(b.op(Op::ULt, &[x, y]), int(1)),
+            _ if bits < 32 => b.shr(low(x, y), int(bits)),
+            Spv::IAddCarry => b.and(b.op(Op::ULt, &[low(x, y), x]), int(1)),
             Spv::UMulExtended => b.op(Op::UMulHigh, &[x, y]),
             _ => b.op(Op::SMulHigh, &[x, y]),
         };
         let lows = self.map(inst.operands, Class::Int, |[x, y]| low(x, y))?;
-        Ok([lows, self.map(inst.operands, Class::Int, |[x, y]| high(x, y))?].concat())
+        Ok([lows, self.map(inst.operands, class, |[x, y]| high(x, y))?].concat())
     }
 
     /// A field may have 0 or 32 bits, which a shift alone cannot tell apart.

@@ -7,9 +7,10 @@ use spirv::{MemorySemantics, Op, Scope};
 use super::Importer;
 use super::pointer::Place;
 use super::types::Class;
+use crate::Stage;
 use crate::binary::{Id, Instruction};
-use crate::builder::{ZERO, int};
-use crate::error::{Result, invalid, require};
+use crate::builder::int;
+use crate::error::{Result, invalid, require, unsupported};
 
 const ORDERS_BOTH_WAYS: MemorySemantics =
     MemorySemantics::ACQUIRE_RELEASE.union(MemorySemantics::SEQUENTIALLY_CONSISTENT);
@@ -45,31 +46,41 @@ impl Importer<'_> {
         self.ty(inst.result_type)?.expect(&pointer.ty)?;
         let class = pointer.ty.class().filter(|&class| class == Class::Float && op == AtomicOp::Exchange);
         require(class.is_some() || pointer.ty.class() == Some(Class::Int), "the pointer is not to an integer")?;
+        if pointer.ty.number().bits != 32 {
+            return Err(unsupported("atomics on 8- and 16-bit numbers"));
+        }
         let value = |index| self.scalar(inst.word(index)?, class.unwrap_or(Class::Int));
         let data = match inst.op {
             Op::AtomicIIncrement | Op::AtomicIDecrement => vec![int(1)],
             _ if op == AtomicOp::CompareExchange => vec![value(5)?, value(4)?],
             _ => vec![value(3)?],
         };
-        let (kind, target) = match pointer.place {
-            Place::Memory { space, .. } if self.resources.is_writable(space) => {
-                (InstKind::Atomic { space, op }, vec![pointer.address.operand(self.builder)])
-            }
-            Place::Texel { image, coordinates } => (InstKind::ImageAtomic { image, op }, coordinates.to_vec()),
-            _ => return Err(invalid("the pointer is not to a writable buffer, an image or shared memory")),
-        };
+        let b = self.builder;
+        let update = |kind, target: &[Operand]| Ok(b.emit(kind, &[target, &data].concat(), 1));
         self.fence(inst.word(2)?, RELEASES)?;
-        let old = self.builder.emit(kind, &[target, data].concat(), 1);
+        let old = self.side_effect(|| match &pointer.place {
+            Place::Memory { space, .. } if self.resources.is_writable(space.first()) => {
+                space.access(b, &mut |space| update(InstKind::Atomic { space, op }, &[pointer.address.operand(b)]))
+            }
+            Place::Texel { image, coordinates } => {
+                image.access(b, &mut |image| update(InstKind::ImageAtomic { image, op }, coordinates))
+            }
+            _ => Err(invalid("the pointer is not to a writable buffer, an image or shared memory")),
+        })?;
         self.fence(inst.word(2)?, ACQUIRES).map(|()| old)
     }
 
     /// Gen reads and writes an aligned dword in one piece, so this and the store are plain accesses.
+    ///
+    /// The optimiser only merges loads that have no write, fence or loop entry between them. No other
+    /// lane of the thread can store there, and another thread's store may always be seen as later.
     pub(super) fn atomic_load(&mut self, inst: &Instruction) -> Result<Vec<Operand>> {
         let pointer = self.pointer(inst.word(0)?)?;
         self.ty(inst.result_type)?.expect(&pointer.ty)?;
         let value = match &pointer.place {
             Place::Texel { image, coordinates } => {
-                self.builder.emit(InstKind::ImageLoad(*image), coordinates, 4)[..1].to_vec()
+                let b = self.builder;
+                image.access(b, &mut |image| Ok(vec![b.emit(InstKind::ImageLoad(image), coordinates, 4)[0]]))?
             }
             _ => self.load(&pointer)?,
         };
@@ -81,12 +92,7 @@ impl Importer<'_> {
         self.fence(inst.word(2)?, RELEASES)?;
         let Place::Texel { image, coordinates } = &pointer.place else { return self.store_data(&pointer, &data) };
         pointer.ty.expect(&data.ty)?;
-        self.builder.emit(
-            InstKind::ImageStore(*image),
-            &[coordinates, &[data.scalars[0], ZERO, ZERO, ZERO][..]].concat(),
-            0,
-        );
-        Ok(())
+        self.store_texel(image, coordinates, &data.scalars)
     }
 
     pub(super) fn barrier(&self, inst: &Instruction) -> Result<()> {
@@ -94,6 +100,7 @@ impl Importer<'_> {
         self.fence(inst.word(if waits { 2 } else { 1 })?, MemorySemantics::all())?;
         // The lanes of a subgroup are in lockstep already.
         if waits && self.constant(inst.word(0)?)? != Scope::Subgroup as u32 {
+            require(self.stage == Stage::Compute, "only a compute shader has a workgroup to wait for")?;
             self.builder.emit(InstKind::Barrier, &[], 0);
         }
         Ok(())

@@ -1,6 +1,6 @@
-//! What is particular to the compute stage: the workgroup's size and the built-in variables.
+//! What is particular to the compute stage: the workgroup's size, and an invocation's place in it.
 
-use genlab_ir::{InstKind, Operand, SystemValue};
+use genlab_ir::{Operand, SystemValue};
 use genlab_semantics::Op;
 use spirv::{BuiltIn, Decoration, ExecutionMode};
 
@@ -8,20 +8,17 @@ use super::Importer;
 use super::types::Class;
 use crate::binary::Id;
 use crate::builder::{ZERO, int};
-use crate::error::{Result, invalid, require, unsupported, within};
+use crate::error::{Result, invalid, require, within};
 use crate::limits;
 
 impl Importer<'_> {
     pub(super) fn workgroup_size(&self, entry: Id) -> Result<[u32; 3]> {
         let mut size = None;
-        for mode in self.binary.execution_modes.iter().filter(|mode| mode.operands.first() == Some(&entry)) {
-            match (mode.choice(1, ExecutionMode::from_u32)?, mode.rest(2)) {
+        for mode in self.binary.modes(entry)? {
+            match mode {
                 (ExecutionMode::LocalSize, &[x, y, z]) => size = Some([x, y, z]),
                 (ExecutionMode::LocalSizeId, &[x, y, z]) => {
                     size = Some([self.constant(x)?, self.constant(y)?, self.constant(z)?]);
-                }
-                (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero, [32]) => {
-                    return Err(unsupported("float controls other than rounding to nearest and keeping denormals"));
                 }
                 _ => {}
             }
@@ -47,38 +44,13 @@ impl Importer<'_> {
         Ok(size)
     }
 
-    pub(super) fn built_in(&self, built_in: BuiltIn) -> Result<Vec<Operand>> {
-        let b = self.builder;
-        let axes = |component: &dyn Fn(u8) -> Operand| Ok((0..3).map(component).collect());
-        let size = |axis| int(self.workgroup_size[usize::from(axis)]);
-        match built_in {
-            BuiltIn::LocalInvocationIndex => Ok(vec![self.system(SystemValue::LocalIndex)]),
-            BuiltIn::LocalInvocationId => axes(&|axis| self.local_id(axis)),
-            BuiltIn::WorkgroupId => axes(&|axis| self.system(SystemValue::WorkgroupId(axis))),
-            BuiltIn::NumWorkgroups => axes(&|axis| self.system(SystemValue::WorkgroupCount(axis))),
-            BuiltIn::WorkgroupSize => axes(&size),
-            BuiltIn::GlobalInvocationId => axes(&|axis| {
-                b.iadd(b.imul(self.system(SystemValue::WorkgroupId(axis)), size(axis)), self.local_id(axis))
-            }),
-            // There is one device.
-            BuiltIn::DeviceIndex => Ok(vec![ZERO]),
-            other if format!("{other:?}").contains("Subgroup") => {
-                Err(unsupported(format!("subgroup operations ({other:?})")))
-            }
-            other => Err(unsupported(format!("the built-in variable {other:?}"))),
-        }
-    }
-
-    fn system(&self, value: SystemValue) -> Operand {
-        self.builder.emit(InstKind::System(value), &[], 1)[0]
-    }
-
-    fn local_id(&self, axis: u8) -> Operand {
+    pub(super) fn local_id(&self, axis: u8) -> Operand {
         let (faster, rest) = self.workgroup_size.split_at(axis.into());
         if rest[0] == 1 {
             return ZERO;
         }
-        let rows = self.builder.op(Op::UDiv, &[self.system(SystemValue::LocalIndex), int(faster.iter().product())]);
+        let rows =
+            self.builder.op(Op::UDiv, &[self.builder.system(SystemValue::LocalIndex), int(faster.iter().product())]);
         if rest[1..].iter().all(|&slower| slower == 1) {
             rows
         } else {

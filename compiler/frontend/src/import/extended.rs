@@ -9,7 +9,7 @@ use spirv::GlslStd450Op as Glsl;
 use super::arithmetic::{Rule, Signature};
 use super::packing::{self, Encoding};
 use super::types::Class;
-use super::{Importer, linear, math};
+use super::{Importer, linear, math, narrow};
 use crate::binary::Instruction;
 use crate::builder::{ZERO, float, int};
 use crate::error::{Result, invalid, require, unsupported};
@@ -19,6 +19,7 @@ fn signature(function: Glsl) -> Option<Signature> {
     use Rule::{Direct, One, Three, Two};
     let floats = |rule| Some((Class::Float, Class::Float, rule));
     let integers = |rule| Some((Class::Int, Class::Int, rule));
+    let signed = |rule| Some((Class::Signed, Class::Int, rule));
     match function {
         Glsl::Round | Glsl::RoundEven => floats(Direct(Op::RoundEven)),
         Glsl::Trunc => floats(Direct(Op::Trunc)),
@@ -60,17 +61,17 @@ fn signature(function: Glsl) -> Option<Signature> {
         Glsl::Step => floats(Two(|b, edge, x| b.select(b.flt(x, edge), ZERO, float(1.0)))),
         Glsl::SmoothStep => floats(Three(math::smooth_step)),
 
-        Glsl::SAbs => integers(Direct(Op::IAbs)),
-        Glsl::SSign => integers(One(|b, x| math::signed_clamp(b, x, int(!0), int(1)))),
+        Glsl::SAbs => signed(Direct(Op::IAbs)),
+        Glsl::SSign => signed(One(|b, x| math::signed_clamp(b, x, int(!0), int(1)))),
         Glsl::UMin => integers(Direct(Op::UMin)),
         Glsl::UMax => integers(Direct(Op::UMax)),
-        Glsl::SMin => integers(Direct(Op::SMin)),
-        Glsl::SMax => integers(Direct(Op::SMax)),
+        Glsl::SMin => signed(Direct(Op::SMin)),
+        Glsl::SMax => signed(Direct(Op::SMax)),
         Glsl::UClamp => integers(Three(|b, x, low, high| b.op(Op::UMin, &[b.op(Op::UMax, &[x, low]), high]))),
-        Glsl::SClamp => integers(Three(math::signed_clamp)),
+        Glsl::SClamp => signed(Three(math::signed_clamp)),
         Glsl::FindILsb => integers(Direct(Op::FindLsb)),
         Glsl::FindUMsb => integers(One(math::highest_bit)),
-        Glsl::FindSMsb => integers(One(|b, x| math::highest_bit(b, b.xor(x, b.sar(x, int(31)))))),
+        Glsl::FindSMsb => signed(One(|b, x| math::highest_bit(b, b.xor(x, b.sar(x, int(31)))))),
         _ => None,
     }
 }
@@ -106,6 +107,9 @@ impl Importer<'_> {
         }
         match function {
             Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.split_float(inst, function),
+            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+                self.interpolate_at(inst, function)
+            }
             _ => self.geometric(inst, function).and_then(|scalars| self.gives_floats(inst).map(|()| scalars)),
         }
     }
@@ -118,7 +122,8 @@ impl Importer<'_> {
         if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
             return Ok([first, second].concat());
         }
-        self.store(&self.pointer(inst.word(3)?)?, &second).map(|()| first)
+        let pointer = self.pointer(inst.word(3)?)?;
+        self.store(&pointer, &narrow::fit(self.builder, &pointer.ty, second)?).map(|()| first)
     }
 
     /// The functions of whole vectors and matrices.
@@ -139,7 +144,7 @@ impl Importer<'_> {
             Glsl::Determinant => Ok(vec![self.square_matrix(inst.word(2)?)?.determinant(b)]),
             Glsl::MatrixInverse => Ok(self.square_matrix(inst.word(2)?)?.inverse(b)),
             Glsl::Ldexp => {
-                let (floats, exponents) = (one()?, self.vector(inst.word(3)?, Class::Int)?);
+                let (floats, exponents) = (one()?, self.vector(inst.word(3)?, Class::Signed)?);
                 Ok(floats.iter().zip(&*exponents).map(|(&x, &exponent)| math::ldexp(b, x, exponent)).collect())
             }
             other => Err(unsupported(format!("the GLSL.std.450 function {other:?}"))),

@@ -25,6 +25,8 @@ pub struct Frame {
     /// Where the result goes if several blocks return one; else it is `result` itself.
     result_variable: Option<Pointer>,
     result: Option<Item>,
+    /// How many of the calls made so far can discard.
+    killing_calls: usize,
 }
 
 impl Frame {
@@ -41,7 +43,10 @@ impl Importer<'_> {
     pub(super) fn call(&mut self, inst: &Instruction) -> Result<Option<Item>> {
         let arguments = inst.rest(1).iter().map(|&id| self.item(id)).collect::<Result<_>>()?;
         let ty = Some(self.ty(inst.result_type)?).filter(|ty| !matches!(ty.kind, Kind::Void));
-        self.inline(inst.word(0)?, arguments, ty)
+        let kills = self.kills.count;
+        let result = self.inline(inst.word(0)?, arguments, ty)?;
+        self.frame.killing_calls += usize::from(self.kills.count > kills);
+        Ok(result)
     }
 
     /// Inlines a function whose result, if any, has the type `ty`.
@@ -95,6 +100,7 @@ impl Importer<'_> {
                     let kind = InstKind::StoreVariable(self.flag(*label));
                     self.builder.emit(kind, &[ZERO, int(if *leaving { TRUE } else { FALSE })], 0);
                 }
+                Step::Kill => self.kill()?,
                 Step::Break => return Ok(ExitKind::Break),
                 Step::Continue => return Ok(ExitKind::Continue),
                 Step::Leave(label) => return Err(invalid(format!("control flow is not structured at block %{label}"))),
@@ -111,9 +117,13 @@ impl Importer<'_> {
     }
 
     fn repeat(&mut self, function: &Function, steps: &[Step], unroll: Option<bool>) -> Result<()> {
+        let killing_calls = self.frame.killing_calls;
         self.loops += 1;
         let mut body = self.region(function, steps)?;
         self.loops -= 1;
+        if self.frame.killing_calls > killing_calls {
+            body.nodes.splice(..0, self.break_if_killed()?);
+        }
         // Every path through the body has jumped, so no lane gets to an end that has no jump.
         if body.exit.kind == ExitKind::Yield {
             body.exit.kind = ExitKind::Break;
@@ -121,6 +131,18 @@ impl Importer<'_> {
         let repeat = Loop { params: Vec::new(), initial: Vec::new(), body, results: Vec::new(), unroll };
         self.builder.push(Node::Loop(Box::new(repeat)));
         Ok(())
+    }
+
+    /// A discard in a callee only returns from there, and the loop around the call may have no other exit.
+    fn break_if_killed(&self) -> Result<Vec<Node>> {
+        let b = self.builder;
+        let empty = |exit| b.open_region().map(|()| b.close_region(exit));
+        b.open_region()?;
+        if let Some(condition) = self.kills.happened(b) {
+            let (then, otherwise) = (empty(ExitKind::Break)?, empty(ExitKind::Yield)?);
+            b.push(Node::If(Box::new(If { condition, then, otherwise, results: Vec::new() })));
+        }
+        Ok(b.close_region(ExitKind::Yield).nodes)
     }
 
     fn block(&mut self, function: &Function, label: Id) -> Result<()> {
@@ -162,8 +184,9 @@ impl Importer<'_> {
             Condition::Value(id) => self.scalar(*id, Class::Bool)?,
             Condition::Leaving(label) => b.emit(InstKind::LoadVariable(self.flag(*label)), &[ZERO], 1)[0],
             Condition::Among { selector, literals, negated } => {
-                let selector = self.scalar(*selector, Class::Int)?;
-                let among = literals.iter().fold(int(FALSE), |any, &literal| b.or(any, b.ieq(selector, int(literal))));
+                let (number, selector) = (self.data(*selector)?.ty.number(), self.scalar(*selector, Class::Int)?);
+                let equals = |literal| b.ieq(selector, number.decode(b, int(literal)));
+                let among = literals.iter().fold(int(FALSE), |any, &literal| b.or(any, equals(literal)));
                 if *negated { b.not(among) } else { among }
             }
         })

@@ -2,19 +2,26 @@
 
 use std::rc::Rc;
 
-use genlab_ir::Operand;
 use genlab_semantics::{FALSE, TRUE};
-use spirv::{BuiltIn, Decoration, Op, StorageClass};
+use spirv::{Decoration, Op, StorageClass};
 
 use super::Importer;
 use super::address::Address;
 use super::items::Item;
 use super::pointer::{Place, Pointer};
-use super::types::{Class, Kind};
-use crate::Specialization;
+use super::types::{Class, Kind, Type};
 use crate::binary::Instruction;
-use crate::builder::ZERO;
-use crate::error::{Result, invalid, require, unsupported};
+use crate::builder::{ZERO, int};
+use crate::error::{Result, require, unsupported};
+use crate::{Specialization, Stage};
+
+/// The descriptors in a variable of this type, if their number is fixed.
+fn elements(ty: &Type) -> Option<u32> {
+    match &ty.kind {
+        Kind::Array(element, count) => Some(elements(element)?.saturating_mul((*count)?)),
+        _ => Some(1),
+    }
+}
 
 impl Importer<'_> {
     pub(super) fn declare_globals(&mut self, specialization: &Specialization) -> Result<()> {
@@ -33,16 +40,17 @@ impl Importer<'_> {
 
     fn global(&mut self, inst: &Instruction, specialization: &Specialization) -> Result<Item> {
         let given = self.binary.decoration(inst.result, None, Decoration::SpecId).and_then(|id| specialization.get(id));
-        let bits = match inst.op {
+        let value = match inst.op {
             Op::Variable => return self.global_variable(inst).map(Item::Pointer),
             Op::Constant | Op::SpecConstant => {
-                require(matches!(self.ty(inst.result_type)?.kind, Kind::Number { .. }), "the type is not a number")?;
-                given.unwrap_or(inst.word(0)?)
+                let ty = self.ty(inst.result_type)?;
+                require(ty.size()? == 1 && matches!(ty.kind, Kind::Number(_)), "the type is not a number")?;
+                ty.number().decode(self.builder, int(given.unwrap_or(inst.word(0)?)))
             }
             Op::ConstantTrue | Op::ConstantFalse | Op::SpecConstantTrue | Op::SpecConstantFalse => {
                 self.gives(inst, Class::Bool)?;
                 let default = matches!(inst.op, Op::ConstantTrue | Op::SpecConstantTrue);
-                if given.map_or(default, |bits| bits != 0) { TRUE } else { FALSE }
+                int(if given.map_or(default, |bits| bits != 0) { TRUE } else { FALSE })
             }
             Op::ConstantNull | Op::Undef => return self.pure(&Instruction { op: Op::Undef, ..*inst }),
             Op::ConstantComposite | Op::SpecConstantComposite => {
@@ -54,23 +62,26 @@ impl Importer<'_> {
             }
             other => return Err(unsupported(format!("Op{other:?} outside a function"))),
         };
-        self.result(inst, vec![Operand::Const(bits)])
+        self.result(inst, vec![value])
     }
 
     fn global_variable(&mut self, inst: &Instruction) -> Result<Pointer> {
         let ty = Rc::clone(self.ty(inst.result_type)?.pointee()?);
         let place = match inst.choice(0, StorageClass::from_u32)? {
             StorageClass::Private => return self.private_variable(inst),
-            StorageClass::Input => {
-                let built_in =
-                    self.binary.decoration(inst.result, None, Decoration::BuiltIn).and_then(BuiltIn::from_u32);
-                Place::BuiltIn(built_in.ok_or_else(|| invalid("an input of a compute shader is not built in"))?)
+            StorageClass::Input => Place::Input(self.input_variable(inst.result, &ty)?),
+            StorageClass::Output => {
+                let listed = self.stage != Stage::Compute && self.entry.interface.contains(&inst.result);
+                require(listed, "the variable is not an output of the entry point")?;
+                let pointer = self.allocate(ty)?;
+                self.outputs.declare(inst.result, &pointer);
+                return self.initialise(inst, pointer);
             }
             class @ (StorageClass::Uniform
             | StorageClass::UniformConstant
             | StorageClass::StorageBuffer
             | StorageClass::PushConstant
-            | StorageClass::Workgroup) => Place::Unbound { variable: inst.result, class },
+            | StorageClass::Workgroup) => Place::Unbound { variable: inst.result, class, elements: elements(&ty) },
             other => return Err(unsupported(format!("the storage class {other:?}"))),
         };
         Ok(Pointer { ty, place, address: Address::default() })
@@ -101,6 +112,10 @@ impl Importer<'_> {
             return Ok(Pointer { ty, place: Place::Table(constant), address: Address::default() });
         }
         let pointer = self.allocate(ty)?;
+        self.initialise(inst, pointer)
+    }
+
+    fn initialise(&mut self, inst: &Instruction, pointer: Pointer) -> Result<Pointer> {
         if let Some(&initial) = inst.operands.get(1) {
             self.store_data(&pointer, &self.data(initial)?)?;
         }

@@ -1,14 +1,16 @@
-//! Images and samplers.
+//! Image types and handles, and the accesses that need no sampler.
 
 use std::rc::Rc;
 
-use genlab_ir::{ImageId, ImageInfo, InstKind, Operand, SampleMode, SamplerId};
+use genlab_ir::{ImageId, ImageInfo, InstKind, Operand, SystemValue};
 use genlab_semantics::{Binding, Dimension, Format, Numeric};
 use spirv::{Dim, ImageOperands, Op};
 
 use super::Importer;
 use super::address::Address;
-use super::items::Item;
+use super::choice::Choice;
+use super::items::{Handle, Item};
+use super::narrow::Number;
 use super::pointer::{Place, Pointer};
 use super::types::{Class, Kind, Type};
 use crate::binary::{Id, Instruction};
@@ -68,16 +70,19 @@ pub struct ImageType {
     numeric: Numeric,
     storage: bool,
     format: Option<Format>,
+    /// A subpass input, which is read as a sampled image with the size of the framebuffer.
+    pub is_attachment: bool,
 }
 
 impl ImageType {
     pub fn declare(inst: &Instruction, texel: &Type) -> Result<ImageType> {
         texel.size()?;
-        let Kind::Number { numeric, .. } = texel.kind else { return Err(invalid("texels are not numbers")) };
-        let dimension = match inst.choice(1, Dim::from_u32)? {
+        let Kind::Number(Number { numeric, .. }) = texel.kind else { return Err(invalid("texels are not numbers")) };
+        let dim = inst.choice(1, Dim::from_u32)?;
+        let dimension = match dim {
             _ if inst.word(4)? != 0 => return Err(unsupported("multisampled images")),
             Dim::Dim1D => Dimension::D1,
-            Dim::Dim2D => Dimension::D2,
+            Dim::Dim2D | Dim::DimSubpassData => Dimension::D2,
             Dim::Dim3D => Dimension::D3,
             Dim::DimCube => Dimension::Cube,
             Dim::DimBuffer => Dimension::Buffer,
@@ -87,25 +92,32 @@ impl ImageType {
         require(!(arrayed && matches!(dimension, Dimension::D3 | Dimension::Buffer)), "this image cannot be an array")?;
         let format = inst.word(6)?.checked_sub(1).map(|index| FORMATS.get(index as usize).copied());
         let format = format.map(|format| format.ok_or_else(|| invalid("the format is not one of 32-bit texels")));
-        Ok(ImageType { dimension, arrayed, numeric, storage: inst.word(5)? == 2, format: format.transpose()? })
+        let is_attachment = dim == Dim::DimSubpassData;
+        let storage = inst.word(5)? == 2 && !is_attachment;
+        Ok(ImageType { dimension, arrayed, numeric, storage, format: format.transpose()?, is_attachment })
     }
 
     pub fn describe(self, name: String, binding: Binding) -> ImageInfo {
-        let ImageType { dimension, arrayed, numeric, storage, format } = self;
+        let ImageType { dimension, arrayed, numeric, storage, format, .. } = self;
         ImageInfo { name, binding, dimension, arrayed, numeric, storage, format }
     }
 }
 
 /// The optional operands of an access.
 #[derive(Default)]
-struct Extras {
-    level: Option<Id>,
-    offset: Option<Id>,
+pub struct Extras {
+    pub bias: Option<Id>,
+    pub level: Option<Id>,
+    pub least_level: Option<Id>,
+    pub gradients: Option<[Id; 2]>,
+    pub offset: Option<Id>,
+    /// One for each texel of a gather.
+    pub offsets: Option<Id>,
 }
 
 impl Extras {
     /// Reads the mask at `index` and the operands that follow it.
-    fn read(inst: &Instruction, index: usize) -> Result<Extras> {
+    pub fn read(inst: &Instruction, index: usize) -> Result<Extras> {
         let mut mask = ImageOperands::from_bits_retain(inst.operands.get(index).copied().unwrap_or(0));
         // These say nothing that changes an access here, and their operands come last.
         mask -=
@@ -113,11 +125,16 @@ impl Extras {
         mask -= ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL;
         mask -= ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;
         let mut extras = Extras::default();
-        for (index, operand) in (index + 1..).zip(mask.iter()) {
+        let mut words = (index + 1..).map(|index| inst.word(index));
+        let mut next = || words.next().transpose();
+        for operand in mask.iter() {
             match operand {
-                ImageOperands::LOD => extras.level = Some(inst.word(index)?),
-                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => extras.offset = Some(inst.word(index)?),
-                ImageOperands::GRAD => return Err(unsupported("sampling with explicit gradients")),
+                ImageOperands::BIAS => extras.bias = next()?,
+                ImageOperands::LOD => extras.level = next()?,
+                ImageOperands::GRAD => extras.gradients = next()?.zip(next()?).map(<[Id; 2]>::from),
+                ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => extras.offset = next()?,
+                ImageOperands::CONST_OFFSETS => extras.offsets = next()?,
+                ImageOperands::MIN_LOD => extras.least_level = next()?,
                 other => return Err(unsupported(format!("the image operand {other:?}"))),
             }
         }
@@ -126,67 +143,72 @@ impl Extras {
 }
 
 impl Importer<'_> {
-    fn handle(&self, id: Id) -> Result<(Option<ImageId>, Option<SamplerId>)> {
+    pub(super) fn handle(&self, id: Id) -> Result<Handle> {
         match self.item(id)? {
-            Item::Handle { image, sampler } => Ok((image, sampler)),
+            Item::Handle(handle) => Ok(handle),
             _ => Err(invalid(format!("%{id} is not an image or sampler"))),
         }
     }
 
-    fn image(&self, id: Id) -> Result<(ImageId, &ImageInfo)> {
-        let image = self.handle(id)?.0.ok_or_else(|| invalid(format!("%{id} is not an image")))?;
-        Ok((image, self.resources.image(image)))
+    pub(super) fn image(&self, id: Id) -> Result<(Choice<ImageId>, &ImageInfo)> {
+        let image = self.handle(id)?.image.ok_or_else(|| invalid(format!("%{id} is not an image")))?;
+        let info = self.resources.image(image.first());
+        Ok((image, info))
     }
 
-    /// As many components of a vector as the image has coordinates.
-    fn coordinates(&self, id: Id, class: Class, info: &ImageInfo) -> Result<Vec<Operand>> {
-        let given = self.vector(id, class)?;
+    /// As many components of a vector of integers as the image has coordinates.
+    fn coordinates(&self, id: Id, info: &ImageInfo) -> Result<Vec<Operand>> {
+        let given = self.vector(id, Class::Signed)?;
         given.get(..info.coordinates()).map(<[_]>::to_vec).ok_or_else(|| invalid("too few coordinates"))
     }
 
     /// The instructions that combine, split or point into images.
     pub(super) fn image_handle(&mut self, inst: &Instruction) -> Result<Item> {
         if inst.op != Op::ImageTexelPointer {
-            let sampler = if inst.op == Op::SampledImage { self.handle(inst.word(1)?)?.1 } else { None };
-            return Ok(Item::Handle { image: Some(self.image(inst.word(0)?)?.0), sampler });
+            let sampler = if inst.op == Op::SampledImage { self.handle(inst.word(1)?)?.sampler } else { None };
+            return Ok(Item::Handle(Handle { sampler, ..self.handle(inst.word(0)?)? }));
         }
-        let Some(Item::Handle { image: Some(image), .. }) = self.bind_handle(&self.pointer(inst.word(0)?)?)? else {
+        let Some(Handle { image: Some(image), .. }) = self.bind_handle(&self.pointer(inst.word(0)?)?)? else {
             return Err(invalid("the pointer is not to an image"));
         };
-        let (info, ty) = (self.resources.image(image), Rc::clone(self.ty(inst.result_type)?.pointee()?));
-        require(
-            info.storage && matches!(ty.kind, Kind::Number { .. }),
-            "the pointer is not to a storage image's texel",
-        )?;
-        let coordinates = self.coordinates(inst.word(1)?, Class::Int, info)?.into();
+        let (info, ty) = (self.resources.image(image.first()), Rc::clone(self.ty(inst.result_type)?.pointee()?));
+        require(info.storage && matches!(ty.kind, Kind::Number(_)), "the pointer is not to a storage image's texel")?;
+        let coordinates = self.coordinates(inst.word(1)?, info)?.into();
         Ok(Item::Pointer(Pointer { ty, place: Place::Texel { image, coordinates }, address: Address::default() }))
     }
 
-    /// An instruction with four results, of which `inst` keeps as many as its type has.
-    fn texel(&self, inst: &Instruction, kind: InstKind, operands: &[Operand]) -> Result<Vec<Operand>> {
+    /// As many of four results as the type of `inst` has.
+    pub(super) fn texel(&self, inst: &Instruction, mut results: Vec<Operand>) -> Result<Vec<Operand>> {
         let ty = self.ty(inst.result_type)?;
         require(matches!(ty.class(), Some(Class::Int | Class::Float)), "the result is not made of numbers")?;
-        Ok(self.builder.emit(kind, operands, 4)[..ty.size()?].to_vec())
+        results.truncate(ty.size()?);
+        self.fit(inst, results)
     }
 
     pub(super) fn image_read(&self, inst: &Instruction) -> Result<Vec<Operand>> {
         let ((image, info), extras) = (self.image(inst.word(0)?)?, Extras::read(inst, 2)?);
-        require(info.storage == (inst.op == Op::ImageRead), "the image is of the wrong kind")?;
+        let (b, is_attachment) = (self.builder, self.handle(inst.word(0)?)?.is_attachment);
+        require((info.storage || is_attachment) == (inst.op == Op::ImageRead), "the image is of the wrong kind")?;
         require(info.storage || info.dimension != Dimension::Cube, "a cube cannot be fetched from")?;
-        let mut operands = self.coordinates(inst.word(1)?, Class::Int, info)?;
-        if let Some(offset) = extras.offset {
-            for (coordinate, &offset) in operands.iter_mut().zip(&*self.vector(offset, Class::Int)?) {
-                *coordinate = self.builder.iadd(*coordinate, offset);
+        let offset = match extras.offset {
+            _ if is_attachment => {
+                self.require_fragment()?;
+                [SystemValue::PixelX, SystemValue::PixelY].map(|pixel| b.system(pixel)).into()
             }
-        }
-        if info.storage {
-            return match extras.level {
-                Some(_) => Err(unsupported("levels of storage images")),
-                None => self.texel(inst, InstKind::ImageLoad(image), &operands),
-            };
-        }
-        operands.push(extras.level.map_or(Ok(ZERO), |level| self.scalar(level, Class::Int))?);
-        self.texel(inst, InstKind::Fetch(image), &operands)
+            Some(offset) => self.vector(offset, Class::Signed)?.to_vec(),
+            None => Vec::new(),
+        };
+        let mut operands = self.coordinates(inst.word(1)?, info)?;
+        operands.iter_mut().zip(offset).for_each(|(coordinate, offset)| *coordinate = b.iadd(*coordinate, offset));
+        let kind = match extras.level {
+            Some(_) if info.storage => return Err(unsupported("levels of storage images")),
+            None if info.storage => InstKind::ImageLoad,
+            level => {
+                operands.push(level.map_or(Ok(ZERO), |level| self.scalar(level, Class::Int))?);
+                InstKind::Fetch
+            }
+        };
+        self.texel(inst, image.access(b, &mut |image| Ok(b.emit(kind(image), &operands, 4)))?)
     }
 
     pub(super) fn image_write(&self, inst: &Instruction) -> Result<()> {
@@ -195,41 +217,31 @@ impl Importer<'_> {
         if extras.level.or(extras.offset).is_some() {
             return Err(unsupported("levels of storage images"));
         }
-        let class = if info.numeric == Numeric::Float { Class::Float } else { Class::Int };
-        let mut operands = self.coordinates(inst.word(1)?, Class::Int, info)?;
-        operands.extend(self.vector(inst.word(2)?, class)?.iter().chain(&[ZERO; 3]).take(4));
-        self.builder.emit(InstKind::ImageStore(image), &operands, 0);
-        Ok(())
+        let class = match info.numeric {
+            Numeric::Float => Class::Float,
+            Numeric::Signed => Class::Signed,
+            Numeric::Unsigned => Class::Int,
+        };
+        self.store_texel(&image, &self.coordinates(inst.word(1)?, info)?, &self.vector(inst.word(2)?, class)?)
     }
 
-    pub(super) fn image_sample(&self, inst: &Instruction) -> Result<Vec<Operand>> {
-        let ((image, info), extras) = (self.image(inst.word(0)?)?, Extras::read(inst, 2)?);
-        let sampler = self.handle(inst.word(0)?)?.1.ok_or_else(|| invalid("the image has no sampler"))?;
-        require(!info.storage && info.dimension != Dimension::Buffer, "the image cannot be sampled")?;
-        if extras.offset.is_some() {
-            return Err(unsupported("sampling with texel offsets"));
-        }
-        let mut operands = self.coordinates(inst.word(1)?, Class::Float, info)?;
-        if inst.op == Op::ImageSampleProjExplicitLod {
-            let divisor = self.vector(inst.word(1)?, Class::Float)?.get(operands.len()).copied();
-            let scale = self.builder.rcp(divisor.ok_or_else(|| invalid("too few coordinates"))?);
-            operands.iter_mut().for_each(|coordinate| *coordinate = self.builder.fmul(*coordinate, scale));
-        }
-        operands.push(self.scalar(extras.level.ok_or_else(|| invalid("no level of detail is given"))?, Class::Float)?);
-        self.texel(
-            inst,
-            InstKind::Sample { image, sampler, mode: SampleMode::Lod, compare: false, offset: [0; 3] },
-            &operands,
-        )
+    pub(super) fn store_texel(
+        &self,
+        image: &Choice<ImageId>,
+        coordinates: &[Operand],
+        texel: &[Operand],
+    ) -> Result<()> {
+        let (b, mut operands) = (self.builder, [coordinates, texel].concat());
+        operands.resize(coordinates.len() + 4, ZERO);
+        self.side_effect(|| image.access(b, &mut |image| Ok(b.emit(InstKind::ImageStore(image), &operands, 0))))
+            .map(drop)
     }
 
     pub(super) fn image_query(&self, inst: &Instruction) -> Result<Vec<Operand>> {
         self.gives(inst, Class::Int)?;
-        let kind = InstKind::ImageSize(self.image(inst.word(0)?)?.0);
-        match inst.op {
-            Op::ImageQueryLevels => Ok(self.builder.emit(kind, &[ZERO], 4).split_off(3)),
-            Op::ImageQuerySizeLod => self.texel(inst, kind, &[self.scalar(inst.word(1)?, Class::Int)?]),
-            _ => self.texel(inst, kind, &[ZERO]),
-        }
+        let (b, image) = (self.builder, self.image(inst.word(0)?)?.0);
+        let level = if inst.op == Op::ImageQuerySizeLod { self.scalar(inst.word(1)?, Class::Int)? } else { ZERO };
+        let mut sizes = image.access(b, &mut |image| Ok(b.emit(InstKind::ImageSize(image), &[level], 4)))?;
+        self.texel(inst, if inst.op == Op::ImageQueryLevels { sizes.split_off(3) } else { sizes })
     }
 }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use genlab_ir::{ImageId, Operand, SamplerId};
 
 use super::Importer;
+use super::choice::Choice;
 use super::pointer::Pointer;
 use super::types::{Class, Type};
 use crate::binary::{Id, Instruction};
@@ -14,11 +15,16 @@ use crate::error::{Result, invalid, require};
 pub enum Item {
     Data(Data),
     Pointer(Pointer),
-    /// An image, a sampler or both.
-    Handle {
-        image: Option<ImageId>,
-        sampler: Option<SamplerId>,
-    },
+    Handle(Handle),
+}
+
+/// An image, a sampler or both.
+#[derive(Clone)]
+pub struct Handle {
+    pub image: Option<Choice<ImageId>>,
+    pub sampler: Option<Choice<SamplerId>>,
+    /// Coordinates count from the pixel, as those of a subpass input do.
+    pub is_attachment: bool,
 }
 
 /// A value, which has as many scalars as its type says.
@@ -51,6 +57,9 @@ impl Importer<'_> {
     /// The components of a scalar or vector.
     pub(super) fn vector(&self, id: Id, class: Class) -> Result<Rc<[Operand]>> {
         let data = self.data(id)?;
+        if class == Class::Signed && data.ty.class() == Some(Class::Int) {
+            return Ok(data.scalars.iter().map(|&x| data.ty.number().sign_extend(self.builder, x)).collect());
+        }
         if data.ty.class() != Some(class) {
             return Err(invalid(format!("%{id} is not a scalar or vector of type {class:?}")));
         }

@@ -3,6 +3,7 @@
 use genlab_ir::{DataType, Member};
 use spirv::Decoration;
 
+use super::narrow::Number;
 use super::types::{Kind, Type};
 use crate::binary::Binary;
 use crate::error::{Result, invalid, require, within};
@@ -10,7 +11,9 @@ use crate::limits;
 
 #[derive(Clone, Copy)]
 pub enum Layout {
-    /// A dword for each scalar, with no gaps: Gen's messages need no more alignment than that.
+    /// Each scalar as the dword that holds it in a register.
+    Dwords,
+    /// Each scalar aligned to its own size: Gen's messages need no more than that.
     Packed,
     /// As the decorations say. Those of a matrix are on the struct member that holds it.
     Explicit { matrix_stride: Option<u32>, row_major: bool },
@@ -20,7 +23,9 @@ pub enum Layout {
 #[derive(Clone, Copy)]
 pub struct Run {
     pub offset: u32,
-    pub dwords: usize,
+    /// One, unless they are dwords.
+    pub scalars: usize,
+    pub number: Number,
 }
 
 impl Layout {
@@ -29,8 +34,11 @@ impl Layout {
 
     /// The byte offset and the layout of a member of a struct.
     pub fn member(self, binary: &Binary, ty: &Type, index: u32) -> Result<(u32, Layout)> {
-        if let Layout::Packed = self {
-            return Ok((ty.part(index)?.1.saturating_mul(4), self));
+        let first_scalar = ty.part(index)?.1;
+        match (self, &ty.kind) {
+            (Layout::Dwords, _) => return Ok((first_scalar.saturating_mul(4), self)),
+            (Layout::Packed, Kind::Struct(fields)) => return Ok((fields[index as usize].first_byte, self)),
+            _ => {}
         }
         let literal = |decoration| binary.decoration(ty.id, Some(index), decoration);
         let offset = literal(Decoration::Offset);
@@ -43,7 +51,8 @@ impl Layout {
     /// The bytes from one element of a vector, matrix or array to the next.
     pub fn stride(self, binary: &Binary, ty: &Type) -> Result<u32> {
         let stride = match (self, &ty.kind) {
-            (Layout::Packed, _) => ty.elements().map(|(element, _)| element.scalars.saturating_mul(4)),
+            (Layout::Packed, _) => ty.elements().map(|(element, _)| element.bytes),
+            (Layout::Dwords, _) => ty.elements().map(|(element, _)| element.scalars.saturating_mul(4)),
             (Layout::Explicit { matrix_stride, row_major: true }, Kind::Vector(..))
             | (Layout::Explicit { matrix_stride, row_major: false }, Kind::Matrix(..)) => matrix_stride,
             (_, Kind::Vector(..) | Kind::Matrix(..)) => Some(scalar_bytes(ty)),
@@ -54,6 +63,7 @@ impl Layout {
 
     /// Adds the runs of a value at `offset`, in the order of its scalars. None is longer than a vector.
     pub fn runs(self, binary: &Binary, ty: &Type, offset: u32, runs: &mut Vec<Run>) -> Result<()> {
+        let number = if let Layout::Dwords = self { Number::DWORD } else { ty.number() };
         match (&ty.kind, ty.elements()) {
             (Kind::Struct(fields), _) => {
                 for (index, field) in (0..).zip(fields) {
@@ -61,8 +71,8 @@ impl Layout {
                     layout.runs(binary, &field.ty, offset.wrapping_add(start), runs)?;
                 }
             }
-            (Kind::Vector(_, count), _) if self.stride(binary, ty)? == 4 => {
-                runs.push(Run { offset, dwords: *count as usize })
+            (Kind::Vector(_, count), _) if number.bits == 32 && self.stride(binary, ty)? == 4 => {
+                runs.push(Run { offset, scalars: *count as usize, number })
             }
             (_, Some((element, Some(count)))) => {
                 let stride = self.stride(binary, ty)?;
@@ -70,7 +80,7 @@ impl Layout {
                     self.runs(binary, element, offset.wrapping_add(index.wrapping_mul(stride)), runs)?;
                 }
             }
-            _ => runs.push(Run { offset, dwords: 1 }),
+            _ => runs.push(Run { offset, scalars: 1, number }),
         }
         Ok(())
     }
@@ -78,7 +88,7 @@ impl Layout {
     /// A type as the interface describes it.
     pub fn describe(self, binary: &Binary, ty: &Type) -> Result<DataType> {
         match (&ty.kind, ty.elements()) {
-            (&Kind::Number { numeric, bits }, _) => Ok(DataType::Scalar { numeric, bytes: bits / 8 }),
+            (&Kind::Number(Number { numeric, bits }), _) => Ok(DataType::Scalar { numeric, bytes: bits / 8 }),
             (Kind::Struct(fields), _) => {
                 let members = (0..).zip(fields).map(|(index, field)| {
                     let (offset, layout) = self.member(binary, ty, index)?;
@@ -112,7 +122,7 @@ impl Layout {
 /// The size of the scalars of a vector, matrix or array; 1 if they are in structs.
 fn scalar_bytes(ty: &Type) -> u32 {
     match (&ty.kind, ty.elements()) {
-        (Kind::Number { bits, .. }, _) => bits / 8,
+        (Kind::Number(_), _) => ty.bytes,
         (_, Some((element, _))) => scalar_bytes(element),
         _ => 1,
     }

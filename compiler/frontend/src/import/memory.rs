@@ -1,24 +1,23 @@
 //! Loads and stores.
 
-use genlab_ir::{InstKind, Operand, Space, Variable, Width};
+use genlab_ir::{InstKind, Operand, Space, Variable};
 use spirv::Op;
 
 use super::Importer;
 use super::address::Address;
-use super::composite::pick;
 use super::items::{Data, Item};
 use super::layout::{Layout, Run};
 use super::pointer::{Place, Pointer};
 use super::types::{Kind, Type};
 use crate::binary::Instruction;
-use crate::builder::{ZERO, int};
+use crate::builder::ZERO;
 use crate::error::{Result, invalid, require};
 
 impl Importer<'_> {
     pub(super) fn load_instruction(&mut self, inst: &Instruction) -> Result<Item> {
         let pointer = self.pointer(inst.word(0)?)?;
         if let Some(handle) = self.bind_handle(&pointer)? {
-            return Ok(handle);
+            return Ok(Item::Handle(handle));
         }
         self.ty(inst.result_type)?.expect(&pointer.ty)?;
         let scalars = self.load(&pointer)?;
@@ -42,33 +41,34 @@ impl Importer<'_> {
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Vec<Operand>> {
         let (b, size) = (self.builder, pointer.ty.size()?);
         let pointer = self.bind_memory(pointer.clone())?;
-        let known = |scalars: &[Operand], byte: u32| {
-            (0..size).map(|index| scalars.get(byte as usize / 4 + index).copied().unwrap_or(ZERO)).collect()
-        };
         match (&pointer.place, pointer.address.constant()) {
-            (Place::Private { leaves, first }, _) => {
-                let slots = self.slots(&pointer, &leaves[*first as usize..]).into_iter();
-                Ok(slots.map(|(variable, index)| b.emit(InstKind::LoadVariable(variable), &[index], 1)[0]).collect())
+            (Place::Private { .. }, _) => {
+                let cells = self.cells(&pointer).into_iter();
+                Ok(cells.map(|(variable, index)| b.emit(InstKind::LoadVariable(variable), &[index], 1)[0]).collect())
             }
-            (&Place::Memory { space, layout }, _) => self.load_runs(space, layout, &pointer.ty, pointer.address),
-            (&Place::Table(constant), Some(byte)) => Ok(known(&self.data(constant)?.scalars, byte)),
+            (Place::Memory { space, layout }, _) => {
+                space.access(b, &mut |space| self.load_runs(space, *layout, &pointer.ty, pointer.address))
+            }
+            (&Place::Table(constant), Some(byte)) => {
+                let scalars = self.data(constant)?.scalars;
+                Ok((0..size).map(|index| scalars.get(byte as usize / 4 + index).copied().unwrap_or(ZERO)).collect())
+            }
             (&Place::Table(constant), None) => {
                 let start = self.tables.address(constant, &self.data(constant)?.scalars);
-                self.load_runs(Space::Constant, Layout::Packed, &pointer.ty, pointer.address.plus(start))
+                self.load_runs(Space::Constant, Layout::Dwords, &pointer.ty, pointer.address.plus(start))
             }
-            (&Place::BuiltIn(built_in), Some(byte)) => Ok(known(&self.built_in(built_in)?, byte)),
-            (&Place::BuiltIn(built_in), None) => {
-                require(size == 1, "a built-in variable has the wrong type")?;
-                Ok(vec![pick(b, &self.built_in(built_in)?, b.shr(pointer.address.operand(b), int(2)))])
-            }
+            (Place::Input(part), _) => self.read_input(part, size, Self::port_value),
             _ => Err(invalid("the pointer cannot be loaded from")),
         }
     }
 
     fn load_runs(&self, space: Space, layout: Layout, ty: &Type, address: Address) -> Result<Vec<Operand>> {
-        let (b, kind) = (self.builder, InstKind::Load { space, width: Width::Dword });
-        let runs = self.runs(layout, ty)?.into_iter();
-        Ok(runs.flat_map(|run| b.emit(kind, &[address.plus(run.offset).operand(b)], run.dwords)).collect())
+        let b = self.builder;
+        let load = |Run { offset, scalars, number }| {
+            let kind = InstKind::Load { space, width: number.width() };
+            b.emit(kind, &[address.plus(offset).operand(b)], scalars).into_iter().map(move |x| number.decode(b, x))
+        };
+        Ok(self.runs(layout, ty)?.into_iter().flat_map(load).collect())
     }
 
     pub(super) fn store_data(&mut self, pointer: &Pointer, data: &Data) -> Result<()> {
@@ -76,25 +76,29 @@ impl Importer<'_> {
         self.store(pointer, &data.scalars)
     }
 
-    pub(super) fn store(&mut self, pointer: &Pointer, mut scalars: &[Operand]) -> Result<()> {
+    pub(super) fn store(&mut self, pointer: &Pointer, scalars: &[Operand]) -> Result<()> {
         require(pointer.ty.size()? == scalars.len(), "the value does not fit the pointer")?;
         self.spend(scalars.len())?;
         let (b, pointer) = (self.builder, self.bind_memory(pointer.clone())?);
-        match pointer.place {
-            Place::Private { ref leaves, first } => {
-                for ((variable, index), &scalar) in
-                    self.slots(&pointer, &leaves[first as usize..]).into_iter().zip(scalars)
-                {
+        match &pointer.place {
+            Place::Private { .. } => {
+                for ((variable, index), &scalar) in self.cells(&pointer).into_iter().zip(scalars) {
+                    self.outputs.stores.note(variable, index);
                     b.emit(InstKind::StoreVariable(variable), &[index, scalar], 0);
                 }
             }
-            Place::Memory { space, layout } if self.resources.is_writable(space) => {
-                for run in self.runs(layout, &pointer.ty)? {
-                    let (data, rest) = scalars.split_at(run.dwords);
-                    let operands = [&[pointer.address.plus(run.offset).operand(b)], data].concat();
-                    b.emit(InstKind::Store { space, width: Width::Dword }, &operands, 0);
-                    scalars = rest;
-                }
+            Place::Memory { space, layout } if self.resources.is_writable(space.first()) => {
+                let runs = self.runs(*layout, &pointer.ty)?;
+                let mut store = |space| {
+                    let mut scalars = scalars.iter();
+                    for run in &runs {
+                        let mut operands = vec![pointer.address.plus(run.offset).operand(b)];
+                        operands.extend(scalars.by_ref().take(run.scalars).map(|&x| run.number.encode(b, x)));
+                        b.emit(InstKind::Store { space, width: run.number.width() }, &operands, 0);
+                    }
+                    Ok(Vec::new())
+                };
+                self.side_effect(|| space.access(b, &mut store))?;
             }
             _ => return Err(invalid("the pointer is to read-only memory")),
         }
@@ -107,24 +111,26 @@ impl Importer<'_> {
     }
 
     /// The variable and index of each scalar behind a pointer to private memory.
-    fn slots(&self, pointer: &Pointer, leaves: &[Variable]) -> Vec<(Variable, Operand)> {
-        let mut slots = Vec::new();
-        self.add_slots(&pointer.ty, leaves, pointer.address, &mut slots);
-        slots
+    pub(super) fn cells(&self, pointer: &Pointer) -> Vec<(Variable, Operand)> {
+        let mut cells = Vec::new();
+        if let Place::Private { leaves, first } = &pointer.place {
+            self.add_cells(&pointer.ty, &leaves[*first as usize..], pointer.address, &mut cells);
+        }
+        cells
     }
 
-    fn add_slots(&self, ty: &Type, leaves: &[Variable], address: Address, slots: &mut Vec<(Variable, Operand)>) {
+    fn add_cells(&self, ty: &Type, leaves: &[Variable], address: Address, cells: &mut Vec<(Variable, Operand)>) {
         match (&ty.kind, ty.elements()) {
             (Kind::Struct(fields), _) => {
                 for field in fields {
-                    self.add_slots(&field.ty, &leaves[field.first_leaf as usize..], address, slots);
+                    self.add_cells(&field.ty, &leaves[field.first_leaf as usize..], address, cells);
                 }
             }
             (_, Some((element, Some(count)))) => {
                 let first = address.times(self.builder, count);
-                (0..count).for_each(|index| self.add_slots(element, leaves, first.plus(index), slots));
+                (0..count).for_each(|index| self.add_cells(element, leaves, first.plus(index), cells));
             }
-            _ => slots.push((leaves[0], address.operand(self.builder))),
+            _ => cells.push((leaves[0], address.operand(self.builder))),
         }
     }
 }

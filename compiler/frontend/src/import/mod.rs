@@ -8,43 +8,59 @@
 mod address;
 mod arithmetic;
 mod atomic;
+mod built_ins;
 mod calls;
+mod choice;
 mod composite;
 mod compute;
 mod extended;
 mod flow;
+mod fragment;
+mod geometry;
 mod globals;
 mod image;
+mod inputs;
 mod items;
 mod layout;
 mod linear;
 mod math;
 mod memory;
+mod narrow;
+mod outputs;
 mod packing;
 mod pointer;
+mod ports;
 mod resources;
+mod sample;
+mod subgroup;
 mod tables;
 mod types;
 
 use std::rc::Rc;
 
-use genlab_ir::Shader;
+use genlab_ir::{Operand, Shader, Stage as IrStage};
 use rustc_hash::FxHashMap;
-use spirv::{Decoration, Op};
+use spirv::{Decoration, ExecutionMode, Op};
 
-use crate::binary::{Binary, Id, Instruction};
+use crate::binary::{Binary, Entry, Id, Instruction};
 use crate::builder::Builder;
 use crate::control::Step;
 use crate::error::{Fault, Result, invalid, unsupported, within};
 use crate::{Specialization, Stage, limits};
 use flow::Frame;
+use fragment::Kills;
+use geometry::Geometry;
+use inputs::Inputs;
 use items::Item;
+use outputs::{Outputs, Stores};
 use resources::Resources;
 use tables::Tables;
-use types::Type;
+use types::{Class, Type};
 
 struct Importer<'a> {
     binary: &'a Binary<'a>,
+    entry: &'a Entry,
+    stage: Stage,
     builder: &'a Builder,
     types: FxHashMap<Id, Result<Rc<Type>>>,
     globals: FxHashMap<Id, Result<Item>>,
@@ -56,21 +72,42 @@ struct Importer<'a> {
     loops: usize,
     resources: Resources,
     tables: Tables,
+    inputs: Inputs,
+    outputs: Outputs,
     workgroup_size: [u32; 3],
+    geometry: Option<Geometry>,
+    kills: Kills,
     /// Scalars handled so far, which bounds the work on large values that emits no code.
     scalars: usize,
 }
 
 pub fn import(binary: &Binary, entry: &str, specialization: &Specialization) -> Result<Shader> {
-    // Entry points of different stages may share a name.
-    let entry = binary.entries.iter().filter(|other| other.point.name == entry).min_by_key(|entry| entry.point.stage);
+    let entry = binary.entries.iter().find(|other| other.point.name == entry);
     let entry = entry.ok_or_else(|| invalid("the entry point is missing"))?;
-    if entry.point.stage != Stage::Compute {
-        return Err(unsupported(format!("{} shaders", entry.point.stage)));
+    let (shader, stores) = import_knowing(binary, entry, specialization, Stores::default())?;
+    if entry.point.stage != Stage::Geometry {
+        return Ok(shader);
+    }
+    // The layout of the first vertex that is emitted depends on the stores that come after it.
+    import_knowing(binary, entry, specialization, stores).map(|(shader, _)| shader)
+}
+
+/// The shader and its stores to outputs, of which those in `stores` are known from the start.
+fn import_knowing(
+    binary: &Binary,
+    entry: &Entry,
+    specialization: &Specialization,
+    stores: Stores,
+) -> Result<(Shader, Stores)> {
+    let stage = entry.point.stage;
+    if !matches!(stage, Stage::Compute | Stage::Vertex | Stage::Fragment | Stage::Geometry) {
+        return Err(unsupported(format!("{stage} shaders")));
     }
     let builder = Builder::default();
     let mut importer = Importer {
         binary,
+        entry,
+        stage,
         builder: &builder,
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
@@ -79,18 +116,58 @@ pub fn import(binary: &Binary, entry: &str, specialization: &Specialization) -> 
         loops: 0,
         resources: Resources::default(),
         tables: Tables::find(binary),
+        inputs: Inputs::default(),
+        outputs: Outputs::new(stores),
         workgroup_size: [1; 3],
+        geometry: None,
+        kills: Kills::default(),
         scalars: 0,
     };
     importer.declare_globals(specialization)?;
-    importer.workgroup_size = importer.workgroup_size(entry.function)?;
+    importer.read_modes()?;
     importer.inline(entry.function, Vec::new(), None)?;
-    let Importer { resources, tables, workgroup_size, .. } = importer;
-    let (interface, renaming) = resources.finish(genlab_ir::Stage::Compute { workgroup_size });
-    Ok(builder.finish(interface, tables.into_words(), &|kind| renaming.apply(kind)))
+    let mut stage = importer.finish_stage()?;
+    let Importer { resources, tables, inputs, outputs, .. } = importer;
+    let (varyings, slots) = inputs.finish(&builder.used_deferred())?;
+    if let IrStage::Vertex { inputs, .. } | IrStage::Geometry { inputs, .. } | IrStage::Fragment { inputs, .. } =
+        &mut stage
+    {
+        *inputs = varyings;
+    }
+    let (interface, renaming) = resources.finish(stage);
+    Ok((builder.finish(interface, tables.into_words(), &|kind| slots.apply(renaming.apply(kind))), outputs.stores))
 }
 
 impl Importer<'_> {
+    fn read_modes(&mut self) -> Result<()> {
+        let entry = self.entry.function;
+        for (mode, operands) in self.binary.modes(entry)? {
+            if let (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero, [16 | 32]) = (mode, operands) {
+                return Err(unsupported("float controls other than rounding to nearest and keeping denormals"));
+            }
+        }
+        match self.stage {
+            Stage::Compute => self.workgroup_size = self.workgroup_size(entry)?,
+            Stage::Geometry => self.geometry = Some(self.geometry_modes(entry)?),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Writes the outputs, and describes the stage but for its inputs.
+    fn finish_stage(&mut self) -> Result<IrStage> {
+        self.builder.exact.set(false);
+        let inputs = Vec::new();
+        Ok(match (self.stage, self.geometry) {
+            (_, Some(geometry @ Geometry { vertices, invocations, .. })) => {
+                IrStage::Geometry { inputs, vertices, invocations, output_slots: self.finish_geometry(geometry)? }
+            }
+            (Stage::Vertex, _) => IrStage::Vertex { inputs, output_slots: self.finish_vertex()? },
+            (Stage::Fragment, _) => IrStage::Fragment { inputs, targets: self.finish_fragment()? },
+            _ => IrStage::Compute { workgroup_size: self.workgroup_size },
+        })
+    }
+
     /// Imports an instruction of a block, and defines its result.
     fn instruction(&mut self, inst: &Instruction) -> Result<()> {
         self.builder.exact.set(self.binary.decoration(inst.result, None, Decoration::NoContraction).is_some());
@@ -113,16 +190,25 @@ impl Importer<'_> {
             ImageWrite => return self.image_write(inst).map(|()| None),
             ControlBarrier | MemoryBarrier => return self.barrier(inst).map(|()| None),
             AtomicStore => return self.atomic_store(inst).map(|()| None),
+            EmitVertex | EndPrimitive | EmitStreamVertex | EndStreamPrimitive => {
+                return self.emission(inst).map(|()| None);
+            }
+            DemoteToHelperInvocation => return self.demote().map(|()| None),
+            IsHelperInvocationEXT => {
+                self.require_fragment().and(self.gives(inst, Class::Bool))?;
+                vec![fragment::is_helper(self.builder)]
+            }
             AtomicLoad => self.atomic_load(inst)?,
             ArrayLength => vec![self.array_length(inst)?],
-            ExtInst => self.extended(inst)?,
-
+            ExtInst => self.extended(inst).and_then(|scalars| self.fit(inst, scalars))?,
             ImageFetch | ImageRead => self.image_read(inst)?,
-            ImageSampleExplicitLod | ImageSampleProjExplicitLod => self.image_sample(inst)?,
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels => self.image_query(inst)?,
-            op => match atomic::operation(op) {
-                Some(op) => self.atomic(inst, op)?,
-                None => return self.pure(inst).map(Some),
+            op if subgroup::is_subgroup_operation(op) => self.subgroup(inst)?,
+            op => match (atomic::operation(op), sample::form(op), fragment::derivative_kind(op)) {
+                (Some(op), ..) => self.atomic(inst, op)?,
+                (_, Some(form), _) => self.sample(inst, form)?,
+                (.., Some(kind)) => self.fit(inst, self.derivative(inst, kind)?)?,
+                _ => return self.pure(inst).map(Some),
             },
         };
         self.result(inst, scalars).map(Some)
@@ -130,10 +216,17 @@ impl Importer<'_> {
 
     /// An instruction that only computes, as those in specialization constants do.
     fn pure(&mut self, inst: &Instruction) -> Result<Item> {
-        let families = [Self::arithmetic, Self::composite, Self::linear];
-        let scalars = families.iter().find_map(|family| family(self, inst).transpose());
-        let scalars = scalars.unwrap_or_else(|| Err(unknown(inst.op)))?;
+        let moved = [Self::composite, Self::cast].iter().find_map(|family| family(self, inst).transpose());
+        let scalars = moved.unwrap_or_else(|| {
+            let computed = [Self::arithmetic, Self::linear].iter().find_map(|family| family(self, inst).transpose());
+            self.fit(inst, computed.unwrap_or_else(|| Err(unknown(inst.op)))?)
+        })?;
         self.result(inst, scalars)
+    }
+
+    /// Brings what was computed at 32 bits to the width of the result of `inst`.
+    fn fit(&self, inst: &Instruction, scalars: Vec<Operand>) -> Result<Vec<Operand>> {
+        narrow::fit(self.builder, &*self.ty(inst.result_type)?, scalars)
     }
 
     /// Accounts for work on `scalars` values, and checks the limits on size.
@@ -148,19 +241,14 @@ impl Importer<'_> {
 fn unknown(op: Op) -> Fault {
     let name = format!("Op{op:?}");
     let features = [
-        ("OpGroup", "subgroup operations"),
-        ("OpSubgroup", "subgroup operations"),
+        ("OpGroup", "group operations of extensions"),
+        ("OpSubgroup", "group operations of extensions"),
         ("OpRayQuery", "ray queries"),
         ("OpCooperative", "cooperative matrices"),
         ("OpAtomicF", "floating-point atomics"),
         ("OpPtr", "variable pointers"),
-        ("OpImageGather", "texture gathers"),
-        ("OpImageDrefGather", "texture gathers"),
-        ("OpImageSampleDref", "depth comparisons"),
-        ("OpImageSampleProjDref", "depth comparisons"),
         ("OpImageSparse", "sparse images"),
-        ("OpDPd", "derivatives"),
-        ("OpFwidth", "derivatives"),
+        ("OpBeginInvocationInterlock", "fragment shader interlock"),
     ];
     match features.iter().find(|(prefix, _)| name.starts_with(prefix)) {
         Some((_, feature)) => unsupported(format!("{feature} ({name})")),

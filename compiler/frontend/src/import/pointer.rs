@@ -4,10 +4,12 @@ use std::rc::Rc;
 
 use genlab_ir::{ImageId, InstKind, Operand, Space, Variable};
 use genlab_semantics::Op;
-use spirv::{BuiltIn, StorageClass};
+use spirv::StorageClass;
 
 use super::Importer;
 use super::address::Address;
+use super::choice::Choice;
+use super::inputs::InputPart;
 use super::items::Item;
 use super::layout::Layout;
 use super::types::{Class, Kind, Type};
@@ -33,21 +35,22 @@ pub enum Place {
     },
     /// The address is in bytes.
     Memory {
-        space: Space,
+        space: Choice<Space>,
         layout: Layout,
     },
-    /// A constant with this id. The address is in bytes of the packed layout.
+    /// A constant with this id. The address is in bytes, at a dword for each scalar.
     Table(Id),
-    /// Likewise.
-    BuiltIn(BuiltIn),
+    /// This has no use for the address.
+    Input(InputPart),
     /// A resource or shared variable, which joins the interface when it is first used. The
     /// address counts the descriptors of an array.
     Unbound {
         variable: Id,
         class: StorageClass,
+        elements: Option<u32>,
     },
     Texel {
-        image: ImageId,
+        image: Choice<ImageId>,
         coordinates: Rc<[Operand]>,
     },
 }
@@ -85,7 +88,7 @@ impl Importer<'_> {
     }
 
     fn member(&self, pointer: &Pointer, index: u32) -> Result<Pointer> {
-        let (ty, _) = pointer.ty.part(index)?;
+        let (ty, first_scalar) = pointer.ty.part(index)?;
         let mut place = pointer.place.clone();
         let offset = match (&mut place, &pointer.ty.kind) {
             (Place::Private { first, .. }, Kind::Struct(fields)) => {
@@ -97,7 +100,11 @@ impl Importer<'_> {
                 *layout = inner;
                 offset
             }
-            _ => Layout::Packed.member(self.binary, &pointer.ty, index)?.0,
+            (Place::Input(part), _) => {
+                *part = part.advanced(first_scalar);
+                0
+            }
+            _ => Layout::Dwords.member(self.binary, &pointer.ty, index)?.0,
         };
         Ok(Pointer { ty: Rc::clone(ty), place, address: pointer.address.plus(offset) })
     }
@@ -105,12 +112,16 @@ impl Importer<'_> {
     fn element(&self, pointer: &Pointer, index: Operand) -> Result<Pointer> {
         let b = self.builder;
         let (ty, count) = pointer.ty.elements().ok_or_else(|| invalid("an index goes into a scalar"))?;
+        if let (Place::Input(part), Some(count)) = (&pointer.place, count) {
+            let place = Place::Input(part.element(b, index, count, ty.scalars));
+            return Ok(Pointer { ty: Rc::clone(ty), place, address: pointer.address });
+        }
         let address = match pointer.place {
             Place::Private { .. } | Place::Unbound { .. } => {
                 pointer.address.times(b, count.unwrap_or(1)).indexed(b, index, 1)
             }
             Place::Memory { layout, .. } => pointer.address.indexed(b, index, layout.stride(self.binary, &pointer.ty)?),
-            _ => pointer.address.indexed(b, index, Layout::Packed.stride(self.binary, &pointer.ty)?),
+            _ => pointer.address.indexed(b, index, Layout::Dwords.stride(self.binary, &pointer.ty)?),
         };
         Ok(Pointer { ty: Rc::clone(ty), place: pointer.place.clone(), address })
     }
@@ -120,13 +131,16 @@ impl Importer<'_> {
         let block = self.bind_memory(self.pointer(inst.word(0)?)?)?;
         require(matches!(block.ty.kind, Kind::Struct(_)), "the operand is not a block")?;
         let array = self.member(&block, inst.word(1)?)?;
-        let (Place::Memory { space: Space::Buffer(buffer), layout }, Kind::Array(_, None)) =
-            (&array.place, &array.ty.kind)
-        else {
-            return Err(invalid("the member is not a runtime array in a buffer"));
+        let misplaced = || invalid("the member is not a runtime array in a buffer");
+        let (Place::Memory { space, layout }, Kind::Array(_, None)) = (&array.place, &array.ty.kind) else {
+            return Err(misplaced());
         };
         let b = self.builder;
-        let (size, start) = (b.emit(InstKind::BufferSize(*buffer), &[], 1)[0], array.address.operand(b));
+        let size = space.access(b, &mut |space| match space {
+            Space::Buffer(buffer) => Ok(b.emit(InstKind::BufferSize(buffer), &[], 1)),
+            _ => Err(misplaced()),
+        })?;
+        let (size, start) = (size[0], array.address.operand(b));
         // A buffer may end before its array starts.
         let bytes = if start == int(0) { size } else { b.isub(b.op(Op::UMax, &[size, start]), start) };
         Ok(b.op(Op::UDiv, &[bytes, int(layout.stride(self.binary, &array.ty)?)]))

@@ -10,7 +10,8 @@ use spirv::{Decoration, StorageClass};
 
 use super::Importer;
 use super::address::Address;
-use super::items::Item;
+use super::choice::Choice;
+use super::items::Handle;
 use super::layout::Layout;
 use super::pointer::{Place, Pointer};
 use super::types::{Kind, Type};
@@ -129,16 +130,18 @@ impl Renaming {
 impl Importer<'_> {
     /// Gives a pointer to a whole block or shared variable its memory, and leaves others as they are.
     pub(super) fn bind_memory(&mut self, pointer: Pointer) -> Result<Pointer> {
-        let Place::Unbound { variable, class } = pointer.place else { return Ok(pointer) };
+        let Place::Unbound { variable, class, .. } = pointer.place else { return Ok(pointer) };
         let ty = &pointer.ty;
         let (space, layout, start) = match (class, &ty.kind) {
-            (StorageClass::Workgroup, _) => (Space::Shared, Layout::Packed, self.bind_shared(variable, ty)?),
+            (StorageClass::Workgroup, _) => {
+                (Choice::only(Space::Shared), Layout::Packed, self.bind_shared(variable, ty)?)
+            }
             (StorageClass::PushConstant, Kind::Struct(_)) => {
                 match &self.resources.push {
                     Some((known, _)) => require(*known == variable, "there are two blocks of push constants")?,
                     None => self.resources.push = Some((variable, Layout::BLOCK.describe(self.binary, ty)?)),
                 }
-                (Space::Push, Layout::BLOCK, 0)
+                (Choice::only(Space::Push), Layout::BLOCK, 0)
             }
             (StorageClass::Uniform | StorageClass::StorageBuffer, Kind::Struct(fields)) => {
                 let read_only = self.has(variable, None, Decoration::NonWritable)
@@ -148,13 +151,15 @@ impl Importer<'_> {
                     _ if read_only => BufferKind::ReadOnly,
                     _ => BufferKind::Writable,
                 };
-                let binding = self.binding(variable, pointer.address)?;
-                let number = self.resources.buffers.number((variable, binding), || {
-                    let name =
-                        resource_name(self.binary.name(variable, None).or(self.binary.name(ty.id, None)), binding);
-                    Ok(BufferInfo { name, binding, kind, layout: Layout::BLOCK.describe(self.binary, ty)? })
+                let space = self.bindings(&pointer)?.1.try_map(|binding| {
+                    let number = self.resources.buffers.number((variable, binding), || {
+                        let name = self.binary.name(variable, None).or(self.binary.name(ty.id, None));
+                        let layout = Layout::BLOCK.describe(self.binary, ty)?;
+                        Ok(BufferInfo { name: resource_name(name, binding), binding, kind, layout })
+                    })?;
+                    Ok(Space::Buffer(BufferId::from_u32(number)))
                 })?;
-                (Space::Buffer(BufferId::from_u32(number)), Layout::BLOCK, 0)
+                (space, Layout::BLOCK, 0)
             }
             (StorageClass::UniformConstant, Kind::Struct(_)) => return Err(unsupported("uniforms outside a block")),
             _ => return Ok(pointer),
@@ -166,44 +171,60 @@ impl Importer<'_> {
         if let Some(&start) = self.resources.shared.get(&variable) {
             return Ok(start);
         }
+        require(self.stage == crate::Stage::Compute, "only a compute shader has shared memory")?;
         if self.has(ty.id, None, Decoration::Block) {
             return Err(unsupported("blocks in shared memory"));
         }
         let start = self.resources.shared_bytes;
-        within(u64::from(start) + u64::from(ty.scalars) * 4, limits::SHARED_BYTES, "bytes of shared memory")?;
-        self.resources.shared_bytes += ty.size()? as u32 * 4;
+        within(u64::from(start) + u64::from(ty.bytes), limits::SHARED_BYTES, "bytes of shared memory")?;
+        ty.size()?;
+        self.resources.shared_bytes += ty.bytes.next_multiple_of(4);
         self.resources.shared.insert(variable, start);
         Ok(start)
     }
 
     /// The image or sampler that a pointer is to, if it is to one.
-    pub(super) fn bind_handle(&mut self, pointer: &Pointer) -> Result<Option<Item>> {
+    pub(super) fn bind_handle(&mut self, pointer: &Pointer) -> Result<Option<Handle>> {
         let (image, samples) = match pointer.ty.kind {
             Kind::Image(image) => (Some(image), false),
             Kind::SampledImage(image) => (Some(image), true),
             Kind::Sampler => (None, true),
             _ => return Ok(None),
         };
-        let Place::Unbound { variable, .. } = pointer.place else {
-            return Err(invalid("an image or sampler is not a descriptor"));
-        };
-        let binding = self.binding(variable, pointer.address)?;
-        let (key, name) = ((variable, binding), || resource_name(self.binary.name(variable, None), binding));
-        let image = image.map(|image| self.resources.images.number(key, || Ok(image.describe(name(), binding))));
-        let sampler =
-            samples.then(|| self.resources.samplers.number(key, || Ok(SamplerInfo { name: name(), binding })));
-        let (image, sampler) =
-            (image.transpose()?.map(ImageId::from_u32), sampler.transpose()?.map(SamplerId::from_u32));
-        Ok(Some(Item::Handle { image, sampler }))
+        let (variable, bindings) = self.bindings(pointer)?;
+        let name = |binding| resource_name(self.binary.name(variable, None), binding);
+        let Resources { images, samplers, .. } = &mut self.resources;
+        let is_attachment = image.is_some_and(|image| image.is_attachment);
+        let image = image.map(|image| {
+            bindings.try_map(|binding| {
+                let describe = || Ok(image.describe(name(binding), binding));
+                images.number((variable, binding), describe).map(ImageId::from_u32)
+            })
+        });
+        let sampler = samples.then(|| {
+            bindings.try_map(|binding| {
+                let describe = || Ok(SamplerInfo { name: name(binding), binding });
+                samplers.number((variable, binding), describe).map(SamplerId::from_u32)
+            })
+        });
+        Ok(Some(Handle { image: image.transpose()?, sampler: sampler.transpose()?, is_attachment }))
     }
 
-    fn binding(&self, variable: Id, element: Address) -> Result<Binding> {
+    /// The variable that a pointer is into, and the descriptors that it may be to.
+    fn bindings(&self, pointer: &Pointer) -> Result<(Id, Choice<Binding>)> {
+        let Place::Unbound { variable, elements, .. } = pointer.place else {
+            return Err(invalid("an image or sampler is not a descriptor"));
+        };
         let literal = |decoration| self.binary.decoration(variable, None, decoration);
-        Ok(Binding {
-            set: literal(Decoration::DescriptorSet).unwrap_or(0),
-            binding: literal(Decoration::Binding).ok_or_else(|| invalid(format!("%{variable} has no binding")))?,
-            element: element.constant().ok_or_else(|| unsupported("dynamically indexed arrays of descriptors"))?,
-        })
+        let set = literal(Decoration::DescriptorSet).unwrap_or(0);
+        let binding = literal(Decoration::Binding).ok_or_else(|| invalid(format!("%{variable} has no binding")))?;
+        let element = |element| Binding { set, binding, element };
+        if let Some(index) = pointer.address.constant() {
+            return Ok((variable, Choice::only(element(index))));
+        }
+        let count = elements.ok_or_else(|| unsupported("dynamic indices into arrays of descriptors with no length"))?;
+        within(count, limits::RESOURCES, "resources of one kind")?;
+        Ok((variable, Choice::among(pointer.address.operand(self.builder), count, element)))
     }
 }
 

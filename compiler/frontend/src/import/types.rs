@@ -7,6 +7,7 @@ use spirv::{Decoration, Op, StorageClass};
 
 use super::Importer;
 use super::image::ImageType;
+use super::narrow::Number;
 use crate::binary::{Id, Instruction};
 use crate::error::{Fault, Result, invalid, require, unsupported, within};
 use crate::limits;
@@ -16,6 +17,8 @@ use crate::limits;
 pub enum Class {
     Bool,
     Int,
+    /// No type has this class: it asks for integers, with the narrow ones sign-extended.
+    Signed,
     Float,
 }
 
@@ -27,6 +30,9 @@ pub struct Type {
     pub scalars: u32,
     /// Scalars in a value if every array, matrix and vector had one element.
     pub leaves: u32,
+    /// The size when each scalar is aligned to its own; saturates.
+    pub bytes: u32,
+    pub alignment: u32,
     depth: u32,
     /// Why there can be no list of scalars of this type.
     obstacle: Option<Fault>,
@@ -36,10 +42,7 @@ pub struct Type {
 pub enum Kind {
     Void,
     Bool,
-    Number {
-        numeric: Numeric,
-        bits: u32,
-    },
+    Number(Number),
     Vector(Rc<Type>, u32),
     /// Of columns.
     Matrix(Rc<Type>, u32),
@@ -58,20 +61,24 @@ pub struct Field {
     /// The sums over the fields before this one.
     pub first_scalar: u32,
     pub first_leaf: u32,
+    pub first_byte: u32,
 }
 
 impl Type {
     fn new(id: Id, kind: Kind) -> Result<Type> {
-        let mut ty = Type { id, kind: Kind::Void, scalars: 1, leaves: 1, depth: 0, obstacle: None };
+        let mut ty =
+            Type { id, kind: Kind::Void, scalars: 1, leaves: 1, bytes: 4, alignment: 4, depth: 0, obstacle: None };
         let mut parts = Vec::new();
         match &kind {
-            Kind::Bool | Kind::Number { bits: 32, .. } => {}
-            Kind::Number { numeric, bits } => {
+            Kind::Bool => {}
+            Kind::Number(Number { numeric, bits }) => {
+                (ty.bytes, ty.alignment) = (bits / 8, bits / 8);
                 let numbers = if *numeric == Numeric::Float { "floats" } else { "integers" };
-                ty.obstacle = Some(unsupported(format!("{bits}-bit {numbers}")));
+                ty.obstacle = (*bits > 32).then(|| unsupported(format!("{bits}-bit {numbers}")));
             }
             Kind::Vector(element, count) | Kind::Matrix(element, count) | Kind::Array(element, Some(count)) => {
                 (ty.scalars, ty.leaves) = (element.scalars.saturating_mul(*count), element.leaves);
+                (ty.bytes, ty.alignment) = (element.bytes.saturating_mul(*count), element.alignment);
                 parts.push(element);
             }
             Kind::Array(element, None) => {
@@ -82,6 +89,8 @@ impl Type {
                 let last = fields.last().ok_or_else(|| unsupported("structs with no members"))?;
                 ty.scalars = last.first_scalar.saturating_add(last.ty.scalars);
                 ty.leaves = last.first_leaf.saturating_add(last.ty.leaves);
+                ty.alignment = fields.iter().fold(1, |most, field| most.max(field.ty.alignment));
+                ty.bytes = aligned(last.first_byte.saturating_add(last.ty.bytes), ty.alignment);
                 parts.extend(fields.iter().map(|field| &field.ty));
             }
             Kind::Void => ty.obstacle = Some(invalid("a value has the type void")),
@@ -112,10 +121,28 @@ impl Type {
     pub fn class(&self) -> Option<Class> {
         match &self.kind {
             Kind::Bool => Some(Class::Bool),
-            Kind::Number { numeric: Numeric::Float, .. } => Some(Class::Float),
-            Kind::Number { .. } => Some(Class::Int),
+            Kind::Number(Number { numeric: Numeric::Float, .. }) => Some(Class::Float),
+            Kind::Number(_) => Some(Class::Int),
             Kind::Vector(component, _) => component.class(),
             _ => None,
+        }
+    }
+
+    /// What a scalar is, or the scalars of a vector, matrix or array. Anything else counts as a dword.
+    pub fn number(&self) -> Number {
+        match (&self.kind, self.elements()) {
+            (Kind::Number(number), _) => *number,
+            (_, Some((element, _))) => element.number(),
+            _ => Number::DWORD,
+        }
+    }
+
+    /// What each scalar of a value is. The type must have a [size](Type::size).
+    pub fn numbers(&self) -> Vec<Number> {
+        match (&self.kind, self.elements()) {
+            (Kind::Struct(fields), _) => fields.iter().flat_map(|field| field.ty.numbers()).collect(),
+            (_, Some((element, Some(count)))) => element.numbers().repeat(count as usize),
+            _ => vec![self.number()],
         }
     }
 
@@ -154,7 +181,7 @@ impl Type {
         }
     }
 
-    /// Requires the same shape and classes; layout and signedness may differ.
+    /// Requires the same shape, classes and widths; layout and signedness may differ.
     pub fn expect(&self, other: &Type) -> Result<()> {
         if self.matches(other) { Ok(()) } else { Err(invalid(format!("type %{} is given for %{}", other.id, self.id))) }
     }
@@ -166,9 +193,17 @@ impl Type {
                 ours.len() == theirs.len() && ours.iter().zip(theirs).all(|(a, b)| a.ty.matches(&b.ty))
             }
             (_, _, Some(((ours, count), (theirs, other_count)))) => count == other_count && ours.matches(theirs),
-            _ => self.class().is_some() && self.class() == other.class() && self.scalars == other.scalars,
+            _ => {
+                self.class().is_some()
+                    && self.class() == other.class()
+                    && (self.scalars, self.bytes) == (other.scalars, other.bytes)
+            }
         }
     }
+}
+
+fn aligned(offset: u32, alignment: u32) -> u32 {
+    offset.checked_next_multiple_of(alignment).unwrap_or(u32::MAX)
 }
 
 impl Importer<'_> {
@@ -185,15 +220,18 @@ impl Importer<'_> {
                 let bits = inst.word(0)?;
                 require(matches!(bits, 8 | 16 | 32 | 64), "a number is not 8, 16, 32 or 64 bits wide")?;
                 let numeric = match inst.op {
+                    Op::TypeFloat if bits == 8 || inst.operands.len() > 1 => {
+                        return Err(unsupported("floats that are not IEEE 754's"));
+                    }
                     Op::TypeFloat => Numeric::Float,
                     _ if inst.word(1)? == 0 => Numeric::Unsigned,
                     _ => Numeric::Signed,
                 };
-                Kind::Number { numeric, bits }
+                Kind::Number(Number { numeric, bits })
             }
             Op::TypeVector => {
                 let (component, count) = (operand(0)?, inst.word(1)?);
-                let scalar = matches!(component.kind, Kind::Bool | Kind::Number { .. });
+                let scalar = matches!(component.kind, Kind::Bool | Kind::Number(_));
                 require(scalar && (2..=4).contains(&count), "a vector is not 2 to 4 scalars")?;
                 Kind::Vector(component, count)
             }
@@ -226,14 +264,16 @@ impl Importer<'_> {
     }
 
     fn fields(&self, types: &[Id]) -> Result<Vec<Field>> {
-        let (mut first_scalar, mut first_leaf) = (0_u32, 0_u32);
+        let (mut first_scalar, mut first_leaf, mut end) = (0_u32, 0_u32, 0_u32);
         let mut fields = Vec::new();
         for &id in types {
             // Only a pointer into a buffer can be named before it is declared.
             let forward = !self.types.contains_key(&id) && self.binary.forward_pointers.contains(&id);
             let ty = if forward { Err(unsupported("buffer device addresses")) } else { self.ty(id) }?;
             let next = (first_scalar.saturating_add(ty.scalars), first_leaf.saturating_add(ty.leaves));
-            fields.push(Field { ty, first_scalar, first_leaf });
+            let first_byte = aligned(end, ty.alignment);
+            end = first_byte.saturating_add(ty.bytes);
+            fields.push(Field { ty, first_scalar, first_leaf, first_byte });
             (first_scalar, first_leaf) = next;
         }
         Ok(fields)

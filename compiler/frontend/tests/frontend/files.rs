@@ -133,8 +133,7 @@ mod glsl {
         let uses = [
             ("dst = uint(uint64_t(dst) * dst >> 32);", "64-bit integers"),
             ("dst = uint(wide);", "64-bit floats"),
-            ("dst = subgroupAdd(dst);", "subgroup operations (OpGroupNonUniformIAdd)"),
-            ("dst = gl_SubgroupSize;", "subgroup operations (SubgroupSize)"),
+            ("dst = subgroupAdd(dst);", ""),
             ("dst = 1;", ""),
         ];
         for (statement, feature) in uses {

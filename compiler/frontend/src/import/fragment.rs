@@ -1,0 +1,167 @@
+//! What is particular to the fragment stage: derivatives, helper lanes and render targets.
+//!
+//! A lane that is discarded stays in its quad as a helper. Helpers must change no memory, so each
+//! store and atomic is under a test.
+
+use genlab_ir::{InstKind, Operand, SystemValue, Variable};
+use genlab_semantics::TRUE;
+use spirv::{BuiltIn, GlslStd450Op as Glsl, Op};
+
+use super::Importer;
+use super::outputs::Record;
+use super::pointer::Place;
+use super::ports::Port;
+use super::types::Class;
+use crate::binary::Instruction;
+use crate::builder::{Builder, ZERO, float, int};
+use crate::error::{Result, invalid, require, unsupported, within};
+use crate::{Stage, limits};
+
+/// The discards that have been imported so far.
+#[derive(Default)]
+pub struct Kills {
+    pub count: usize,
+    /// Whether a lane has met one.
+    flag: Option<Variable>,
+}
+
+impl Kills {
+    /// The condition that the lane has been discarded, if it can have been.
+    pub fn happened(&self, b: &Builder) -> Option<Operand> {
+        self.flag.map(|flag| b.emit(InstKind::LoadVariable(flag), &[ZERO], 1)[0])
+    }
+}
+
+/// Whether a derivative is along x, whether it is along y, and whether it is fine.
+///
+/// Where the shader leaves the choice open it gets a coarse one, as from Intel's Vulkan driver.
+pub fn derivative_kind(op: Op) -> Option<(bool, bool, bool)> {
+    Some(match op {
+        Op::DPdx | Op::DPdxCoarse => (true, false, false),
+        Op::DPdy | Op::DPdyCoarse => (false, true, false),
+        Op::Fwidth | Op::FwidthCoarse => (true, true, false),
+        Op::DPdxFine => (true, false, true),
+        Op::DPdyFine => (false, true, true),
+        Op::FwidthFine => (true, true, true),
+        _ => return None,
+    })
+}
+
+fn derivative(b: &Builder, x: Operand, y: bool, fine: bool) -> Operand {
+    b.emit(InstKind::Derivative { y, fine }, &[x], 1)[0]
+}
+
+pub fn is_helper(b: &Builder) -> Operand {
+    b.emit(InstKind::IsHelper, &[], 1)[0]
+}
+
+impl Importer<'_> {
+    pub(super) fn require_fragment(&self) -> Result<()> {
+        require(self.stage == Stage::Fragment, "this is only for fragment shaders")
+    }
+
+    pub(super) fn derivative(&self, inst: &Instruction, (x, y, fine): (bool, bool, bool)) -> Result<Vec<Operand>> {
+        if self.stage != Stage::Fragment {
+            return Err(unsupported("derivatives outside fragment shaders"));
+        }
+        self.gives(inst, Class::Float)?;
+        let b = self.builder;
+        self.map(inst.operands, Class::Float, |[value]| {
+            let along = |y| derivative(b, value, y, fine);
+            if x && y { b.fadd(b.fabs(along(false)), b.fabs(along(true))) } else { along(y) }
+        })
+    }
+
+    pub(super) fn demote(&self) -> Result<()> {
+        self.require_fragment().map(|()| drop(self.builder.emit(InstKind::Demote, &[int(TRUE)], 0)))
+    }
+
+    pub(super) fn kill(&mut self) -> Result<()> {
+        self.demote().map_err(|fault| fault.at("OpKill"))?;
+        let flag = *self.kills.flag.get_or_insert_with(|| self.builder.variable(1));
+        self.builder.emit(InstKind::StoreVariable(flag), &[ZERO, int(TRUE)], 0);
+        self.kills.count += 1;
+        Ok(())
+    }
+
+    /// Emits changes to memory. Their results are zero in helper lanes.
+    pub(super) fn side_effect(&self, emit: impl FnOnce() -> Result<Vec<Operand>>) -> Result<Vec<Operand>> {
+        let b = self.builder;
+        if self.stage == Stage::Fragment { b.only_if(b.not(is_helper(b)), emit) } else { emit() }
+    }
+
+    /// A pixel has one sample, at its centre, so only an offset changes anything.
+    pub(super) fn interpolate_at(&mut self, inst: &Instruction, function: Glsl) -> Result<Vec<Operand>> {
+        self.require_fragment()?;
+        let pointer = self.pointer(inst.word(2)?)?;
+        self.ty(inst.result_type)?.expect(&pointer.ty)?;
+        let Place::Input(part) = &pointer.place else { return Err(invalid("only an input can be interpolated")) };
+        if function != Glsl::InterpolateAtOffset {
+            return self.load(&pointer);
+        }
+        let [x, y] = *self.vector(inst.word(3)?, Class::Float)? else {
+            return Err(invalid("the offset is not two floats"));
+        };
+        self.read_input(part, pointer.ty.size()?, |importer, port| importer.at_offset(port, [x, y]))
+    }
+
+    /// Steps along what is linear on the screen: the input, or with perspective the input over w, and 1 over w.
+    fn at_offset(&mut self, port: &Port, [x, y]: [Operand; 2]) -> Result<Operand> {
+        let b = self.builder;
+        if port.flat {
+            return self.port_value(port);
+        }
+        // The slopes need the whole quad, whereas the shader may ask under any control flow.
+        let step = |centre: Operand| {
+            let [across, down] = b.at_top_level(|| [false, true].map(|y| derivative(b, centre, y, true)));
+            b.fmad(down, y, b.fmad(across, x, centre))
+        };
+        let centre = b.at_top_level(|| self.port_value(port))?;
+        if !port.perspective {
+            return Ok(step(centre));
+        }
+        let weight = b.at_top_level(|| b.rcp(b.system(SystemValue::W)));
+        Ok(b.fdiv(step(b.at_top_level(|| b.fmul(centre, weight))), step(weight)))
+    }
+
+    pub(super) fn frag_coord(&self, axis: u32) -> Result<Operand> {
+        let b = self.builder;
+        let modes = self.binary.modes(self.entry.function)?;
+        let integer = modes.iter().any(|&(mode, _)| mode == spirv::ExecutionMode::PixelCenterInteger);
+        let position = |pixel| {
+            let corner = b.op(genlab_semantics::Op::UToF, &[b.system(pixel)]);
+            if integer { corner } else { b.fadd(corner, float(0.5)) }
+        };
+        Ok(match axis {
+            0 => position(SystemValue::PixelX),
+            1 => position(SystemValue::PixelY),
+            2 => b.system(SystemValue::Depth),
+            _ => b.rcp(b.system(SystemValue::W)),
+        })
+    }
+
+    /// Writes the render targets, and gives their number.
+    pub(super) fn finish_fragment(&mut self) -> Result<u32> {
+        let (b, mut colours, mut depth) = (self.builder, Vec::new(), None);
+        for output in self.stored_outputs()? {
+            match output.port.built_in {
+                None => colours.push(output),
+                Some(BuiltIn::FragDepth) => depth = Some(output.value(b)),
+                // Without its only sample, the pixel is not covered.
+                Some(BuiltIn::SampleMask) if output.port.scalar() == 0 => {
+                    b.emit(InstKind::Demote, &[b.ieq(b.and(output.value(b), int(1)), ZERO)], 0);
+                }
+                Some(BuiltIn::SampleMask) => {}
+                Some(other) => return Err(unsupported(format!("the built-in output {other:?}"))),
+            }
+        }
+        let colours = Record::compact(colours)?;
+        within(colours.slots, limits::RENDER_TARGETS, "render targets")?;
+        let targets = colours.slots.max(1);
+        for target in (0..targets).rev() {
+            let operands: Vec<Operand> = colours.slot(b, target).into_iter().chain(depth).collect();
+            b.emit(InstKind::WriteTarget(target), &operands, 0);
+        }
+        Ok(targets)
+    }
+}

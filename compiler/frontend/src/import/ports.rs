@@ -1,0 +1,141 @@
+//! Where each scalar of an input or output variable is, by Vulkan's rules for locations.
+
+use std::rc::Rc;
+
+use genlab_semantics::Numeric;
+use spirv::{BuiltIn, Decoration};
+
+use super::Importer;
+use super::narrow::Number;
+use super::types::{Kind, Type};
+use crate::binary::Id;
+use crate::error::{Result, invalid, require, unsupported};
+
+/// One scalar that goes into or out of the stage.
+#[derive(Clone)]
+pub struct Port {
+    pub built_in: Option<BuiltIn>,
+    /// The location, or for a built-in variable which four of its scalars.
+    pub location: u32,
+    /// 1 for the second source of blending.
+    pub index: u32,
+    pub component: u32,
+    /// Which vertex of a geometry shader's primitive.
+    pub vertex: u32,
+    pub number: Number,
+    pub flat: bool,
+    pub perspective: bool,
+    pub name: Rc<str>,
+}
+
+/// Ports that share a slot have one key, and slots are in the order of their keys.
+pub type SlotKey = (Option<BuiltIn>, u32, u32);
+
+impl Port {
+    pub fn key(&self) -> SlotKey {
+        (self.built_in, self.location, self.index)
+    }
+
+    /// The place among the scalars of a built-in variable.
+    pub fn scalar(&self) -> u32 {
+        self.location * 4 + self.component
+    }
+}
+
+/// What the decorations around a part of a variable say about it.
+#[derive(Clone, Default)]
+struct Qualifiers {
+    built_in: Option<BuiltIn>,
+    index: u32,
+    component: u32,
+    vertex: u32,
+    flat: bool,
+    linear: bool,
+    name: String,
+}
+
+struct Walk<'a> {
+    importer: &'a Importer<'a>,
+    /// The next free location, once there has been a decoration.
+    location: Option<u32>,
+    ports: Vec<Port>,
+}
+
+impl Importer<'_> {
+    /// The ports of a variable, in the order of its scalars. With `per_vertex`, it is an array of vertices.
+    pub(super) fn ports(&self, variable: Id, ty: &Type, per_vertex: bool) -> Result<Vec<Port>> {
+        ty.size()?;
+        if self.has(variable, None, Decoration::PerVertexKHR) {
+            return Err(unsupported("per-vertex inputs of fragment shaders"));
+        }
+        let (ty, vertices) = match &ty.kind {
+            Kind::Array(vertex, Some(count)) if per_vertex => (&**vertex, *count),
+            _ if per_vertex => return Err(invalid("an input of a geometry shader is not an array")),
+            _ => (ty, 1),
+        };
+        let mut walk = Walk { importer: self, location: None, ports: Vec::new() };
+        for vertex in 0..vertices {
+            walk.location = None;
+            walk.decorated((variable, None), ty, Qualifiers { vertex, ..Qualifiers::default() })?;
+        }
+        Ok(walk.ports)
+    }
+}
+
+impl Walk<'_> {
+    /// Adds a variable or a member of a struct.
+    fn decorated(&mut self, (id, member): (Id, Option<u32>), ty: &Type, mut around: Qualifiers) -> Result<()> {
+        let binary = self.importer.binary;
+        let literal = |decoration| binary.decoration(id, member, decoration);
+        self.location = literal(Decoration::Location).or(self.location);
+        if let Some(number) = literal(Decoration::BuiltIn) {
+            around.built_in = Some(BuiltIn::from_u32(number).ok_or_else(|| invalid("a built-in variable is unknown"))?);
+        }
+        around.index = literal(Decoration::Index).unwrap_or(around.index);
+        around.component = literal(Decoration::Component).unwrap_or(0);
+        around.flat |= literal(Decoration::Flat).is_some();
+        around.linear |= literal(Decoration::NoPerspective).is_some();
+        if let Some(name) = binary.name(id, member) {
+            around.name = if around.name.is_empty() { name.to_owned() } else { format!("{}.{name}", around.name) };
+        }
+        match around.built_in {
+            Some(built_in) => {
+                let name = format!("{built_in:?}").into();
+                (0..).zip(ty.numbers()).for_each(|(at, number)| self.add(&around, at / 4, at % 4, number, &name));
+                Ok(())
+            }
+            None => self.located(ty, &around),
+        }
+    }
+
+    fn located(&mut self, ty: &Type, around: &Qualifiers) -> Result<()> {
+        match &ty.kind {
+            Kind::Struct(fields) => (0..)
+                .zip(fields)
+                .try_for_each(|(index, field)| self.decorated((ty.id, Some(index)), &field.ty, around.clone())),
+            Kind::Matrix(element, count) | Kind::Array(element, Some(count)) => (0..*count).try_for_each(|index| {
+                let name = if around.name.is_empty() { String::new() } else { format!("{}[{index}]", around.name) };
+                self.located(element, &Qualifiers { name, ..around.clone() })
+            }),
+            _ => {
+                let location = self.location.ok_or_else(|| invalid("an input or output has no location"))?;
+                require(around.component <= 4 - ty.scalars, "an input or output does not fit its location")?;
+                let name = if around.name.is_empty() { format!("location{location}") } else { around.name.clone() };
+                let name = name.into();
+                for component in around.component..around.component + ty.scalars {
+                    self.add(around, location, component, ty.number(), &name);
+                }
+                self.location = location.checked_add(1);
+                Ok(())
+            }
+        }
+    }
+
+    fn add(&mut self, around: &Qualifiers, location: u32, component: u32, number: Number, name: &Rc<str>) {
+        let Qualifiers { built_in, index, vertex, .. } = *around;
+        let flat = around.flat || number.numeric != Numeric::Float;
+        let perspective = !around.linear && built_in != Some(BuiltIn::PointCoord);
+        let name = Rc::clone(name);
+        self.ports.push(Port { built_in, location, index, component, vertex, number, flat, perspective, name });
+    }
+}
