@@ -86,9 +86,10 @@ impl Emitter<'_> {
     }
 
     fn fill(&mut self, from: SpillSlot, to: Slot, block: Block) {
-        let Placed { file, function, addresses, staging, .. } = self.placed;
+        let Placed { file, function, addresses, .. } = self.placed;
         let masked = self.device.fills == Fills::Masked;
-        let stage = staging.filter(|_| !function.blocks[block].converged).map(|reg| (addresses[reg] / 8) as u8);
+        let stage =
+            function.staging.filter(|_| !function.blocks[block].converged).map(|reg| (addresses[reg] / 8) as u8);
         for chunk in self.pieces() {
             let (offset, grfs, target) = (self.offset(from, chunk), file.piece_grfs(), file.grf(to, chunk.first));
             let envelope = Envelope::new(Message::ScratchRead { offset, grfs, dword_mode: masked }, 1, 0);
@@ -111,10 +112,6 @@ impl Emitter<'_> {
         let Op::Alu(alu) = inst.op else { unreachable!("only arithmetic is marked for rematerialisation") };
         self.alu(alu, inst, &Operands::with_result(self.placed, value, to));
         self.counts.remats += self.pieces().count() as u32;
-    }
-
-    fn pieces(&self) -> impl Iterator<Item = Chunk> + use<> {
-        Chunk::split(self.placed.function.lanes(), 16)
     }
 
     /// In GRFs.

@@ -1,9 +1,10 @@
 //! Structured machine code: folds the branches that stayed empty, and resolves the rest.
 
 use genlab_isa::legality::needs_nop_between;
-use genlab_isa::{Flag, Instruction, Opcode};
+use genlab_isa::{Flag, Instruction, Opcode, PredicateMode};
 
 use super::Emitted;
+use crate::mir::Function;
 
 /// The lanes whose bit of a flag is set, or clear.
 #[derive(Clone, Copy, Debug)]
@@ -29,6 +30,10 @@ pub(super) enum Item {
     Loop(Vec<Item>, Option<Guard>),
     Break(Option<Guard>),
     Continue(Option<Guard>),
+    /// Sends the quads with no live pixel to the end.
+    Halt,
+    /// The last messages, of which the very last ends the thread.
+    End(Vec<Instruction>),
 }
 
 pub(super) fn push_code(items: &mut Vec<Item>, code: impl IntoIterator<Item = Emitted>) {
@@ -114,11 +119,8 @@ impl Code {
 
     /// The program, with branch targets as indices.
     pub fn resolve(&self) -> Vec<Instruction> {
-        let mut layout = Layout { program: Vec::new(), lanes: self.lanes };
-        // Outside all constructs some lane is always active, so these jumps are never taken.
-        for index in layout.region(&self.items, &mut Vec::new()) {
-            layout.program[index].jip = index as u32 + 1;
-        }
+        let mut layout = Layout { program: Vec::new(), lanes: self.lanes, halts: Vec::new() };
+        layout.region(&self.items, &mut Vec::new());
         layout.program
     }
 }
@@ -126,6 +128,7 @@ impl Code {
 struct Layout {
     program: Vec<Instruction>,
     lanes: u8,
+    halts: Vec<usize>,
 }
 
 impl Layout {
@@ -139,6 +142,14 @@ impl Layout {
                 Item::Pinned(code) => code.iter().for_each(|&instruction| self.push(instruction)),
                 Item::If(guard, then, otherwise) => skips.push(self.conditional(*guard, then, otherwise, exits)),
                 Item::Loop(body, guard) => self.repeat(body, *guard),
+                Item::Halt => {
+                    let halt = self.branch(Opcode::Halt, None);
+                    self.program[halt] =
+                        self.program[halt].predicated_by(Function::LIVE_PIXELS, PredicateMode::Any(4), true);
+                    self.halts.push(halt);
+                    skips.push(halt);
+                }
+                Item::End(messages) => self.end(messages, &skips),
                 Item::Break(guard) | Item::Continue(guard) => {
                     let exit =
                         self.branch(if matches!(item, Item::Break(_)) { Opcode::Break } else { Opcode::Cont }, *guard);
@@ -148,6 +159,25 @@ impl Layout {
             }
         }
         skips
+    }
+
+    /// Outside all constructs, no lane is left only if all have halted.
+    fn end(&mut self, messages: &[Instruction], skips: &[usize]) {
+        if self.halts.is_empty() {
+            skips.iter().for_each(|&skip| self.program[skip].jip = skip as u32 + 1);
+        } else {
+            // If any lane halts to a place, all must.
+            let last = self.branch(Opcode::Halt, None);
+            for &skip in skips.iter().chain([&last]) {
+                self.program[skip].jip = last as u32 + 1;
+            }
+            for &halt in self.halts.iter().chain([&last]) {
+                self.program[halt].uip = last as u32 + 1;
+            }
+        }
+        for (index, &message) in messages.iter().enumerate() {
+            self.push(if index + 1 == messages.len() { message.end_of_thread() } else { message });
+        }
     }
 
     /// Gives the index of the `endif`.

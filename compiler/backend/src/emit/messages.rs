@@ -4,7 +4,8 @@ use genlab_isa::{Destination, Envelope, Instruction, Message, Opcode, Source, Ty
 
 use super::operands::{Chunk, Operands};
 use super::{Emitter, Item};
-use crate::mir::{Inst, Send, Src};
+use crate::mir::{Function, Inst, Send};
+use crate::place::Placed;
 
 /// The bits of r0 that a header needs: the barrier's ID, and the size and base of scratch.
 const BARRIER_ID: (u8, u32) = (2, 0x8f00_0000);
@@ -14,32 +15,46 @@ const OWORD_BYTES: u32 = 16;
 
 impl Emitter<'_> {
     pub(super) fn send(&mut self, send: Send, inst: &Inst, operands: &Operands) {
+        let Placed { function, file, .. } = self.placed;
         let (first, second) = inst.srcs.split_at(send.split.into());
-        let length = |values: usize| values as u8 * self.placed.file.piece_grfs();
-        let envelope = if send.header {
-            Envelope::new(send.message, 1, length(second.len())).with_header()
+        let length = |values: usize| values as u8 * file.piece_grfs();
+        let mut code = Vec::new();
+        for (piece, chunk) in self.pieces().enumerate() {
+            let (mut message, mut guarded) = (send.message, false);
+            if let Message::RenderTargetWrite { upper, .. } = &mut message {
+                (*upper, guarded) = (piece > 0, function.tracks_live_pixels);
+            }
+            let lead = if send.headers > 0 { first[piece % first.len()] } else { first[0] };
+            let lead = lead.reg().expect("a payload is in registers");
+            let envelope = if send.headers > 0 {
+                Envelope::new(message, function.dwords(lead) as u8 / 8, length(second.len())).with_header()
+            } else {
+                Envelope::new(message, length(first.len()), length(second.len()))
+            };
+            let grf = |reg| operands.grf(reg, chunk.first);
+            let (response, rest) =
+                (inst.defs.first().copied().map(grf), second.first().and_then(|src| src.reg()).map(grf));
+            let envelope = envelope.with_response_length(length(inst.defs.len()));
+            let instruction = chunk.confine(Instruction::send(chunk.size, envelope, response, grf(lead), rest));
+            code.push(if guarded { instruction.predicated(Function::LIVE_PIXELS, false) } else { instruction });
+        }
+        if send.ends_thread {
+            self.items.push(Item::End(code));
         } else {
-            Envelope::new(send.message, length(first.len()), length(second.len()))
-        };
-        let envelope = envelope.with_response_length(length(inst.defs.len()));
-        for chunk in Chunk::split(self.placed.function.lanes(), 16) {
-            let start = |payload: &[Src]| Some(operands.grf(payload.first()?.reg()?, chunk.first));
-            let response = inst.defs.first().map(|&def| operands.grf(def, chunk.first));
-            let payload = start(first).expect("a message has a payload in registers");
-            let instruction = Instruction::send(chunk.size, envelope, response, payload, start(second));
-            self.push_access(chunk.confine(instruction), send.access);
+            code.into_iter().for_each(|instruction| self.push_access(instruction, send.access));
         }
     }
 
+    /// The temporary holds one or two areas, each for the payload and then the response of 8 lanes.
     pub(super) fn narrow_send(&mut self, send: Send, inst: &Inst, operands: &Operands) {
-        let (payload, response) = (inst.srcs.len() as u8, inst.defs.len() as u8);
-        let area = |chunk: Chunk| {
-            operands.temp(inst) + if response > 0 { chunk.first / 8 % 2 * payload.max(response) } else { 0 }
-        };
+        let (header, data) = inst.srcs.split_at(send.headers.into());
+        let (payload, response) = (data.len() as u8, inst.defs.len() as u8);
+        let areas = inst.temp.map_or(1, |temp| self.placed.function.dwords(temp) as u8 / 8 / payload.max(response));
+        let area = |chunk: Chunk| operands.temp(inst) + chunk.first / 8 % areas * payload.max(response);
         let chunks: Vec<Chunk> = Chunk::split(self.placed.function.lanes(), 8).collect();
-        for pair in chunks.chunks(2) {
-            for &chunk in pair {
-                for (grf, &src) in (area(chunk)..).zip(&inst.srcs) {
+        for in_flight in chunks.chunks(areas.into()) {
+            for &chunk in in_flight {
+                for (grf, &src) in (area(chunk)..).zip(data) {
                     self.push(chunk.confine(Instruction::mov(
                         8,
                         Destination::grf(grf, src.ty),
@@ -53,11 +68,19 @@ impl Emitter<'_> {
                 {
                     *high = chunk.first % 16 != 0;
                 }
+                let (envelope, first, second) = match header.first() {
+                    Some(&header) => (
+                        Envelope::new(message, 1, payload).with_header(),
+                        operands.first_grf(header),
+                        Some(area(chunk)),
+                    ),
+                    None => (Envelope::new(message, payload, 0), area(chunk), None),
+                };
                 let reply = (response > 0).then(|| area(chunk));
-                let instruction = Instruction::send(8, Envelope::new(message, payload, 0), reply, area(chunk), None);
+                let instruction = Instruction::send(8, envelope.with_response_length(response), reply, first, second);
                 self.push_access(chunk.confine(instruction), send.access);
             }
-            for &chunk in pair {
+            for &chunk in in_flight {
                 for (grf, &def) in (area(chunk)..).zip(&inst.defs) {
                     let dst = operands.destination(def, Type::UD, 0, chunk);
                     self.push(chunk.confine(Instruction::mov(8, dst, Source::grf(grf, Type::UD))));
@@ -66,14 +89,21 @@ impl Emitter<'_> {
         }
     }
 
+    pub(super) fn sampler_header(&mut self, control: u32, state: u32, grf: u8) {
+        self.copy_grf(0, grf);
+        self.set_dword(grf, 2, control);
+        if state != 0 {
+            let sources = [Source::scalar(0, 3, Type::UD), Source::ud(state)];
+            self.push(Instruction::alu(Opcode::Add, 1, Destination::scalar(grf, 3, Type::UD), &sources).no_mask());
+        }
+    }
+
     /// The header is built where the response will land.
     pub(super) fn block_load(&mut self, surface: u8, offset: u32, inst: &Inst, operands: &Operands) {
         let (grf, owords) = (operands.grf(inst.defs[0], 0), self.placed.function.dwords(inst.defs[0]) as u8 / 4);
         self.header(grf, &[]);
         if offset != 0 {
-            self.push(
-                Instruction::mov(1, Destination::scalar(grf, 2, Type::UD), Source::ud(offset / OWORD_BYTES)).no_mask(),
-            );
+            self.set_dword(grf, 2, offset / OWORD_BYTES);
         }
         let envelope = Envelope::new(Message::ConstantBlockRead { surface, owords }, 1, 0);
         self.push(Instruction::send(8, envelope, Some(grf), grf, None).no_mask());
@@ -104,9 +134,17 @@ impl Emitter<'_> {
     /// The next thread's payload may already be arriving in r0, so a copy of it is sent.
     pub(super) fn end_thread(&mut self) {
         let grf = self.placed.file.last_grf();
-        self.push(Instruction::mov(8, Destination::grf(grf, Type::UD), Source::grf(0, Type::UD)).no_mask());
+        self.copy_grf(0, grf);
         let end = Instruction::send(8, Envelope::new(Message::EndOfThread, 1, 0), None, grf, None);
-        self.items.push(Item::Pinned(vec![end.no_mask().end_of_thread()]));
+        self.items.push(Item::End(vec![end.no_mask()]));
+    }
+
+    pub(super) fn copy_grf(&mut self, from: u8, to: u8) {
+        self.push(Instruction::mov(8, Destination::grf(to, Type::UD), Source::grf(from, Type::UD)).no_mask());
+    }
+
+    pub(super) fn set_dword(&mut self, grf: u8, dword: u8, bits: u32) {
+        self.push(Instruction::mov(1, Destination::scalar(grf, dword, Type::UD), Source::ud(bits)).no_mask());
     }
 
     /// Zeros, but for the given bits of the given dwords of r0.

@@ -5,6 +5,8 @@ mod edits;
 mod flow;
 mod messages;
 mod operands;
+mod pixels;
+mod subgroups;
 
 use genlab_isa::{Device, Instruction};
 
@@ -13,7 +15,7 @@ use crate::mir::{self, Access, Flow, LoopExit, Op};
 use crate::place::Placed;
 use crate::problem::{Allocation, Block, Inst, InstKind};
 use flow::{Guard, Item};
-use operands::Operands;
+use operands::{Chunk, Operands};
 
 pub(crate) use edits::EditCounts;
 pub(crate) use flow::Code;
@@ -104,7 +106,25 @@ impl Emitter<'_> {
             Op::Barrier => self.barrier(operands.temp(inst)),
             Op::Fence => self.fence(inst.temp.map(|temp| operands.grf(temp, 0))),
             Op::End => self.end_thread(),
+            Op::SamplerHeader { control, state } => self.sampler_header(control, state, operands.grf(inst.defs[0], 0)),
+            Op::TargetHeader { target } => self.target_header(target, inst, &operands),
+            Op::Interpolate => self.interpolate(inst, &operands),
+            Op::Join => self.join(inst, &operands),
+            Op::PixelCoordinate { y } => self.pixel_coordinate(y, inst, &operands),
+            Op::LoadCoverage => self.load_coverage(inst, &operands),
+            Op::Demote { invert } => self.demote(invert, inst.srcs[0], &operands),
+            Op::Halt => self.items.push(Item::Halt),
+            Op::IsHelper => self.is_helper(inst, &operands),
+            Op::Derivative { y, fine } => self.derivative(y, fine, inst, &operands),
+            Op::Shuffle => self.shuffle(inst, &operands),
+            Op::Scan(scan) => self.scan(scan, inst, &operands),
+            Op::Ballot { invert } => self.ballot(invert, inst, &operands),
         }
+    }
+
+    /// All lanes, as many at a time as a message or a move takes.
+    fn pieces(&self) -> impl Iterator<Item = Chunk> + use<> {
+        Chunk::split(self.placed.function.lanes(), 16)
     }
 
     fn push(&mut self, instruction: Instruction) {

@@ -69,7 +69,7 @@ impl<'a> Operands<'a> {
     /// The byte at which a lane finds a register's dword; for a thread value, where it starts.
     fn address(&self, reg: Reg, lane: u8) -> usize {
         if self.placed.function.is_lane(reg) {
-            GRF_BYTES * usize::from(self.placed.file.grf(self.slot(reg), lane))
+            GRF_BYTES * usize::from(self.placed.file.grf(self.slot(reg), lane)) + 4 * usize::from(lane % 8)
         } else {
             4 * usize::from(self.placed.addresses[reg])
         }
@@ -79,6 +79,11 @@ impl<'a> Operands<'a> {
         (self.address(reg, lane) / GRF_BYTES) as u8
     }
 
+    /// Where the thread value that a source names starts.
+    pub fn first_grf(&self, src: Src) -> u8 {
+        self.grf(src.reg().expect("the source is a thread value"), 0)
+    }
+
     pub fn temp(&self, inst: &mir::Inst) -> u8 {
         self.grf(inst.temp.expect("selection gave the instruction a temporary"), 0)
     }
@@ -86,7 +91,10 @@ impl<'a> Operands<'a> {
     pub fn source(&self, src: Src, chunk: Chunk) -> Source {
         let (address, stride) = match src.origin {
             Origin::Immediate(bits) => return Source::immediate(src.ty, bits.into()),
-            Origin::Vector(reg) => (self.address(reg, 0) + usize::from(chunk.first) * src.ty.bytes(), 1),
+            Origin::Vector { reg, byte, pitch } => (
+                self.address(reg, 0) + usize::from(byte) + usize::from(chunk.first * pitch),
+                pitch / src.ty.bytes() as u8,
+            ),
             Origin::Reg { reg, byte } => {
                 let stride = if self.placed.function.is_lane(reg) { per_dword(src.ty) } else { 0 };
                 (self.address(reg, chunk.first) + usize::from(byte), stride)

@@ -48,13 +48,51 @@ pub(crate) enum Op {
     Barrier,
     /// Orders memory accesses. With r0 as a source, it also waits until earlier ones are visible.
     Fence,
+    /// A sampler message's header: r0, with `control` in dword 2 and the sampler table `state` bytes on.
+    SamplerHeader {
+        control: u32,
+        state: u32,
+    },
+    /// A render target write's header, from r0 and a pixel header.
+    TargetHeader {
+        target: u32,
+    },
+    /// `pln`, of a plane and a barycentric set for each 16 lanes.
+    Interpolate,
+    /// A lane value from one thread value for each 16 lanes.
+    Join,
+    /// The pixels' x or y as words, from a pixel header for each 16 lanes.
+    PixelCoordinate {
+        y: bool,
+    },
+    /// Starts the flag of live pixels, from a pixel header for each 16 lanes.
+    LoadCoverage,
+    /// Takes the lanes whose source is not zero out of the live pixels.
+    Demote {
+        invert: bool,
+    },
+    /// Sends the quads with no live pixel to the last message.
+    Halt,
+    IsHelper,
+    /// With `temp`, it works on a copy in which inactive lanes are zero, as do the next two.
+    Derivative {
+        y: bool,
+        fine: bool,
+    },
+    /// Reads a value at a lane index.
+    Shuffle,
+    Scan(Scan),
+    /// A bit for each active lane whose source is not zero. It needs a flag to itself.
+    Ballot {
+        invert: bool,
+    },
     /// Its sources are the arguments.
     Jump,
     Branch {
         invert: bool,
         divergent: bool,
     },
-    /// Ends the thread. Its source is r0.
+    /// Ends a compute thread.
     End,
 }
 
@@ -72,11 +110,23 @@ pub(crate) struct Alu {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Send {
     pub message: Message,
-    /// The first source is a header, and makes up the first payload.
-    pub header: bool,
+    /// This many first sources are thread values: one header, or one for each 16 lanes.
+    pub headers: u8,
     /// How many sources make up the first payload; the others make up the second.
     pub split: u8,
     pub access: Access,
+    /// It is the last block's terminator.
+    pub ends_thread: bool,
+}
+
+/// A scan or a reduction across the lanes.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Scan {
+    pub alu: Alu,
+    pub identity: u32,
+    pub exclusive: bool,
+    /// For a reduction, the lanes that share a result.
+    pub cluster: Option<u8>,
 }
 
 /// What an instruction does to memory that anything writes.
@@ -97,6 +147,10 @@ pub(crate) enum Memory {
     Global,
     Shared,
     Private(u32),
+    /// The invocation's output record.
+    Outputs,
+    /// Which pixels are live, and the render targets that they write.
+    Coverage,
     /// A part of scratch that holds spills, by its offset.
     Spill(u16),
 }
@@ -135,8 +189,12 @@ pub(crate) enum Origin {
         reg: Reg,
         byte: u16,
     },
-    /// A thread value with a packed element for each lane.
-    Vector(Reg),
+    /// A thread value with an element for each lane, `pitch` bytes apart.
+    Vector {
+        reg: Reg,
+        byte: u16,
+        pitch: u8,
+    },
     Immediate(u32),
 }
 
@@ -153,6 +211,10 @@ impl Src {
         Src::at(reg, 0)
     }
 
+    pub fn vector(reg: Reg, ty: Type) -> Self {
+        Src::new(Origin::Vector { reg, byte: 0, pitch: ty.bytes() as u8 }).typed(ty)
+    }
+
     pub fn immediate(bits: u32) -> Self {
         Src::new(Origin::Immediate(bits))
     }
@@ -166,14 +228,14 @@ impl Src {
         let origin = match self.origin {
             Origin::Reg { reg, byte } => Origin::Reg { reg, byte: byte + offset },
             Origin::Immediate(bits) => Origin::Immediate(bits >> (8 * offset)),
-            vector @ Origin::Vector(_) => vector,
+            Origin::Vector { reg, byte, pitch } => Origin::Vector { reg, byte: byte + offset, pitch },
         };
         Src { origin, ty, ..self }
     }
 
     pub fn reg(self) -> Option<Reg> {
         match self.origin {
-            Origin::Reg { reg, .. } | Origin::Vector(reg) => Some(reg),
+            Origin::Reg { reg, .. } | Origin::Vector { reg, .. } => Some(reg),
             Origin::Immediate(_) => None,
         }
     }
@@ -191,7 +253,7 @@ impl Src {
     }
 
     pub fn rename(&mut self, to: Reg) {
-        if let Origin::Reg { reg, .. } | Origin::Vector(reg) = &mut self.origin {
+        if let Origin::Reg { reg, .. } | Origin::Vector { reg, .. } = &mut self.origin {
             *reg = to;
         }
     }
@@ -229,8 +291,14 @@ impl Inst {
         match self.op {
             Op::Send(send) | Op::NarrowSend(send) => send.access,
             Op::Barrier | Op::Fence => Access::Fence,
+            Op::LoadCoverage | Op::Demote { .. } | Op::Halt => Access::Write(Memory::Coverage),
+            Op::IsHelper => Access::Read(Memory::Coverage),
             _ => Access::None,
         }
+    }
+
+    pub fn ends_thread(&self) -> bool {
+        matches!(self.op, Op::End | Op::Send(Send { ends_thread: true, .. }))
     }
 
     pub fn is_predicated(&self) -> bool {
@@ -261,7 +329,7 @@ impl Inst {
                 _ => false,
             },
             Op::Select { .. } | Op::MulHigh => index == 1,
-            Op::ToHalf | Op::Branch { .. } => false,
+            Op::ToHalf | Op::Branch { .. } | Op::Demote { .. } => false,
             _ => true,
         }
     }

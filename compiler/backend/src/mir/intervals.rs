@@ -42,6 +42,8 @@ impl Intervals {
                 }
             }
         }
+        let whole = Interval { first: 0, last: starts[starts.len() - 1] - 1 };
+        function.ever_live().for_each(|reg| intervals[reg] = Some(whole));
         Intervals { intervals, starts }
     }
 
@@ -87,5 +89,27 @@ impl Index<Reg> for Intervals {
 impl Interval {
     pub fn positions(self) -> std::ops::RangeInclusive<usize> {
         self.first..=self.last
+    }
+}
+
+/// The positions at which something holds.
+pub(crate) struct Stretches {
+    /// How many of them lie before each position.
+    before: Vec<u32>,
+}
+
+impl Stretches {
+    pub fn new(holds: impl Iterator<Item = bool>) -> Self {
+        let mut before = vec![0];
+        holds.for_each(|holds| before.push(before[before.len() - 1] + u32::from(holds)));
+        Stretches { before }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.before.last() == Some(&0)
+    }
+
+    pub fn meets(&self, interval: Interval) -> bool {
+        self.before[interval.last + 1] > self.before[interval.first]
     }
 }

@@ -10,12 +10,12 @@ mod intervals;
 mod print;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use genlab_isa::{PayloadContent, Simd};
+use genlab_isa::{Flag, PayloadContent, Simd};
 
 use crate::problem::{Block, BlockInfo, Loop, LoopInfo};
 
-pub(crate) use inst::{Access, Alu, FlagScope, FlagUse, Inst, Memory, Op, Origin, Send, Src};
-pub(crate) use intervals::{Interval, Intervals};
+pub(crate) use inst::{Access, Alu, FlagScope, FlagUse, Inst, Memory, Op, Origin, Scan, Send, Src};
+pub(crate) use intervals::{Interval, Intervals, Stretches};
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,6 +45,10 @@ pub(crate) struct Function {
     pub header: Reg,
     /// The rest of the thread payload, in order. The entry block's label defines it.
     pub payload: Vec<(Reg, PayloadContent)>,
+    /// Where unmasked fills land before they are moved under the mask. It lives to the end too.
+    pub staging: Option<Reg>,
+    /// [`Function::LIVE_PIXELS`] is in use.
+    pub tracks_live_pixels: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -77,6 +81,23 @@ pub(crate) enum LoopExit {
 
 impl Function {
     pub const ENTRY: u32 = 0;
+    /// The flag that holds the pixels which are covered and not demoted.
+    pub const LIVE_PIXELS: Flag = Flag::F1_0;
+
+    /// The thread values that spills and fills may need anywhere.
+    pub fn ever_live(&self) -> impl Iterator<Item = Reg> + use<> {
+        std::iter::once(self.header).chain(self.staging)
+    }
+
+    /// The size of the thread payload, with r0.
+    pub fn payload_grfs(&self) -> u32 {
+        1 + self.payload.iter().map(|&(reg, _)| self.dwords(reg) / 8).sum::<u32>()
+    }
+
+    /// Whether the lanes can read different bits.
+    pub fn varies(&self, src: Src) -> bool {
+        matches!(src.origin, Origin::Vector { .. }) || src.reg().is_some_and(|reg| self.is_lane(reg))
+    }
 
     pub fn lanes(&self) -> u8 {
         self.simd.lanes()

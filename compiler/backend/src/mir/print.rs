@@ -45,7 +45,8 @@ impl Function {
         let body = match src.origin {
             Origin::Reg { reg, byte: 0 } => self.name(reg),
             Origin::Reg { reg, byte } => format!("{}+{byte}", self.name(reg)),
-            Origin::Vector(reg) => format!("{}[lane]", self.name(reg)),
+            Origin::Vector { reg, byte: 0, .. } => format!("{}[lane]", self.name(reg)),
+            Origin::Vector { reg, byte, .. } => format!("{}[lane]+{byte}", self.name(reg)),
             Origin::Immediate(bits) if src.ty == Type::F => format!("{:?}", f32::from_bits(bits)),
             Origin::Immediate(bits) => format!("{bits:#x}"),
         };

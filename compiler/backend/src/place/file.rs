@@ -18,6 +18,7 @@ pub(crate) struct RegisterFile {
     low: u32,
     high: u32,
     budget: u32,
+    first_eot_grf: u32,
 }
 
 impl RegisterFile {
@@ -28,7 +29,14 @@ impl RegisterFile {
         }
         let per_slot = u32::from(simd.lanes()) / 8;
         let slots = budget / per_slot;
-        Ok(RegisterFile { simd, grid: device.grf_count / per_slot, low: slots.div_ceil(2), high: slots / 2, budget })
+        Ok(RegisterFile {
+            simd,
+            grid: device.grf_count / per_slot,
+            low: slots.div_ceil(2),
+            high: slots / 2,
+            budget,
+            first_eot_grf: device.first_eot_grf,
+        })
     }
 
     /// Moves slots from the top to the bottom until the first `grfs` registers are in the budget.
@@ -61,6 +69,12 @@ impl RegisterFile {
 
     pub fn slots(&self) -> SlotSet {
         SlotSet::run(Slot(0), self.low as usize) | SlotSet::run(Slot((self.grid - self.high) as u8), self.high as usize)
+    }
+
+    /// The slots from which the last message can be sent. At SIMD32 only its second half ends the thread.
+    pub fn final_slots(&self) -> SlotSet {
+        let last_piece = self.simd.lanes().saturating_sub(16) / 16 * 16;
+        self.slots().iter().filter(|&slot| u32::from(self.grf(slot, last_piece)) >= self.first_eot_grf).collect()
     }
 
     /// The slot that holds the last register.

@@ -18,7 +18,7 @@ pub(super) fn assign(function: &mut Function) {
     }
     let uses = function.use_counts();
     let insts = function.blocks.values_mut().flat_map(|block| &mut block.insts);
-    for inst in insts.filter(|inst| inst.flag.is_some() && !inst.is_predicated()) {
+    for inst in insts.filter(|inst| inst.flag.is_some() && matches!(inst.op, Op::Alu(_))) {
         inst.defs.retain(|def| uses[*def] > 0);
     }
 }
@@ -47,7 +47,8 @@ impl<'a> Flags<'a> {
             uses.entry(inst.srcs[inst.srcs.len() - 1].origin).or_default().push(position);
         }
         let step = if function.simd == Simd::X32 { 2 } else { 1 };
-        let held = (0..4).step_by(step).map(|flag| (Flag(flag), None)).collect();
+        let is_free = |&flag: &Flag| !function.tracks_live_pixels || flag != Function::LIVE_PIXELS;
+        let held = (0..4).step_by(step).map(Flag).filter(is_free).map(|flag| (flag, None)).collect();
         Flags { function, uses, held, out: Vec::with_capacity(insts.len()), ids }
     }
 
@@ -64,6 +65,8 @@ impl<'a> Flags<'a> {
                         self.out.push(inst);
                     }
                 }
+                // The flag ends up holding bits of a mask, which no later use asks for.
+                Op::Ballot { .. } => self.write(Src::immediate(0), inst),
                 _ => self.out.push(inst),
             }
         }
@@ -88,7 +91,7 @@ impl<'a> Flags<'a> {
     }
 
     fn write(&mut self, condition: Src, mut inst: Inst) {
-        let per_lane = condition.reg().is_some_and(|reg| self.function.is_lane(reg));
+        let per_lane = self.function.varies(condition);
         let (index, _) = self.victim();
         self.held[index].1 = Some(Held { condition: condition.origin, writer: self.out.len() });
         let scope = if per_lane { FlagScope::Active } else { FlagScope::First };

@@ -5,6 +5,7 @@ mod constants;
 mod file;
 mod flags;
 mod params;
+mod payload;
 mod problem;
 mod relieve;
 mod reservations;
@@ -15,7 +16,7 @@ use cranelift_entity::SecondaryMap;
 use genlab_isa::{Kernel, PayloadEntry};
 
 use crate::Error;
-use crate::mir::{Class, Function, Intervals, Reg, Src};
+use crate::mir::{Class, Function, Intervals, Reg};
 use crate::problem::{Problem, Value};
 use crate::schedule::before::Scheduled;
 
@@ -33,8 +34,7 @@ pub(crate) struct Placed {
     pub values: SecondaryMap<Reg, Option<Value>>,
     /// The GRFs that thread values take at each instruction.
     pub thread_grfs: Vec<u32>,
-    /// Where unmasked fills land before they are moved under the mask.
-    pub staging: Option<Reg>,
+
     pub problem: Problem,
 }
 
@@ -42,16 +42,21 @@ pub(crate) struct Placed {
 pub(crate) fn place(scheduled: Scheduled, kernel: &Kernel, file: RegisterFile, staged: bool) -> Result<Placed, Error> {
     let (mut function, mut kernel) = (scheduled.0, kernel.clone());
     constants::materialise(&mut function);
-    relieve::pull_pushed_data(&mut function, &mut kernel, file.grfs());
-    relieve::rematerialise(&mut function, file.grfs());
+    let pulled = payload::pull_pushed_data(&mut function, &mut kernel, file.grfs());
+    payload::move_vectors_to_lanes(&mut function, file.grfs());
+    relieve::rematerialise(&mut function, &pulled, file.grfs());
     relieve::demote(&mut function, file.grfs());
     flags::assign(&mut function);
     params::lower_scalar_params(&mut function);
     tuples::isolate_operands(&mut function);
-    let staging = staged.then(|| reserve_throughout(&mut function));
+    if staged {
+        let staging = function.classes.push(Class::Grfs(file.piece_grfs()));
+        function.entry_mut()[0].defs.push(staging);
+        function.staging = Some(staging);
+    }
 
     let intervals = Intervals::of(&function);
-    let file = file.with_payload(1 + function.payload.len() as u32)?;
+    let file = file.with_payload(function.payload_grfs())?;
     let addresses = threads::assign(&function, &intervals, &file)?;
     let entry =
         |(reg, content): &(Reg, _)| PayloadEntry { at: 4 * u32::from(addresses[*reg]), content: Clone::clone(content) };
@@ -60,14 +65,5 @@ pub(crate) fn place(scheduled: Scheduled, kernel: &Kernel, file: RegisterFile, s
     let (problem, values) = problem::state(&function, &intervals, &addresses, &file)?;
     let thread_dwords = intervals.profile(|reg| if function.is_lane(reg) { 0 } else { function.dwords(reg) });
     let thread_grfs = thread_dwords.into_iter().map(|dwords| dwords.div_ceil(8)).collect();
-    Ok(Placed { function, kernel, file, addresses, values, thread_grfs, staging, problem })
-}
-
-/// A thread value as large as one fill, live from the first instruction to the last.
-fn reserve_throughout(function: &mut Function) -> Reg {
-    let reg = function.classes.push(Class::Grfs(function.lanes().min(16) / 8));
-    function.entry_mut()[0].defs.push(reg);
-    let end = function.blocks.values_mut().next_back().and_then(|block| block.insts.last_mut());
-    end.expect("a function has an end").srcs.push(Src::of(reg));
-    reg
+    Ok(Placed { function, kernel, file, addresses, values, thread_grfs, problem })
 }

@@ -67,7 +67,7 @@ impl Builder<'_> {
             Op::Label => InstKind::Label,
             Op::Jump => InstKind::Jump { args: self.lane_values(inst.uses()).collect() },
             Op::Branch { divergent, .. } => InstKind::Branch { divergent },
-            Op::End => InstKind::End,
+            _ if inst.ends_thread() => InstKind::End,
             _ if inst
                 .copied()
                 .is_some_and(|from| self.function.is_lane(from) && self.function.is_lane(inst.defs[0])) =>
@@ -87,6 +87,9 @@ impl Builder<'_> {
                 };
                 info.uses = tuples::payloads(send, inst.srcs.len()).map(payload).collect();
                 info.separate_uses = info.uses.len() > 1;
+                if send.ends_thread {
+                    info.uses.iter_mut().for_each(|operand| operand.within = self.file.final_slots());
+                }
                 // A response may overwrite its payload only if it stays out of the last register.
                 let within = !SlotSet::run(self.file.last_slot(), 1);
                 info.defs.extend((!inst.defs.is_empty()).then(|| Operand { within, ..Operand::new(defs) }));
@@ -129,7 +132,8 @@ impl Builder<'_> {
     }
 
     fn thread_accesses(&self, inst: &mir::Inst) -> Vec<ThreadAccess> {
-        let regs = inst.uses().map(|reg| (reg, false)).chain(inst.writes().map(|reg| (reg, true)));
+        let reads = inst.uses().chain(self.function.ever_live().filter(|_| inst.ends_thread()));
+        let regs = reads.map(|reg| (reg, false)).chain(inst.writes().map(|reg| (reg, true)));
         let threads = regs.filter(|&(reg, _)| !self.function.is_lane(reg)).map(|(reg, write)| {
             let start = self.addresses[reg];
             ThreadAccess { id: reg.as_u32(), dwords: start..start + self.function.dwords(reg) as u16, write }

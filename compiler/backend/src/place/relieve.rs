@@ -1,13 +1,11 @@
 //! Keeps thread values from crowding out lane values, which the allocator cannot undo.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use genlab_isa::{Kernel, PayloadContent, Resource, Surface};
 
-use crate::mir::{Class, Function, Inst, Intervals, Op, Reg};
+use crate::mir::{Class, Function, Inst, Intervals, Op, Reg, Stretches};
 use crate::problem::Block;
-use crate::select::index_in;
 
-/// Pushed data, and scalars, may each take one register in this many.
+/// Scalars may take one register in this many.
 const SHARE: u32 = 4;
 /// Thread values are left alone while they fit in this many dwords.
 const HARMLESS_DWORDS: u32 = 32;
@@ -16,37 +14,17 @@ const CONSTANT_REACH: usize = 16;
 /// Likewise for a block load, which costs far more to repeat.
 const LOAD_REACH: usize = 256;
 
-/// Turns the push constants beyond the budget's share into block loads.
-pub(super) fn pull_pushed_data(function: &mut Function, kernel: &mut Kernel, grfs: u32) {
-    let mut room = grfs / SHARE;
-    for (reg, content) in std::mem::take(&mut function.payload) {
-        match content {
-            PayloadContent::PushConstants { offset, .. } if room == 0 => {
-                let surface = index_in(&mut kernel.surfaces, Surface::from(Resource::PushConstants));
-                let entry = function.entry_mut();
-                entry[0].defs.retain(|def| *def != reg);
-                entry.insert(1, Inst::new(Op::BlockLoad { surface, offset }, [reg], []));
-            }
-            content => {
-                room -= u32::from(matches!(content, PayloadContent::PushConstants { .. }));
-                function.payload.push((reg, content));
-            }
-        }
-    }
-}
-
 /// Where the register file is full, makes constants, headers and block loads again near their uses
-/// instead of keeping them.
-pub(super) fn rematerialise(function: &mut Function, grfs: u32) {
+/// instead of keeping them. The loads in `pulled` stand at the entry, and move to their uses anyway.
+pub(super) fn rematerialise(function: &mut Function, pulled: &[Reg], grfs: u32) {
     let intervals = Intervals::of(function);
-    let all = intervals.profile(|reg| function.dwords(reg));
-    let threads = intervals.profile(|reg| if function.is_lane(reg) { 0 } else { function.dwords(reg) });
-    let mut crowded_before = vec![0];
-    for (&all, &threads) in all.iter().zip(&threads) {
-        let crowded = (all > 8 * grfs && threads > HARMLESS_DWORDS.min(8 * grfs / SHARE)) || threads > 8 * grfs / 2;
-        crowded_before.push(crowded_before[crowded_before.len() - 1] + u32::from(crowded));
-    }
-    if crowded_before.last() == Some(&0) {
+    let weight = |reg: Reg| if pulled.contains(&reg) { 0 } else { function.dwords(reg) };
+    let (all, threads) =
+        (intervals.profile(weight), intervals.profile(|reg| if function.is_lane(reg) { 0 } else { weight(reg) }));
+    let crowded = Stretches::new(all.iter().zip(&threads).map(|(&all, &threads)| {
+        (all > 8 * grfs && threads > HARMLESS_DWORDS.min(8 * grfs / SHARE)) || threads > 8 * grfs * 3 / 4
+    }));
+    if crowded.is_empty() && pulled.is_empty() {
         return;
     }
 
@@ -56,10 +34,10 @@ pub(super) fn rematerialise(function: &mut Function, grfs: u32) {
         let mut insts = Vec::with_capacity(function.blocks[block].insts.len());
         for mut inst in std::mem::take(&mut function.blocks[block].insts) {
             if let Some(reach) = reach(function, &inst) {
-                let (def, interval) = (inst.defs[0], intervals[inst.defs[0]]);
-                if crowded_before[interval.last + 1] > crowded_before[interval.first] {
+                let def = inst.defs[0];
+                if crowded.meets(intervals[def]) || pulled.contains(&def) {
                     // A load that the scheduler placed stays, for the uses that are near it.
-                    copies[def] = Some((def, block, insts.len()));
+                    copies[def] = (!pulled.contains(&def)).then_some((def, block, insts.len()));
                     recipes[def] = Some((inst.clone(), reach));
                 }
             }
@@ -92,6 +70,7 @@ pub(super) fn rematerialise(function: &mut Function, grfs: u32) {
 fn reach(function: &Function, inst: &Inst) -> Option<usize> {
     match inst.op {
         Op::BlockLoad { .. } | Op::LaneNumbers | Op::ScratchHeader => Some(LOAD_REACH),
+        Op::SamplerHeader { .. } => Some(CONSTANT_REACH),
         Op::Alu(_) if !function.is_lane(inst.defs[0]) && inst.uses().next().is_none() => Some(CONSTANT_REACH),
         _ => None,
     }

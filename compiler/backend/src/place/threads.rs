@@ -32,10 +32,13 @@ pub(super) fn assign(
     intervals: &Intervals,
     file: &RegisterFile,
 ) -> Result<SecondaryMap<Reg, u16>, Error> {
-    let fixed: Vec<Reg> =
-        std::iter::once(function.header).chain(function.payload.iter().map(|&(reg, _)| reg)).collect();
+    let (mut fixed, mut next): (SecondaryMap<Reg, Option<usize>>, _) = (SecondaryMap::new(), 0);
+    for reg in std::iter::once(function.header).chain(function.payload.iter().map(|&(reg, _)| reg)) {
+        fixed[reg] = Some(next);
+        next += function.dwords(reg) as usize;
+    }
     let mut values: Vec<(Reg, Interval)> = intervals.iter().filter(|&(reg, _)| !function.is_lane(reg)).collect();
-    values.sort_by_key(|&(reg, interval)| (!fixed.contains(&reg), interval.first, Reverse(interval.last)));
+    values.sort_by_key(|&(reg, interval)| (fixed[reg].is_none(), interval.first, Reverse(interval.last)));
 
     // A response that overwrites its own header may not include the last register.
     let usable: Vec<u8> =
@@ -45,8 +48,8 @@ pub(super) fn assign(
     let mut reach = 0;
     for (reg, interval) in values {
         let dwords = function.dwords(reg) as usize;
-        let address = match (fixed.iter().position(|&payload| payload == reg), function.classes[reg]) {
-            (Some(grf), _) => Some(8 * grf),
+        let address = match (fixed[reg], function.classes[reg]) {
+            (Some(address), _) => Some(address),
             (None, Class::Grfs(count)) => find_run(&grfs, &usable, count, interval),
             (None, _) => find_dword(&grfs, &usable, reach, file, interval),
         };

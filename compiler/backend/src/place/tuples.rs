@@ -13,7 +13,7 @@ use crate::problem::Block;
 /// The sources that make up each of a message's payloads of lane values.
 pub(super) fn payloads(send: Send, sources: usize) -> impl Iterator<Item = Range<usize>> {
     let split = usize::from(send.split);
-    [usize::from(send.header)..split, split..sources].into_iter().filter(|payload| !payload.is_empty())
+    [usize::from(send.headers)..split, split..sources].into_iter().filter(|payload| !payload.is_empty())
 }
 
 pub(super) fn isolate_operands(function: &mut Function) {

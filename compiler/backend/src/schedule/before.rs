@@ -18,12 +18,12 @@ pub(crate) struct Scheduled(pub Function);
 pub(crate) struct Graphs(Vec<DependenceGraph>);
 
 impl Graphs {
-    /// `grfs` is what the register budget leaves.
+    /// `grfs` is the register budget, of which r0 takes one throughout.
     pub fn of(function: &Function, device: &Device, grfs: u32) -> Self {
         let live_in = live_in(function);
         let graph = |block: Block| {
             let mut graph = graph_of(function, block, &live_in, device);
-            graph.budget_bytes = grfs * GRF_BYTES as u32;
+            graph.budget_bytes = grfs.saturating_sub(1) * GRF_BYTES as u32;
             graph
         };
         Graphs(function.blocks.keys().map(graph).collect())
@@ -77,7 +77,7 @@ fn graph_of(
 ) -> DependenceGraph {
     let data = &function.blocks[block];
     let (label, terminator) = (&data.insts[0], &data.insts[data.insts.len() - 1]);
-    let bytes = |reg: Reg| 4 * function.dwords(reg);
+    let bytes = |reg: Reg| if reg == function.header { 0 } else { 4 * function.dwords(reg) };
     let mut graph = DependenceGraph {
         live_in_bytes: live_in[block].iter().chain(&label.defs).map(|&reg| bytes(reg)).sum(),
         ..DependenceGraph::default()
@@ -132,6 +132,8 @@ fn cost(function: &Function, inst: &Inst, device: &Device) -> NodeInfo {
         Op::BlockLoad { .. } => narrow(Class::Memory, 3),
         Op::Send(send) => wide(Class::of_message(&send.message)),
         Op::NarrowSend(send) => narrow(Class::of_message(&send.message), eighths * (1 + inst.srcs.len() as u32)),
+        Op::Interpolate => wide(Class::Plane),
+        Op::Shuffle | Op::Scan(_) => narrow(Class::Alu, 8),
         Op::Barrier => narrow(Class::Barrier, 3),
         Op::Fence if inst.temp.is_some() => narrow(Class::Fence, 1),
         _ => wide(Class::Alu),

@@ -29,6 +29,13 @@ impl Selector<'_> {
         self.push(Inst::new(machine_op, [def], srcs));
     }
 
+    /// The one instruction that does a two-operand operation.
+    pub(super) fn instruction_for(&self, op: IrOp) -> Alu {
+        let any = Operand::Const(0);
+        let (Op::Alu(alu), _) = self.choose(op, &[any, any], any) else { unreachable!("{op:?} has no identity") };
+        alu
+    }
+
     fn choose(&self, op: IrOp, operands: &[Operand], result: Operand) -> Choice {
         use Condition::{Eq, Ge, Lt, Ne};
         use Type::{D, F, UD};

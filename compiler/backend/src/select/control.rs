@@ -3,11 +3,12 @@
 //! Every `if` gets two arms and a block after them, even where they stay empty, so that no edge is
 //! critical and an allocator's edits have a home on each. Emission folds the empty ones away.
 
-use genlab_ir::{ExitKind, If, Loop as IrLoop, Node, Region};
+use genlab_ir::{ExitKind, If, Loop as IrLoop, Node, Region, Stage};
+use genlab_isa::PayloadContent;
 
 use super::Selector;
 use crate::Error;
-use crate::mir::{BlockData, Class, Flow, Inst, Op, Reg, Src};
+use crate::mir::{BlockData, Class, Flow, Inst, Op, Reg};
 use crate::problem::{Block, BlockInfo, Loop, LoopInfo};
 
 /// The static estimate behind block frequencies and `spill_cost`.
@@ -34,10 +35,17 @@ impl Selector<'_> {
     pub(super) fn body(&mut self) -> Result<(), Error> {
         let nest = Nest { in_loop: None, guard: None, frequency: 1.0, converged: true };
         self.start_block(nest, None, &[], vec![self.function.header]);
+        match self.shader.interface.stage {
+            Stage::Compute { .. } => {}
+            Stage::Fragment { .. } => drop(self.payload_halves(|half| PayloadContent::PixelHeader { half })),
+            Stage::Vertex { .. } | Stage::Geometry { .. } => drop(self.payload(PayloadContent::UrbHandles)),
+        }
         self.function.flow = self.region(&self.shader.body, nest, &mut Pending::default())?;
-        let header = Src::of(self.function.header);
         self.block().insts.pop();
-        self.push(Inst::new(Op::End, [], [header]));
+        match self.shader.interface.stage {
+            Stage::Compute { .. } => self.push(Inst::new(Op::End, [], [])),
+            _ => self.end_graphics_thread(),
+        }
         Ok(())
     }
 
@@ -45,6 +53,8 @@ impl Selector<'_> {
     fn region(&mut self, region: &Region, nest: Nest, pending: &mut Pending) -> Result<Vec<Flow>, Error> {
         let mut flow = vec![Flow::Block(self.current)];
         let scope = self.shared.enter_scope();
+        // Lanes that were demoted before the region need not be among those that run it.
+        let may_halt = std::mem::take(&mut self.may_halt);
         let mut reachable = true;
         for node in &region.nodes {
             let before = self.current;
@@ -62,6 +72,7 @@ impl Selector<'_> {
                 break;
             }
             flow.push(Flow::Block(self.start_block(nest, Some(before), &arrivals, results)));
+            self.halt_dead_quads();
         }
         if reachable {
             self.push(Inst::new(Op::Jump, [], self.raw_all(&region.exit.operands)));
@@ -71,6 +82,7 @@ impl Selector<'_> {
                 _ => pending.yields.push(self.current),
             }
         }
+        self.may_halt |= may_halt;
         self.shared.leave_scope(scope);
         Ok(flow)
     }

@@ -1,12 +1,12 @@
 //! Selects accesses to buffers, shared memory and private arrays.
 
 use genlab_ir::{self as ir, BufferKind, Operand, Space, Variable, Width};
-use genlab_isa::{self as isa, Condition, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Simd, Type};
+use genlab_isa::{self as isa, Condition, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Type};
 use genlab_semantics::AtomicOp;
 
 use super::Selector;
 use super::resources::descriptor;
-use crate::mir::{Access, Alu, Inst, Memory, Op, Send, Src};
+use crate::mir::{Access, Alu, Memory, Op, Src};
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, space: Space, width: Width, inst: &ir::Inst) {
@@ -14,7 +14,12 @@ impl Selector<'_> {
             for (component, &result) in (0..).zip(&inst.results) {
                 let address = (address & !3).wrapping_add(4 * component);
                 let src = match self.resource(space) {
-                    Some(Resource::PushConstants) | None => self.pushed(address),
+                    Some(Resource::PushConstants) | None => self.pushed(None, address),
+                    // Only the graphics stages can have parts of buffers pushed.
+                    Some(buffer @ Resource::Buffer(_)) if self.shader.interface.stage.draw().is_some() => {
+                        let surface = self.resources.surface(buffer);
+                        self.pushed(Some(surface), address)
+                    }
                     Some(resource) => self.block_loaded(resource, address),
                 };
                 self.sources[result] = Some(src);
@@ -32,8 +37,7 @@ impl Selector<'_> {
         // A narrow read leaves the dword's upper bytes undefined.
         let Some(bytes) = narrow_bytes(width) else { return };
         let item = self.raw(Operand::Value(inst.results[0])).typed(if bytes == 1 { Type::UB } else { Type::UW });
-        let def = self.define(inst.results[0]);
-        self.push(Inst::new(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [def], [item]));
+        self.sources[inst.results[0]] = Some(self.widen(item, inst.results[0]));
     }
 
     pub(super) fn store(&mut self, space: Space, width: Width, inst: &ir::Inst) {
@@ -93,35 +97,15 @@ impl Selector<'_> {
                 if start == 0 { index } else { self.compute(add, [index, Src::immediate(start)]) }
             }
         };
-        let mut srcs = vec![self.scratch_header(), self.interleave(element)];
-        srcs.extend(self.raw_all(&inst.operands[1..]));
+        let (header, mut data) = (self.scratch_header(), vec![self.interleave(element)]);
+        data.extend(self.raw_all(&inst.operands[1..]));
         let (surface, simd, memory) = (SURFACE_SCRATCH, self.message_simd(), Memory::Private(variable.as_u32()));
         let (message, access) = if inst.results.is_empty() {
             (Message::DwordScatteredWrite { surface, simd }, Access::Write(memory))
         } else {
             (Message::DwordScatteredRead { surface, simd }, Access::Read(memory))
         };
-        let defs = self.define_all(&inst.results);
-        self.push(Inst::new(Op::Send(Send { message, header: true, split: 1, access }), defs, srcs));
-    }
-
-    /// Emits a message with no header.
-    pub(super) fn send(
-        &mut self,
-        message: Message,
-        access: Access,
-        results: &[ir::Value],
-        first: &[Src],
-        second: &[Src],
-    ) {
-        let send = Send { message, header: false, split: first.len() as u8, access };
-        let defs = self.define_all(results);
-        self.push(Inst::new(Op::Send(send), defs, first.iter().chain(second).copied()));
-    }
-
-    /// Messages take at most 16 lanes.
-    pub(super) fn message_simd(&self) -> Simd {
-        self.function.simd.min(Simd::X16)
+        self.send_with_headers(message, access, &inst.results, &[header], &data);
     }
 
     /// Whether the constant cache may serve it.

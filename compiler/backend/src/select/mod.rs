@@ -6,11 +6,16 @@
 
 mod arithmetic;
 mod control;
+mod cross_lane;
 mod images;
 mod memory;
+mod messages;
+mod payload;
 mod resources;
+mod sampling;
 mod scalars;
 mod sources;
+mod stage_io;
 mod sweep;
 mod system;
 
@@ -18,10 +23,10 @@ use std::fmt;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use genlab_ir::{self as ir, Divergence, InstKind, Shader};
-use genlab_isa::{Device, Kernel, Simd};
+use genlab_isa::{Device, Kernel, Opcode, Simd, Type};
 
 use crate::Error;
-use crate::mir::{BlockData, Class, Function, Inst, Op, Reg, Src};
+use crate::mir::{Alu, BlockData, Class, Function, Inst, Op, Reg, Src};
 use crate::problem::Block;
 use resources::Resources;
 pub(crate) use resources::index_in;
@@ -54,6 +59,8 @@ pub fn select(shader: &Shader, device: &Device, simd: Simd) -> Result<Selected, 
         classes,
         header,
         payload: Vec::new(),
+        staging: None,
+        tracks_live_pixels: false,
     };
     let mut selector = Selector {
         shader,
@@ -65,14 +72,25 @@ pub fn select(shader: &Shader, device: &Device, simd: Simd) -> Result<Selected, 
         current: Block::from_u32(Function::ENTRY),
         preamble: Vec::new(),
         shared: Default::default(),
+        narrow: SecondaryMap::new(),
+        crosses_quads: shader.body.instructions().iter().any(|inst| crosses_quads(inst.kind)),
+        may_halt: false,
     };
     selector.body()?;
 
     let Selector { mut function, resources, preamble, .. } = selector;
     function.entry_mut().splice(1..1, preamble);
+    if function.insts().any(|inst| inst.op == Op::Halt) {
+        function.blocks.values_mut().for_each(|block| block.converged = false);
+    }
+    payload::sort(&mut function);
     sweep::remove_unused(&mut function);
     scalars::choose_classes(&mut function);
     Ok(Selected { function, kernel: resources.into_kernel()? })
+}
+
+fn crosses_quads(kind: InstKind) -> bool {
+    matches!(kind, InstKind::Ballot | InstKind::Shuffle | InstKind::Scan { .. } | InstKind::Reduce { .. })
 }
 
 struct Selector<'a> {
@@ -87,6 +105,12 @@ struct Selector<'a> {
     /// What is computed once, at the start of the entry block.
     preamble: Vec<Inst>,
     shared: system::SharedValues,
+    /// The unsigned bytes and words of which IR values are the zero extension.
+    narrow: SecondaryMap<ir::Value, Option<Src>>,
+    /// Some instruction reads lanes of other quads, and would notice if they had halted.
+    crosses_quads: bool,
+    /// Lanes were demoted since quads last halted.
+    may_halt: bool,
 }
 
 impl Selector<'_> {
@@ -100,14 +124,25 @@ impl Selector<'_> {
             InstKind::BufferSize(buffer) => self.buffer_size(buffer, inst),
             InstKind::LoadVariable(variable) | InstKind::StoreVariable(variable) => self.private(variable, inst),
             InstKind::Fetch(image) => self.fetch(image, inst),
-            InstKind::Sample { image, sampler, .. } => self.sample_lod(image, sampler, inst),
+            InstKind::Sample { .. } => self.sample(inst),
             InstKind::ImageSize(image) => self.image_size(image, inst),
             InstKind::ImageLoad(image) => self.image_load(image, inst),
             InstKind::ImageStore(image) => self.image_store(image, inst),
             InstKind::ImageAtomic { image, op } => self.image_atomic(image, op, inst),
             InstKind::Barrier => self.barrier(),
             InstKind::Fence { global } => self.fence(global),
-            kind => unreachable!("`{kind}` was refused"),
+            InstKind::Input(input) => self.input(input, inst.results[0]),
+            InstKind::Interpolate { input, perspective } => self.interpolate(input, perspective, inst.results[0]),
+            InstKind::VertexInput { vertex, slot } => self.vertex_input(vertex, slot, inst),
+            InstKind::WriteOutput => self.write_output(inst),
+            InstKind::WriteTarget(target) => self.write_target(target, inst),
+            InstKind::Demote => self.demote(inst.operands[0]),
+            InstKind::IsHelper => self.is_helper(inst.results[0]),
+            InstKind::Derivative { y, fine } => self.derivative(y, fine, inst),
+            InstKind::Ballot => self.ballot(inst),
+            InstKind::Shuffle => self.shuffle(inst),
+            InstKind::Scan { op, exclusive } => self.scan(op, exclusive, None, inst),
+            InstKind::Reduce { op, cluster } => self.scan(op, false, Some(cluster), inst),
         }
     }
 
@@ -135,6 +170,19 @@ impl Selector<'_> {
 
     fn define_all(&mut self, values: &[ir::Value]) -> Vec<Reg> {
         values.iter().map(|&value| self.define(value)).collect()
+    }
+
+    /// Emits an operation whose result is a thread value of whole GRFs.
+    fn compute_grfs(&mut self, op: Op, grfs: u8, srcs: impl IntoIterator<Item = Src>) -> Reg {
+        let reg = self.function.classes.push(Class::Grfs(grfs));
+        self.push(Inst::new(op, [reg], srcs));
+        reg
+    }
+
+    /// The zero extension of an unsigned byte or word, as which `value` can also be read.
+    fn widen(&mut self, item: Src, value: ir::Value) -> Src {
+        self.narrow[value] = Some(item);
+        self.compute(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [item])
     }
 
     /// Emits an operation whose result no IR value names. It is a scalar if its sources allow.

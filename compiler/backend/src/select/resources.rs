@@ -8,8 +8,7 @@ use crate::Error;
 
 /// Higher indices name shared and stateless memory.
 const MAX_SURFACES: usize = 240;
-/// More would need a header with another sampler state pointer.
-const MAX_SAMPLERS: usize = 16;
+const MAX_SAMPLERS: usize = 128;
 const MAX_SCRATCH_BYTES: u64 = 2 << 20;
 
 pub(super) struct Resources {
@@ -19,26 +18,19 @@ pub(super) struct Resources {
     threads: u32,
 }
 
-fn can_select(kind: genlab_ir::InstKind) -> bool {
-    use genlab_ir::InstKind::*;
-    use genlab_ir::SystemValue::*;
-    match kind {
-        System(value) => matches!(value, LocalIndex | WorkgroupId(_) | WorkgroupCount(_)),
-        Sample { mode, compare, offset, .. } => (mode, compare, offset) == (genlab_ir::SampleMode::Lod, false, [0; 3]),
-        Ballot | Shuffle | Scan { .. } | Reduce { .. } => false,
-        _ => true,
-    }
-}
-
 impl Resources {
     /// Fails if the device cannot run the shader at this width.
     pub(super) fn new(shader: &Shader, device: &Device, simd: Simd) -> Result<Self, Error> {
-        let IrStage::Compute { workgroup_size } = shader.interface.stage else {
-            return Err(Error::Unsupported(format!("{} shaders", shader.interface.stage.name())));
+        let stage = match shader.interface.stage {
+            IrStage::Compute { workgroup_size } => Stage::Compute { workgroup_size },
+            IrStage::Fragment { targets, .. } => Stage::Fragment { targets },
+            _ if simd != Simd::X8 => {
+                return Err(Error::Unsupported(format!("a {} shader at SIMD{simd}", shader.interface.stage.name())));
+            }
+            IrStage::Vertex { output_slots, .. } => Stage::Vertex { output_slots },
+            IrStage::Geometry { invocations, output_slots, .. } => Stage::Geometry { invocations, output_slots },
         };
-        if let Some(inst) = shader.body.instructions().into_iter().find(|inst| !can_select(inst.kind)) {
-            return Err(Error::Unsupported(format!("the instruction `{}`", inst.kind)));
-        }
+        let workgroup_size = shader.interface.workgroup_size();
         let invocations = workgroup_size.iter().fold(1, |product: u32, &size| product.saturating_mul(size));
         let (threads, most) = (invocations.div_ceil(simd.lanes().into()), device.max_threads_per_workgroup);
         if threads > most {
@@ -68,7 +60,7 @@ impl Resources {
                 "private arrays take {private_bytes} bytes per thread, but scratch holds {MAX_SCRATCH_BYTES}"
             )));
         }
-        let kernel = Kernel::new(Vec::new(), simd, Stage::Compute { workgroup_size });
+        let kernel = Kernel::new(Vec::new(), simd, stage);
         let kernel = Kernel { shared_bytes, private_bytes: private_bytes as u32, ..kernel };
         Ok(Resources { kernel, variables, threads })
     }

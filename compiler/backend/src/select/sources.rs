@@ -183,6 +183,11 @@ impl Selector<'_> {
 
     /// The operand as an unsigned byte or word of another value, if it is one.
     pub(super) fn field(&self, operand: Operand) -> Option<Src> {
+        if let Operand::Value(value) = operand
+            && self.narrow[value].is_some()
+        {
+            return self.narrow[value];
+        }
         let (op, &[inner, Operand::Const(constant)]) = self.definitions.arithmetic(operand)? else { return None };
         let ty = match (op, constant) {
             (Op::Shr, 24) => return Some(self.raw(inner).part(Type::UB, 3)),

@@ -12,7 +12,7 @@ pub(super) fn remove_unused(function: &mut Function) {
         let mut kept = Vec::with_capacity(block.insts.len());
         for mut inst in block.insts.drain(..).rev() {
             if has_effect(&inst) || inst.defs.iter().any(|&def| read.contains(def)) {
-                if let Op::Send(Send { message: Message::Sample { .. }, .. }) = inst.op {
+                if let Op::Send(Send { message: Message::Sample { .. } | Message::UrbRead { .. }, .. }) = inst.op {
                     while inst.defs.last().is_some_and(|&def| !read.contains(def)) {
                         inst.defs.pop();
                     }
@@ -24,8 +24,6 @@ pub(super) fn remove_unused(function: &mut Function) {
         kept.reverse();
         block.insts = kept;
     }
-    function.payload.retain(|&(reg, _)| read.contains(reg));
-    function.entry_mut()[0].defs.retain(|reg| read.contains(*reg));
 }
 
 fn has_effect(inst: &Inst) -> bool {

@@ -1,5 +1,5 @@
-//! Thread values that many instructions share: the payload, lane numbers, headers and blocks of
-//! constants. Also barriers and fences.
+//! System values, and the thread values that many instructions share: lane numbers, headers and
+//! blocks of constants. Also barriers and fences.
 
 use genlab_ir::{self as ir, SystemValue};
 use genlab_isa::{GRF_BYTES, Opcode, PayloadContent, Resource, Type};
@@ -32,18 +32,31 @@ impl SharedValues {
 
 impl Selector<'_> {
     pub(super) fn system_value(&mut self, value: SystemValue, result: ir::Value) {
+        let constant =
+            |this: &mut Self, bits: u32| this.compute(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [Src::immediate(bits)]);
+        let per_lane = |this: &mut Self, content| Src::vector(this.payload(content), Type::UD);
         self.sources[result] = Some(match value {
             SystemValue::WorkgroupId(axis) => Src::at(self.function.header, WORKGROUP_ID[usize::from(axis)]),
             SystemValue::WorkgroupCount(axis) => self.block_loaded(Resource::WorkgroupCount, 4 * u32::from(axis)),
-            SystemValue::LocalIndex if self.resources.threads() == 1 => {
-                let lane = self.lane_numbers();
-                self.compute(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [lane])
-            }
-            SystemValue::LocalIndex => {
+            SystemValue::LocalIndex if self.resources.threads() > 1 => {
                 let thread = Src::of(self.payload(PayloadContent::ThreadIndex));
                 self.interleave(thread)
             }
-            _ => unreachable!("{value:?} was refused"),
+            SystemValue::LocalIndex | SystemValue::LaneIndex => {
+                let lane = self.lane_numbers();
+                self.widen(lane, result)
+            }
+            SystemValue::ThreadIndex => Src::of(self.payload(PayloadContent::ThreadIndex)),
+            SystemValue::ThreadCount => constant(self, self.resources.threads()),
+            SystemValue::SubgroupSize => constant(self, self.function.lanes().into()),
+            SystemValue::VertexIndex => per_lane(self, PayloadContent::VertexIndex),
+            SystemValue::InstanceIndex => per_lane(self, PayloadContent::InstanceIndex),
+            SystemValue::PrimitiveId => per_lane(self, PayloadContent::PrimitiveId),
+            SystemValue::InvocationId => per_lane(self, PayloadContent::InvocationId),
+            SystemValue::PixelX | SystemValue::PixelY => self.pixel_coordinate(value == SystemValue::PixelY, result),
+            SystemValue::Depth => self.per_pixel(|half| PayloadContent::Depth { half }),
+            SystemValue::W => self.per_pixel(|half| PayloadContent::W { half }),
+            SystemValue::FrontFacing => self.front_facing(),
         });
     }
 
@@ -58,21 +71,13 @@ impl Selector<'_> {
         self.compute(add, [first, lane])
     }
 
-    /// A dword of the push constants. Only the GRFs that are read are pushed.
-    pub(super) fn pushed(&mut self, address: u32) -> Src {
-        let (length, byte) = (GRF_BYTES as u32, address % GRF_BYTES as u32);
-        let reg = self.payload(PayloadContent::PushConstants { offset: address - byte, length });
-        Src::at(reg, byte as u16)
-    }
-
     /// A dword at a fixed place in a surface that nothing writes.
     pub(super) fn block_loaded(&mut self, resource: Resource, address: u32) -> Src {
         let byte = address % (u32::from(BLOCK_GRFS) * GRF_BYTES as u32);
         let op = Op::BlockLoad { surface: self.resources.surface(resource), offset: address - byte };
         let loaded = self.shared.blocks.iter().find(|&&(load, _)| load == op).map(|&(_, reg)| reg);
         let reg = loaded.unwrap_or_else(|| {
-            let reg = self.function.classes.push(Class::Grfs(BLOCK_GRFS));
-            self.push(Inst::new(op, [reg], []));
+            let reg = self.compute_grfs(op, BLOCK_GRFS, []);
             self.shared.blocks.push((op, reg));
             reg
         });
@@ -106,22 +111,12 @@ impl Selector<'_> {
         let grfs = self.function.lanes().div_ceil(16);
         let reg = self.shared.lane_numbers.unwrap_or_else(|| self.prepare(Op::LaneNumbers, grfs, &[]));
         self.shared.lane_numbers = Some(reg);
-        Src::new(Origin::Vector(reg)).typed(Type::UW)
+        Src::vector(reg, Type::UW)
     }
 
     fn prepare(&mut self, op: Op, grfs: u8, srcs: &[Src]) -> Reg {
         let reg = self.function.classes.push(Class::Grfs(grfs));
         self.preamble.push(Inst::new(op, [reg], srcs.iter().copied()));
         reg
-    }
-
-    fn payload(&mut self, content: PayloadContent) -> Reg {
-        let known = self.function.payload.iter().find(|(_, known)| *known == content).map(|&(reg, _)| reg);
-        known.unwrap_or_else(|| {
-            let reg = self.function.classes.push(Class::Grfs(1));
-            self.function.payload.push((reg, content));
-            self.function.entry_mut()[0].defs.push(reg);
-            reg
-        })
     }
 }

@@ -1,0 +1,45 @@
+//! Selects what reads other lanes: derivatives and subgroup operations.
+//!
+//! An inactive lane's bytes are whatever the allocator left there. So unless all lanes are active,
+//! the value is first copied, under the mask, into a temporary that holds a neutral value.
+
+use genlab_ir::{self as ir, Operand};
+use genlab_semantics::identity;
+
+use super::Selector;
+use crate::mir::{Class, Inst, Op, Scan};
+
+impl Selector<'_> {
+    pub(super) fn derivative(&mut self, y: bool, fine: bool, inst: &ir::Inst) {
+        let value = self.raw(inst.operands[0]);
+        let derivative = Inst::new(Op::Derivative { y, fine }, [self.define(inst.results[0])], [value]);
+        if self.block().converged && value.plain().is_some_and(|reg| self.function.is_lane(reg)) {
+            self.push(derivative);
+        } else {
+            self.push_with_temp(derivative, self.function.lanes() / 8);
+        }
+    }
+
+    pub(super) fn ballot(&mut self, inst: &ir::Inst) {
+        let (condition, invert) = self.condition(inst.operands[0]);
+        let def = self.define(inst.results[0]);
+        self.push(Inst::new(Op::Ballot { invert }, [def], [condition]));
+    }
+
+    pub(super) fn shuffle(&mut self, inst: &ir::Inst) {
+        let def = self.define(inst.results[0]);
+        if matches!(inst.operands[1], Operand::Value(_)) {
+            self.function.classes[def] = Class::Lane;
+        }
+        self.push_with_temp(Inst::new(Op::Shuffle, [def], self.raw_all(&inst.operands)), self.function.lanes() / 8);
+    }
+
+    /// `cluster` is given for a reduction, and is 0 for one over all lanes.
+    pub(super) fn scan(&mut self, op: genlab_semantics::Op, exclusive: bool, cluster: Option<u32>, inst: &ir::Inst) {
+        let lanes = self.function.lanes();
+        let cluster = cluster.map(|cluster| if cluster == 0 { lanes } else { cluster.min(lanes.into()) as u8 });
+        let scan = Scan { alu: self.instruction_for(op), identity: identity(op).unwrap_or(0), exclusive, cluster };
+        let scan = Inst::new(Op::Scan(scan), [self.define(inst.results[0])], self.raw_all(&inst.operands));
+        self.push_with_temp(scan, lanes / 8 + u8::from(exclusive));
+    }
+}

@@ -1,0 +1,113 @@
+//! Selects sampler messages.
+
+use genlab_ir::{self as ir, BufferId, ImageId, InstKind, Operand, SampleMode, Space};
+use genlab_isa::{Message, SamplerOp, Simd};
+
+use super::Selector;
+use crate::mir::{Access, Op, Src};
+
+/// The most GRFs in a sampler message, with its header.
+const PAYLOAD_GRFS: usize = 11;
+/// A descriptor names this many samplers. The header moves on to the next ones.
+const SAMPLERS_PER_TABLE: u8 = 16;
+const SAMPLER_STATE_BYTES: u32 = 16;
+
+impl Selector<'_> {
+    pub(super) fn fetch(&mut self, image: ImageId, inst: &ir::Inst) {
+        let (mut parameters, rest) = self.coordinates(image, inst);
+        let op = if rest[0] == Operand::Const(0) {
+            SamplerOp::LoadLz
+        } else {
+            parameters.resize(parameters.len().max(2), Src::immediate(0));
+            parameters.insert(2, self.raw(rest[0]));
+            SamplerOp::Load
+        };
+        let surface = self.image_surface(image);
+        self.sampler_message(surface, 0, 0, op, parameters, inst);
+    }
+
+    pub(super) fn sample(&mut self, inst: &ir::Inst) {
+        let InstKind::Sample { image, sampler, mode, compare, offset } = inst.kind else { return };
+        let (coordinates, rest) = self.coordinates(image, inst);
+        let (reference, extra) = rest.split_at(compare.into());
+        let (reference, level_zero, extra) =
+            (self.raw_all(reference), extra == [Operand::Const(0)], self.raw_all(extra));
+        let either = |plain, comparing| if compare { comparing } else { plain };
+        let (op, parameters) = match mode {
+            SampleMode::Implicit => (either(SamplerOp::Sample, SamplerOp::SampleCompare), coordinates),
+            SampleMode::Bias => {
+                (either(SamplerOp::SampleBias, SamplerOp::SampleBiasCompare), [extra, coordinates].concat())
+            }
+            SampleMode::Lod if level_zero => (either(SamplerOp::SampleLz, SamplerOp::SampleCompareLz), coordinates),
+            SampleMode::Lod => {
+                (either(SamplerOp::SampleLod, SamplerOp::SampleLodCompare), [extra, coordinates].concat())
+            }
+            SampleMode::Gradients => {
+                let (by_x, by_y) = extra.split_at(extra.len() / 2);
+                let spatial = (0..by_x.len()).flat_map(|axis| [coordinates[axis], by_x[axis], by_y[axis]]);
+                let parameters = spatial.chain(coordinates[by_x.len()..].iter().copied()).collect();
+                (either(SamplerOp::SampleGradients, SamplerOp::SampleGradientsCompare), parameters)
+            }
+            SampleMode::Gather(_) => (either(SamplerOp::Gather4, SamplerOp::Gather4Compare), coordinates),
+            SampleMode::GatherOffset(_) => {
+                let mut parameters = coordinates;
+                parameters.resize(parameters.len().max(2), Src::immediate(0));
+                parameters.splice(2..2, extra);
+                (either(SamplerOp::Gather4Offset, SamplerOp::Gather4OffsetCompare), parameters)
+            }
+            SampleMode::QueryLod => (SamplerOp::Lod, coordinates),
+        };
+        let component =
+            if let SampleMode::Gather(component) | SampleMode::GatherOffset(component) = mode { component } else { 0 };
+        let control =
+            offset.iter().fold(0, |control, &texels| control << 4 | (texels as u32 & 15)) | u32::from(component) << 16;
+        let sampler = self.resources.sampler(self.shader.interface.samplers[sampler].binding);
+        let surface = self.image_surface(image);
+        self.sampler_message(surface, sampler, control, op, [reference, parameters].concat(), inst);
+    }
+
+    pub(super) fn image_size(&mut self, image: ImageId, inst: &ir::Inst) {
+        let surface = self.image_surface(image);
+        self.sampler_message(surface, 0, 0, SamplerOp::ResInfo, self.raw_all(&inst.operands), inst);
+    }
+
+    pub(super) fn buffer_size(&mut self, buffer: BufferId, inst: &ir::Inst) {
+        let surface = self.surface(Space::Buffer(buffer));
+        self.sampler_message(surface, 0, 0, SamplerOp::ResInfo, vec![Src::immediate(0)], inst);
+    }
+
+    /// `control` has the texel offsets and the gathered component, which only a header can carry.
+    fn sampler_message(
+        &mut self,
+        surface: u8,
+        sampler: u8,
+        control: u32,
+        op: SamplerOp,
+        mut parameters: Vec<Src>,
+        inst: &ir::Inst,
+    ) {
+        // Parameters that are left off read as zero.
+        while parameters.len() > 1 && parameters.last() == Some(&Src::immediate(0)) {
+            parameters.pop();
+        }
+        let state = u32::from(sampler - sampler % SAMPLERS_PER_TABLE) * SAMPLER_STATE_BYTES;
+        let r0 = Src::of(self.function.header);
+        let header = (control != 0 || state != 0)
+            .then(|| Src::of(self.compute_grfs(Op::SamplerHeader { control, state }, 1, [r0])));
+
+        let gradients = matches!(op, SamplerOp::SampleGradients | SamplerOp::SampleGradientsCompare);
+        let narrow =
+            self.function.simd > Simd::X8 && (gradients || 2 * parameters.len() + header.iter().len() > PAYLOAD_GRFS);
+        let simd = if narrow { Simd::X8 } else { self.message_simd() };
+        let message = Message::Sample { surface, sampler: sampler % SAMPLERS_PER_TABLE, op, simd };
+        if narrow {
+            self.narrow_send(message, Access::None, &inst.results, header, &parameters);
+        } else if let Some(header) = header {
+            self.send_with_headers(message, Access::None, &inst.results, &[header], &parameters);
+        } else {
+            // Two short payloads constrain the allocator less than one long one.
+            let (first, second) = parameters.split_at(parameters.len().div_ceil(2));
+            self.send(message, Access::None, &inst.results, first, second);
+        }
+    }
+}
