@@ -12,8 +12,10 @@ pub struct Fault {
     pub cause: Cause,
     /// The byte offset of the instruction in the kernel's code, unless the run could not start.
     pub address: Option<u32>,
-    /// The workgroup's ID and the thread's number in it, if a thread was running.
-    pub thread: Option<([u32; 3], u32)>,
+    /// The number of the thread that was running, in its workgroup or in the draw.
+    pub thread: Option<u64>,
+    /// The ID of that thread's workgroup.
+    pub workgroup: Option<[u32; 3]>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -35,6 +37,8 @@ pub enum Cause {
     Poison { what: &'static str, lane: u32 },
     #[error("dword {dword} of the message's header {problem}")]
     Header { dword: usize, problem: &'static str },
+    #[error("the URB handle in lane {lane} is not one that the thread was given for this use")]
+    Handle { lane: u32 },
     #[error("scratch byte {offset} is beyond the {size} bytes that the thread has")]
     ScratchRange { offset: u64, size: usize },
     #[error("surface {0} is not of a kind that this message can use")]
@@ -70,7 +74,7 @@ impl Cause {
 
 impl From<Cause> for Fault {
     fn from(cause: Cause) -> Self {
-        Fault { cause, address: None, thread: None }
+        Fault { cause, address: None, thread: None, workgroup: None }
     }
 }
 
@@ -78,8 +82,11 @@ impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(address) = self.address {
             write!(f, "at code byte {address}")?;
-            if let Some(([x, y, z], thread)) = self.thread {
-                write!(f, ", thread {thread} of workgroup {x},{y},{z}")?;
+            if let Some(thread) = self.thread {
+                write!(f, ", thread {thread}")?;
+            }
+            if let Some([x, y, z]) = self.workgroup {
+                write!(f, " of workgroup {x},{y},{z}")?;
             }
             f.write_str(": ")?;
         }

@@ -66,12 +66,12 @@ impl Options {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Run {
-    /// All the workload's resources, as the kernel left them.
+    /// All the workload's resources, as the kernel left them, and the output records of a draw.
     pub resources: Resources,
     pub stats: Stats,
 }
 
-/// Executes and times one dispatch on one subslice of `device`.
+/// Executes and times one dispatch or draw on one subslice of `device`.
 pub fn simulate(kernel: &Kernel, workload: &Workload, device: &Device, options: &Options) -> Result<Run, Fault> {
     device.validate().map_err(|error| Cause::Setup(error.to_string()))?;
     let program = Program::decode(kernel, options.engine)?;

@@ -16,7 +16,8 @@ pub enum Stall {
     Pipe,
     /// Two sources had to be read from one register bank.
     BankConflict,
-    /// A buffer, storage image, shared memory, private array or fence had not answered, or its queue was full.
+    /// A buffer, storage image, shared memory, private array, fence, the URB or a render target had
+    /// not answered, or its queue was full.
     Memory,
     /// Likewise for a fill or spill.
     Scratch,

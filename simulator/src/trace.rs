@@ -15,6 +15,8 @@ pub(crate) enum Service {
     Spill,
     Shared,
     Sampler,
+    Urb,
+    RenderTarget,
     Fence,
     Barrier,
     Spawner,
@@ -32,7 +34,7 @@ pub(crate) enum Transfer {
 pub(crate) struct Access {
     pub service: Service,
     pub transfer: Transfer,
-    /// Enabled lanes.
+    /// Enabled lanes. For the sampler, bilinear samples, of which a lane may need several.
     pub lanes: u8,
     /// The data that moves, in dwords.
     pub dwords: u16,

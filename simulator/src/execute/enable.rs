@@ -41,9 +41,12 @@ pub(super) fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
 }
 
 /// Sets all the bits of each aligned group of `size` that has one set.
+#[inline]
 pub(super) fn spread(bits: u32, size: u8) -> u32 {
-    let groups = (0..32).step_by(size.max(1).into()).map(|first| first_lanes(size.into()) << first);
-    groups.filter(|group| bits & group != 0).fold(0, |all, group| all | group)
+    // Each step swaps neighbouring runs of one length, and merges them.
+    let steps = [(1, 0x5555_5555), (2, 0x3333_3333), (4, 0x0f0f_0f0f), (8, 0x00ff_00ff), (16, 0x0000_ffff)];
+    let within = steps.into_iter().take_while(|&(run, _)| run < size);
+    within.fold(bits, |bits, (run, low)| bits | (bits & low) << run | bits >> run & low)
 }
 
 impl Enable {

@@ -4,12 +4,13 @@
 //! sources and then writes, so the first can overwrite what the second is about to read.
 
 use genlab_isa::{Condition, GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
+use genlab_semantics::float;
 
 use super::arithmetic::{self, Operand, whole};
 use super::enable::{Enable, LaneBits, first_lanes, lanes_of};
 use super::number::{self, Number};
 use super::registers::{
-    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, GRF_END, Registers, locate, low_bytes,
+    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, GRF_END, ROW, Registers, locate, low_bytes,
 };
 use crate::Cause;
 
@@ -40,6 +41,9 @@ pub(super) fn check_operands(instruction: &Instruction) -> Result<(), Cause> {
     for source in instruction.used_sources() {
         check(source.place, source.ty, (0..lanes).map(|lane| source.offset(lane)).max().unwrap_or(0))?;
     }
+    if instruction.opcode == Opcode::Pln {
+        check_plane(instruction)?;
+    }
     let dst = instruction.dst;
     check(dst.place, dst.ty, if dst.place == Place::Null { 0 } else { dst.offset(lanes - 1) })?;
     let accumulates = writes_accumulator(instruction) || matches!(instruction.opcode, Opcode::Mac | Opcode::Mach);
@@ -47,6 +51,29 @@ pub(super) fn check_operands(instruction: &Instruction) -> Result<(), Cause> {
         return Err(Cause::Illegal("the result does not fit the accumulators".into()));
     }
     Ok(())
+}
+
+/// `pln` reads a whole plane and two coordinates for each lane, whatever its regions say.
+fn check_plane(instruction: &Instruction) -> Result<(), Cause> {
+    let fits = |source: Source, alignment: usize, bytes: usize| {
+        let inside = source.place.address().is_some_and(|at| at.is_multiple_of(alignment) && at + bytes <= GRF_END);
+        inside && source.ty == Type::F && !source.abs && !source.negate
+    };
+    let (lanes, [plane, coordinates, _]) = (usize::from(instruction.exec_size), instruction.src);
+    if matches!(lanes, 8 | 16) && fits(plane, 16, 16) && fits(coordinates, GRF_BYTES, 8 * lanes) {
+        return Ok(());
+    }
+    Err(Cause::Illegal("`pln` takes 8 or 16 lanes and aligned float operands without modifiers".into()))
+}
+
+/// One lane of a `pln`, and its poison.
+fn interpolate(instruction: &Instruction, registers: &Registers, lane: usize) -> (Number, u64) {
+    let [plane, coordinates, _] = instruction.src.map(|source| source.place.address().unwrap_or(0) / 4);
+    let u = coordinates + lane / ROW * 2 * ROW + lane % ROW;
+    let dwords = [plane, plane + 1, plane + 3, u, u + ROW];
+    let [a, b, c, u, v] = dwords.map(|at| f32::from_bits(registers.data[at]));
+    let poison = dwords.iter().fold(0, |any, &at| any | registers.poison[at]);
+    (Number::Single(float::bits(float::plane(a, b, c, u, v))), whole(poison.into()))
 }
 
 fn writes_accumulator(instruction: &Instruction) -> bool {
@@ -113,6 +140,10 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
     };
     let (element, value, accumulated) = match (opcode, instruction.condition) {
         (Opcode::Mov, _) => copy(0, 0),
+        (Opcode::Pln, _) => {
+            let (value, poison) = interpolate(instruction, registers, lane);
+            (Element { bits: value.encode(ty, instruction.saturate), poison }, value, None)
+        }
         (Opcode::Sel, None) => copy(usize::from(!predicate), 0),
         (Opcode::Csel, Some(condition)) => copy(usize::from(!c.value.satisfies(condition, ZERO)), c.poison),
         (Opcode::Cmp, Some(condition)) => {

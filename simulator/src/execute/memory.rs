@@ -32,6 +32,8 @@ pub(super) struct Memory {
     pub images: Vec<Placed<Image>>,
     /// The running workgroup's shared memory.
     pub shared: Buffer,
+    /// The output records of a draw.
+    pub outputs: Buffer,
     /// The base-2 logarithm of a cache line's size.
     pub line_shift: u32,
     /// An entry that leads nowhere is a fault only if it is used.
@@ -73,7 +75,7 @@ fn find<T>(placed: &[Placed<T>], kind: &'static str, binding: genlab_isa::Bindin
 }
 
 impl Memory {
-    pub fn new(kernel: &Kernel, workload: &Workload, device: &Device) -> Self {
+    pub fn new(kernel: &Kernel, workload: &Workload, device: &Device, output_bytes: usize) -> Self {
         let resources = &workload.resources;
         let mut end = 0;
         let mut allocate = |bytes: &[u8]| {
@@ -116,6 +118,7 @@ impl Memory {
             buffers,
             images,
             shared: Buffer::zeroed(kernel.shared_bytes as usize),
+            outputs: Buffer::zeroed(output_bytes),
             line_shift: device.cache.line_bytes.trailing_zeros(),
             surfaces,
             lowered: kernel
@@ -172,7 +175,7 @@ impl Memory {
             buffers: self.buffers.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
             images: self.images.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
             samplers: workload.resources.samplers.clone(),
-            outputs: Buffer::default(),
+            outputs: self.outputs,
         }
     }
 }

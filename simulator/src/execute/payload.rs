@@ -1,7 +1,8 @@
-//! What the registers hold when a compute thread starts.
+//! What the registers hold when a thread starts.
 
 use genlab_isa::{GRF_BYTES, Kernel, PayloadContent, Stage};
 
+use super::draw::{self, Drawing};
 use super::memory::{Memory, Target};
 use super::registers::{Element, GRF_END, ROW, Registers};
 use crate::Cause;
@@ -9,20 +10,39 @@ use crate::Cause;
 /// The fields of r0 that identify the thread. None is zero, so a message notices an overwritten header.
 const THREAD_HANDLE: u32 = 0x01a7;
 const BARRIER_ID: u32 = 0x8500_0000;
+const SAMPLER_STATES: u32 = 0x0003_1a40;
 const SCRATCH_BASE: u32 = 0x005c_4000;
 
+/// In r0.0 of a fragment thread.
+const BACK_FACE: u32 = 1 << 15;
+
 /// r0, the standard header.
-pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3]) -> [u32; ROW] {
+pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3], drawing: Option<&Drawing>) -> [u32; ROW] {
     let scratch_size = kernel.scratch_bytes.div_ceil(1024).next_power_of_two().trailing_zeros();
-    [THREAD_HANDLE, x, BARRIER_ID, scratch_size, 0, SCRATCH_BASE, y, z]
+    let face = if drawing.is_some_and(Drawing::is_back_facing) { BACK_FACE } else { 0 };
+    [THREAD_HANDLE | face, x, BARRIER_ID, SAMPLER_STATES | scratch_size, 0, SCRATCH_BASE, y, z]
+}
+
+fn check_range(at: usize, length: usize, alignment: usize) -> Result<(), Cause> {
+    if at < GRF_BYTES || at + length > GRF_END || !at.is_multiple_of(alignment) {
+        return Err(Cause::Setup(format!("the payload at byte {at} is misaligned or not within r1 to r127")));
+    }
+    Ok(())
+}
+
+fn fill_dwords(registers: &mut Registers, at: u32, dwords: &[Option<u32>]) -> Result<(), Cause> {
+    check_range(at as usize, 4 * dwords.len(), 4)?;
+    for (index, dword) in (at as usize / 4..).zip(dwords) {
+        registers.data[index] = dword.unwrap_or(0);
+        registers.poison[index] = if dword.is_some() { 0 } else { registers.undefined };
+    }
+    Ok(())
 }
 
 /// Defines the bytes from `at` on.
 fn fill(registers: &mut Registers, at: u32, length: usize, byte: impl Fn(usize) -> Option<u8>) -> Result<(), Cause> {
     let at = at as usize;
-    if at < GRF_BYTES || at + length > GRF_END {
-        return Err(Cause::Setup(format!("the payload at byte {at} is not within r1 to r127")));
-    }
+    check_range(at, length, 1)?;
     for index in 0..length {
         registers.write(at + index, 1, Element { bits: byte(index).unwrap_or(0).into(), poison: 0 });
     }
@@ -35,11 +55,9 @@ pub(super) fn load(
     push: &[u8],
     memory: &Memory,
     index: u32,
+    drawing: Option<&Drawing>,
     registers: &mut Registers,
 ) -> Result<(), Cause> {
-    let Stage::Compute { workgroup_size } = kernel.stage else {
-        return Err(Cause::Unsupported("graphics stages".into()));
-    };
     let lanes = u32::from(kernel.simd.lanes());
     for entry in &kernel.payload {
         let mut copy = |bytes: &[u8], offset: u32, length: u32| {
@@ -59,13 +77,19 @@ pub(super) fn load(
                 copy(&address.ok_or(Cause::Surface(surface))?.to_le_bytes(), 0, 8)
             }
             PayloadContent::LocalIds { axis } => {
+                let Stage::Compute { workgroup_size } = kernel.stage else { return Err(draw::foreign(&entry.content)) };
                 let axis = usize::from(axis);
                 let size = workgroup_size.get(axis).ok_or_else(|| Cause::Setup(format!("there is no axis {axis}")))?;
                 let stride: u32 = workgroup_size[..axis].iter().product();
                 let id = |lane: usize| (index * lanes + lane as u32) / stride % size;
                 fill(registers, entry.at, 2 * lanes as usize, |byte| Some(id(byte / 2).to_le_bytes()[byte % 2]))
             }
-            _ => Err(Cause::Unsupported("graphics stages".into())),
+            ref content => {
+                let mut at = entry.at;
+                drawing.ok_or_else(|| draw::foreign(content))?.load(content, &mut |dwords| {
+                    fill_dwords(registers, at, dwords).map(|()| at += 4 * dwords.len() as u32)
+                })
+            }
         }?;
     }
     Ok(())

@@ -1,5 +1,6 @@
 //! One hardware thread, and the loop that runs it.
 
+use super::draw::Drawing;
 use super::flow::Lanes;
 use super::lanewise;
 use super::memory::{Memory, Scratch};
@@ -17,8 +18,10 @@ pub(super) enum Stop {
 }
 
 /// What the threads of a dispatch take turns at.
-pub(super) struct Machine {
+pub(super) struct Machine<'a> {
     pub memory: Memory,
+    /// In a draw, what the running thread works on.
+    pub drawing: Option<Drawing<'a>>,
     /// A copy of the current message's payload, which its response may overwrite.
     pub payload: Payload,
     pub executed: u64,

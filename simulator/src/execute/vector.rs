@@ -1,18 +1,18 @@
 //! The fast path: arithmetic on whole registers, as loops that the compiler vectorises.
 //!
 //! It takes only instructions whose result is plain in 32 bits: a packed dword destination, sources
-//! with one stride, and no overlap that would make the order of the two halves matter. If an enabled
+//! in the GRFs, and no overlap that would make the order of the two halves matter. If an enabled
 //! lane reads poison it declines, so it needs no rules for poison. [`super::lanewise`] does the rest.
 
 use std::array::from_fn;
 
-use genlab_isa::{GRF_BYTES, Instruction, Opcode, Place, Source, Type};
+use genlab_isa::{GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
 use genlab_semantics::Op;
-use genlab_semantics::float::SIGN;
+use genlab_semantics::float::{self, SIGN};
 
 use super::enable::{Enable, LaneBits};
 use super::operation::{Domain, comparison, operation};
-use super::registers::{Registers, WORDS, locate};
+use super::registers::{ROW, Registers, WORDS, locate};
 
 #[derive(Clone, Copy, Debug)]
 enum Fetch {
@@ -21,10 +21,12 @@ enum Fetch {
     Scalar(u16),
     /// Consecutive dwords.
     Packed(u16),
-    /// In bytes.
-    Strided {
+    /// Any region, in bytes. Its rows have `1 << width` elements.
+    Region {
         start: u16,
-        step: u16,
+        vertical: u16,
+        width: u8,
+        horizontal: u8,
     },
 }
 
@@ -56,6 +58,8 @@ enum Action {
     /// A `sel` that its predicate steers.
     Pick,
     Compute(Op),
+    /// `pln`, with the index of its plane. The inputs are u and v.
+    Plane(u16),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -108,6 +112,19 @@ fn source_domain(instruction: &Instruction) -> Option<Domain> {
     (fits && sources.iter().all(alike)).then_some(first)
 }
 
+/// The index of a `pln`'s plane, unless the first half overwrites it.
+fn plane(instruction: &Instruction) -> Option<u16> {
+    let start = instruction.src[0].place.address()?;
+    let overtaken = instruction.dst.place.address().is_some_and(|dst| dst < start + 16 && start < dst + GRF_BYTES);
+    (!overtaken).then_some((start / 4) as u16)
+}
+
+/// The u or the v of a barycentric set, in which they take turns by GRF.
+fn coordinate(set: Source, axis: usize) -> Source {
+    let place = set.place.address().map_or(set.place, |start| Place::at(start + axis * GRF_BYTES));
+    Source { place, ..set.region(Region::new(2 * ROW as u8, ROW as u8, 1)) }
+}
+
 impl Input {
     fn new(instruction: &Instruction, source: &Source) -> Option<Self> {
         let size = source.ty.bytes();
@@ -125,19 +142,23 @@ impl Input {
         if let Place::Immediate(bits) = source.place {
             return input(Fetch::Constant(bits as u32), spare);
         }
-        let lanes = usize::from(instruction.exec_size);
+        let (lanes, Region { vertical, width, horizontal }) = (usize::from(instruction.exec_size), source.region);
         let start = source.place.address()?;
         let step = if lanes == 1 { 0 } else { source.offset(1) };
         let first_half = instruction.dst.place.address().map_or(0..0, |dst| dst..dst + GRF_BYTES);
-        let overtaken = (8..lanes).any(|lane| first_half.contains(&(start + lane * step)));
-        if overtaken || (0..lanes).any(|lane| source.offset(lane) != lane * step) {
+        let overtaken = (8..lanes).any(|lane| first_half.contains(&(start + source.offset(lane))));
+        if overtaken {
             return None;
         }
         let above = spare - 8 * (start % 4) as u8;
-        match step {
-            0 => input(Fetch::Scalar((start / 4) as u16), above),
-            4 => input(Fetch::Packed((start / 4) as u16), above),
-            _ => input(Fetch::Strided { start: start as u16, step: step as u16 }, spare),
+        match (step, (0..lanes).all(|lane| source.offset(lane) == lane * step)) {
+            (0, true) => input(Fetch::Scalar((start / 4) as u16), above),
+            (4, true) => input(Fetch::Packed((start / 4) as u16), above),
+            _ if vertical == Region::PER_ROW || !width.is_power_of_two() || source.swizzle != Source::XYZW => None,
+            _ => {
+                let (vertical, horizontal) = (u16::from(vertical) * size as u16, horizontal * size as u8);
+                input(Fetch::Region { start: start as u16, vertical, width: width.ilog2() as u8, horizontal }, spare)
+            }
         }
     }
 
@@ -151,7 +172,9 @@ impl Input {
                 let run = &file[usize::from(at)..][..N];
                 lanewise(|lane| run[lane])
             }
-            Fetch::Strided { start, step } => gather(file, start.into(), step.into()),
+            Fetch::Region { start, vertical, width, horizontal } => {
+                gather(file, start.into(), vertical.into(), width, horizontal.into())
+            }
         };
         match (self.spare, self.signed) {
             (0, _) => dwords,
@@ -176,9 +199,15 @@ impl Input {
 }
 
 /// Lanes beyond the execution size may lie outside the file, and read anything.
-fn gather<const N: usize>(file: &[u32; WORDS], start: usize, step: usize) -> [u32; N] {
+fn gather<const N: usize>(
+    file: &[u32; WORDS],
+    start: usize,
+    vertical: usize,
+    width: u8,
+    horizontal: usize,
+) -> [u32; N] {
     from_fn(|lane| {
-        let address = start + lane * step;
+        let address = start + (lane >> width) * vertical + (lane & ((1 << width) - 1)) * horizontal;
         file[(address / 4).min(WORDS - 1)] >> (8 * (address % 4))
     })
 }
@@ -255,6 +284,7 @@ impl Vector {
                 _ => (Action::Compute(Op::FToU), [0; 3]),
             },
             (_, true) => return None,
+            (Opcode::Pln, _) => (Action::Plane(plane(instruction)?), [0, 1, 0]),
             (Opcode::Sel, _) if instruction.condition.is_none() => (Action::Pick, [0, 1, 2]),
             (Opcode::Sel, _) if instruction.predicate.is_some() => return None,
             _ => operation(instruction, from).map(|(op, order)| (Action::Compute(op), order))?,
@@ -266,7 +296,8 @@ impl Vector {
                 comparison(condition, to).map(|(op, order)| FlagWrite::Test { op, swapped: order[0] == 1 })?
             }
         };
-        let sources = instruction.used_sources();
+        let coordinates = [0, 1].map(|axis| coordinate(instruction.src[1], axis));
+        let sources = if instruction.opcode == Opcode::Pln { &coordinates } else { instruction.used_sources() };
         let [a, b, c] = order.map(|index| Input::new(instruction, sources.get(index).unwrap_or(&sources[0])));
         Some(Vector {
             action,
@@ -309,6 +340,16 @@ impl Vector {
                 lanewise(|lane| a[lane] & first[lane] | b[lane] & !first[lane])
             }
             Action::Compute(op) => compute(op, &a, &b, &c),
+            Action::Plane(at) => {
+                let dwords = [0, 1, 3].map(|dword| usize::from(at) + dword);
+                if dwords.iter().any(|&at| registers.poison[at] != 0) {
+                    return false;
+                }
+                let [x, y, constant] = dwords.map(|at| f32::from_bits(registers.data[at]));
+                lanewise(|lane| {
+                    float::bits(float::plane(x, y, constant, f32::from_bits(a[lane]), f32::from_bits(b[lane])))
+                })
+            }
         };
         if self.saturate {
             result = lanewise(|lane| Op::FSat.eval(result[lane], 0, 0));

@@ -1,5 +1,5 @@
-//! The units that a subslice's EUs share: the data port, shared memory, the sampler, and the caches
-//! behind them.
+//! The units that a subslice's EUs share: the data port, shared memory, the sampler, the caches
+//! behind them, the URB and the render targets.
 //!
 //! Each is a channel that serves requests in turn at a fixed rate. With nothing else in flight, a
 //! message that needs one cycle of its channel takes exactly the device's latency.
@@ -90,6 +90,8 @@ pub(super) struct SharedUnits<'a> {
     bank_loads: Vec<u16>,
     sampler: Channel,
     sampler_cache: Cache,
+    urb: Channel,
+    pixels: Channel,
     hierarchy: Hierarchy<'a>,
 }
 
@@ -105,6 +107,8 @@ impl<'a> SharedUnits<'a> {
             bank_loads: vec![0; rate.shared_bytes_per_cycle.div_ceil(4) as usize],
             sampler: Channel::new(rate.samples_per_cycle),
             sampler_cache: lines(cache.sampler_bytes),
+            urb: Channel::new(rate.urb_bytes_per_cycle),
+            pixels: Channel::new(rate.pixels_per_cycle),
             hierarchy: Hierarchy {
                 device,
                 l3: lines(cache.l3_bytes / cache.subslices),
@@ -121,6 +125,8 @@ impl<'a> SharedUnits<'a> {
         match access.service {
             Service::Shared => room(&self.shared_memory),
             Service::Sampler => room(&self.sampler).max(self.hierarchy.has_room()),
+            Service::Urb => room(&self.urb),
+            Service::RenderTarget => room(&self.pixels),
             Service::Global | Service::Private | Service::Spill => {
                 let atomics = if access.transfer == Transfer::Atomic { room(&self.atomics) } else { 0 };
                 room(&self.data_port).max(self.hierarchy.has_room()).max(atomics)
@@ -129,10 +135,13 @@ impl<'a> SharedUnits<'a> {
         }
     }
 
-    /// Serves a memory or sampler message that the thread in `slot` has sent by `now`. Gives the
+    /// Serves a message that the thread in `slot` has sent by `now`. Gives the
     /// time when it is complete.
     pub fn serve(&mut self, access: &Access, lines: &[u32], slot: usize, now: u64) -> u64 {
+        let latency = &self.device.latency;
         match access.service {
+            Service::Urb => self.urb.serve(now, 4 * u64::from(access.dwords)) + u64::from(latency.urb),
+            Service::RenderTarget => self.pixels.serve(now, access.lanes.into()) + u64::from(latency.render_target),
             Service::Shared => self.serve_shared(access, lines, now),
             Service::Sampler => self.serve_sampler(access, lines, now),
             Service::Private | Service::Spill => {

@@ -120,7 +120,7 @@ pub(crate) fn replay(
             subslice.admit(dispatch)?;
         }
     }
-    let mut stats = subslice.stats;
+    let mut stats = Stats { invocations: dispatch.invocations(), ..subslice.stats };
     for (counted, timed) in stats.instructions.iter_mut().zip(&schedule.instructions) {
         counted.stalls[Stall::BankConflict] = counted.executions * u64::from(timed.conflict);
         stats.executed_instructions += counted.executions;
@@ -135,10 +135,8 @@ pub(crate) fn replay(
 impl Subslice<'_> {
     /// Starts workgroups for as long as they fit.
     fn admit(&mut self, dispatch: &mut Dispatch) -> Result<(), Fault> {
-        let invocations = u64::from(dispatch.group_size());
         while let Some(group) = self.residency.vacancy() {
             let Some(traces) = dispatch.run_group()? else { break };
-            self.stats.invocations += invocations;
             for trace in traces {
                 let slot = self.residency.occupy(group);
                 // The old trace goes back, so that its memory is used again.

@@ -62,7 +62,8 @@ fn registers_and_scratch_do_not_survive_into_the_next_workgroup() {
         let first_group = compare(Source::scalar(0, 1, Type::UD), Eq, Source::ud(0));
         let mut test = Test::new(&[first_group, when(write), read]);
         test.workload.groups = [2, 1, 1];
-        assert_eq!(test.run().unwrap_err().thread, Some(([1, 0, 0], 0)));
+        let fault = test.run().unwrap_err();
+        assert_eq!((fault.workgroup, fault.thread), (Some([1, 0, 0]), Some(0)));
     }
 }
 

@@ -1,6 +1,6 @@
 //! Seeded random code. [`Test::run`] checks that the engines agree on it.
 
-use genlab_isa::{Condition, Destination, Flag, Instruction, Opcode, Source, Stage, Type, encode};
+use genlab_isa::{Condition, Destination, Flag, Instruction, Opcode, Region, Source, Stage, Type, encode};
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
@@ -16,7 +16,7 @@ fn pick<T: Copy>(rng: &mut ChaCha8Rng, choices: &[T]) -> T {
 fn random_arithmetic(rng: &mut ChaCha8Rng) -> Instruction {
     use {Condition::*, Opcode::*, Type::*};
     let (opcodes, types): (&[_], &[_]) = if rng.random() {
-        (&[Mov, Sel, Cmp, Add, Mul, Mad, Lrp, Rndd, MathRsq], &[F])
+        (&[Mov, Sel, Cmp, Add, Mul, Mad, Lrp, Rndd, MathRsq, Pln], &[F])
     } else {
         (
             &[Mov, Sel, Cmp, Add, Mul, Not, And, Xor, Shl, Shr, Asr, Lzd, Cbit, MathQuotient, MathRemainder],
@@ -29,10 +29,16 @@ fn random_arithmetic(rng: &mut ChaCha8Rng) -> Instruction {
         let stride = pick(rng, &[0, 1, 4 / ty.bytes() as u8]);
         let element = rng.random_range(0..if stride == 0 { 8 } else { stride });
         let source = Source::strided(rng.random_range(20..24), element, ty, stride);
+        let quads = [Region::new(2, 2, 0), Region::new(4, 4, 0), Region::new(0, 2, 1), Region::new(2, 4, 0)];
+        let source = if rng.random_ratio(1, 8) { source.region(pick(rng, &quads)) } else { source };
         Source { negate: rng.random_ratio(1, 4), abs: rng.random_ratio(1, 8), ..source }
     });
     if opcode.source_count() == 2 && rng.random_ratio(1, 4) {
         sources[1] = Source::immediate(sources[1].ty, pick(rng, &AWKWARD).into());
+    }
+    if opcode == Pln {
+        sources[0] = Source::scalar(rng.random_range(20..24), pick(rng, &[0, 4]), F);
+        sources[1] = Source::grf(rng.random_range(20..23), F);
     }
     let dst = Destination::grf(rng.random_range(20..24), pick(rng, &[D, UD, F, types[0], types[0]]));
     let mut instruction =

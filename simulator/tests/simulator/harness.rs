@@ -26,6 +26,11 @@ pub fn set(reg: u8, source: Source) -> Instruction {
     Instruction::mov(16, to(reg), source)
 }
 
+/// Sets one dword of a register, whatever lanes are active.
+pub fn dword(reg: u8, element: u8, value: u32) -> Instruction {
+    Instruction::mov(1, Destination::scalar(reg, element, Type::UD), Source::ud(value)).no_mask()
+}
+
 pub fn op(opcode: Opcode, reg: u8, a: Source, b: Source) -> Instruction {
     Instruction::alu(opcode, 16, to(reg), &[a, b])
 }

@@ -86,7 +86,7 @@ fn byte_scattered_reads_leave_the_upper_bytes_undefined() {
 #[test]
 fn constant_blocks_and_flat_addresses() {
     let block = send(Message::ConstantBlockRead { surface: 1, owords: 4 }, Some(OUT), (20, 1), None).no_mask();
-    let offset = Instruction::mov(1, Destination::scalar(20, 2, Type::UD), Source::ud(3)).no_mask();
+    let offset = dword(20, 2, 3);
     assert_eq!(with_input(&[offset, block]).output(), per_lane(|lane| 112 + lane));
     let flat = send(Message::A64UntypedRead { simd: SIMD, components: 1 }, Some(OUT), (20, 4), None);
     let mut test = with_input(&[flat]).preset(20, (0..16).flat_map(|lane| [8 * lane, 7]));
@@ -116,7 +116,7 @@ fn private_arrays_start_as_zeros_and_are_no_spills() {
     let mut test = Test::new(&[
         // r0 itself will not do as the header, whose dword 2 is added to every offset.
         Instruction::mov(8, to(30), ud(0)).no_mask(),
-        Instruction::mov(1, Destination::scalar(30, 2, Type::UD), Source::ud(0)).no_mask(),
+        dword(30, 2, 0),
         private(Message::DwordScatteredWrite { surface: SURFACE_SCRATCH, simd: SIMD }, None, 4),
         op(Add, 20, ud(20), Source::ud(8)),
         private(Message::DwordScatteredRead { surface: SURFACE_SCRATCH, simd: SIMD }, Some(OUT), 2),

@@ -63,6 +63,8 @@ pub struct Rates {
     pub shared_bytes_per_cycle: u32,
     pub samples_per_cycle: u32,
     pub atomics_per_cycle: u32,
+    pub urb_bytes_per_cycle: u32,
+    pub pixels_per_cycle: u32,
     pub llc_bytes_per_cycle: u32,
     pub dram_bytes_per_cycle: u32,
 }
@@ -114,6 +116,7 @@ impl Device {
         check!(self.latency: interpolator fence barrier payload_release message_queue, 0, 100_000);
         check!(self.rate: data_port_bytes_per_cycle shared_bytes_per_cycle samples_per_cycle, 1, 4096);
         check!(self.rate: atomics_per_cycle llc_bytes_per_cycle dram_bytes_per_cycle, 1, 4096);
+        check!(self.rate: urb_bytes_per_cycle pixels_per_cycle, 1, 4096);
         check!(self.cache: ways subslices, 1, 64);
         check!(self.cache: line_bytes, 16, 4096);
         if !self.cache.line_bytes.is_power_of_two() {

@@ -1,7 +1,6 @@
-//! Typed and sampler messages. The image decides which parameters matter; the rest may be poison.
+//! Typed messages, and the parameters that they and sampler messages have.
 
-use genlab_isa::SamplerOp;
-use genlab_semantics::{Buffer, Dimension, ImageShape, SampleRequest};
+use genlab_semantics::{Dimension, ImageShape};
 
 use super::space::apply_atomic;
 use super::{Exchange, Request};
@@ -9,20 +8,26 @@ use crate::Cause;
 use crate::execute::enable::{first_lanes, lanes_of};
 use crate::execute::memory::Target;
 use crate::execute::registers::ROW;
-use crate::trace::{Service, Transfer};
+use crate::trace::Service;
 
-/// Which of a message's parameters are the coordinates and the level.
+/// One parameter, by lane.
+pub(super) type Column = [u32; 16];
+
+/// How many parameters were sent, and the lanes in each. Those left off are zero.
 #[derive(Clone, Copy)]
-struct Parameters {
-    coordinates: &'static [usize],
-    level: Option<usize>,
-    /// How many parameters were sent, and the lanes in each. Those left off are zero.
-    count: usize,
-    width: usize,
+pub(super) struct Parameters {
+    pub count: usize,
+    pub width: usize,
+    /// The lanes in which they must be defined.
+    pub lanes: u32,
+}
+
+pub(super) fn of_lane(columns: &[Column; 4], lane: usize) -> [u32; 4] {
+    std::array::from_fn(|index| columns[index][lane])
 }
 
 /// The number of coordinates, with the layer. A cube's third is its face, or the last of a direction.
-fn coordinate_count(shape: &ImageShape, filtered: bool) -> usize {
+pub(super) fn coordinate_count(shape: &ImageShape, filtered: bool) -> usize {
     match shape.dimension {
         Dimension::Cube => 3 + usize::from(filtered && shape.arrayed),
         dimension => dimension.axes() + usize::from(shape.arrayed),
@@ -30,24 +35,32 @@ fn coordinate_count(shape: &ImageShape, filtered: bool) -> usize {
 }
 
 impl Exchange<'_> {
-    /// One lane's coordinates, of which `needed` count, and its level.
-    fn position(&self, parameters: &Parameters, needed: usize, lane: usize) -> Result<([u32; 4], u32), Cause> {
-        let parameter = |index: usize| {
-            if index < parameters.count {
-                self.defined(index * parameters.width + lane, lane, "a coordinate")
-            } else {
-                Ok(0)
+    pub(super) fn column(&self, sent: Parameters, index: usize, what: &'static str) -> Result<Column, Cause> {
+        let mut column = Column::default();
+        if index < sent.count {
+            for lane in lanes_of(sent.lanes) {
+                column[lane] = self.defined(index * sent.width + lane, lane, what)?;
             }
-        };
-        let mut coordinates = [0; 4];
-        for (coordinate, &index) in coordinates.iter_mut().zip(parameters.coordinates).take(needed) {
-            *coordinate = parameter(index)?;
         }
-        Ok((coordinates, parameters.level.map_or(Ok(0), parameter)?))
+        Ok(column)
+    }
+
+    /// Up to four parameters, and then zeros.
+    pub(super) fn columns(
+        &self,
+        sent: Parameters,
+        indices: &[usize],
+        what: &'static str,
+    ) -> Result<[Column; 4], Cause> {
+        let mut columns = [Column::default(); 4];
+        for (column, &index) in columns.iter_mut().zip(indices) {
+            *column = self.column(sent, index, what)?;
+        }
+        Ok(columns)
     }
 
     /// Finds a texel's bytes, and notes their line.
-    fn find_texel(&mut self, image: usize, coordinates: [u32; 4], level: u32) -> Option<usize> {
+    pub(super) fn find_texel(&mut self, image: usize, coordinates: [u32; 4], level: u32) -> Option<usize> {
         let image = &self.memory.images[image];
         let offset = image.contents.offset(coordinates, level)?;
         self.thread.trace.touch(((image.base + offset as u64) >> self.memory.line_shift) as u32);
@@ -55,7 +68,7 @@ impl Exchange<'_> {
     }
 
     /// Gives a lane the enabled `channels` of a texel, packed.
-    fn respond_texel(&mut self, texel: [u32; 4], channels: u32, width: usize, lane: usize) {
+    pub(super) fn respond_texel(&mut self, texel: [u32; 4], channels: u32, width: usize, lane: usize) {
         for (number, channel) in lanes_of(channels).enumerate() {
             self.respond(number * width + lane, texel[channel], 0);
         }
@@ -75,10 +88,10 @@ impl Exchange<'_> {
             Request::Atomic(op) => op.operands().into(),
         };
         let count = self.body_length() / ROW - data_rows;
-        let parameters = Parameters { coordinates: &[0, 1, 2], level: None, count, width: ROW };
+        let indices = &[0, 1, 2][..coordinate_count(&shape, false)];
+        let coordinates = self.columns(Parameters { count, width: ROW, lanes }, indices, "a coordinate")?;
         for lane in lanes_of(lanes) {
-            let (coordinates, _) = self.position(&parameters, coordinate_count(&shape, false), lane)?;
-            let (offset, data) = (self.find_texel(image, coordinates, 0), count * ROW + lane);
+            let (offset, data) = (self.find_texel(image, of_lane(&coordinates, lane), 0), count * ROW + lane);
             let mut texel =
                 offset.map_or([0; 4], |offset| format.unpack(&self.memory.images[image].contents.bytes()[offset..]));
             match request {
@@ -104,79 +117,5 @@ impl Exchange<'_> {
         let dwords = lanes.count_ones() * channels.count_ones();
         self.thread.trace.record(Service::Global, request.transfer(), lanes.count_ones(), dwords);
         Ok(())
-    }
-
-    pub(super) fn sample(&mut self, surface: u8, sampler: u8, op: SamplerOp, width: usize) -> Result<(), Cause> {
-        let (coordinates, level): (&[usize], _) = match op {
-            SamplerOp::Load => (&[0, 1, 3], Some(2)),
-            SamplerOp::LoadLz => (&[0, 1, 2], None),
-            SamplerOp::SampleLod => (&[1, 2, 3, 4], Some(0)),
-            SamplerOp::SampleLz => (&[0, 1, 2, 3], None),
-            SamplerOp::ResInfo => (&[], Some(0)),
-            _ => return Err(Cause::Unsupported(format!("the sampler operation {op:?}"))),
-        };
-        let parameters = Parameters { coordinates, level, count: self.body_length() / width, width };
-        let filtered = matches!(op, SamplerOp::SampleLod | SamplerOp::SampleLz);
-        let control = self.optional_field(2, 0xffff, 0)?;
-        let (offsets, channels) = (control & 0xfff, !control >> 12 & 15);
-        if filtered && offsets != 0 {
-            return Err(Cause::Unsupported("texel offsets on a filtered sample".into()));
-        }
-        let target = self.memory.target(surface)?;
-        let lanes = self.lanes & first_lanes(width as u32);
-        for lane in lanes_of(lanes) {
-            let texel = match (target, op) {
-                (Target::Buffer(buffer), SamplerOp::ResInfo) => [self.memory.buffers[buffer].contents.size(), 0, 0, 0],
-                (Target::Buffer(_), _) if !filtered => self.load_dwords(target, &parameters, lane)?,
-                (Target::Image(image), SamplerOp::ResInfo) => {
-                    self.memory.images[image].contents.query(self.position(&parameters, 0, lane)?.1)
-                }
-                (Target::Image(image), _) if filtered => self.filter(image, sampler, &parameters, lane)?,
-                (Target::Image(image), _) => self.load_texel(image, offsets, &parameters, lane)?,
-                _ => return Err(Cause::Surface(surface)),
-            };
-            self.respond_texel(texel, channels, width, lane);
-        }
-        let returned = (usize::from(self.envelope.response_length) * ROW / width) as u32;
-        self.thread.trace.record(Service::Sampler, Transfer::Read, lanes.count_ones(), lanes.count_ones() * returned);
-        Ok(())
-    }
-
-    /// `ld` on a buffer gives four dwords from a byte offset.
-    fn load_dwords(&mut self, target: Target, parameters: &Parameters, lane: usize) -> Result<[u32; 4], Cause> {
-        let ([address, ..], _) = self.position(parameters, 1, lane)?;
-        let mut dwords = [0; 4];
-        for (component, dword) in dwords.iter_mut().enumerate() {
-            *dword = self.space(target).load(Buffer::component_address(address, component), 4)?.0;
-        }
-        Ok(dwords)
-    }
-
-    /// `offsets` has a signed nibble for each of u, v and r, highest first.
-    fn load_texel(
-        &mut self,
-        image: usize,
-        offsets: u32,
-        parameters: &Parameters,
-        lane: usize,
-    ) -> Result<[u32; 4], Cause> {
-        let shape = self.memory.images[image].contents.shape();
-        let (mut coordinates, level) = self.position(parameters, coordinate_count(shape, false), lane)?;
-        for (axis, coordinate) in coordinates.iter_mut().enumerate().take(shape.dimension.axes()) {
-            *coordinate = coordinate.wrapping_add_signed((offsets << (20 + 4 * axis)) as i32 >> 28);
-        }
-        self.find_texel(image, coordinates, level);
-        Ok(self.memory.images[image].contents.fetch(coordinates, level))
-    }
-
-    fn filter(&mut self, image: usize, sampler: u8, parameters: &Parameters, lane: usize) -> Result<[u32; 4], Cause> {
-        // Samplers beyond the sixteenth are reached by moving the header's pointer to their 16-byte states.
-        let skipped = self.optional_field(3, !0x1f, 0)? as usize / 16;
-        let sampler = self.memory.sampler(skipped + usize::from(sampler))?;
-        let image = &self.memory.images[image];
-        let (coordinates, lod) = self.position(parameters, coordinate_count(image.contents.shape(), true), lane)?;
-        let mut touch =
-            |offset| self.thread.trace.touch(((image.base + offset as u64) >> self.memory.line_shift) as u32);
-        Ok(image.contents.sample_observed(&sampler, &SampleRequest::at_lod(coordinates, lod), &mut touch))
     }
 }

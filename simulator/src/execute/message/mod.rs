@@ -4,12 +4,15 @@
 //! stored, in an enabled lane, it is a fault. Only enabled lanes of a response are written.
 
 mod block;
+mod graphics;
 mod image;
+mod sample;
 mod scattered;
 mod space;
 
 use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SendFields};
 
+use super::draw::Drawing;
 use super::enable::{Enable, first_lanes, lanes_of};
 use super::memory::Memory;
 use super::registers::{ADDRESS, GRF_END, MAX_RESPONSE, ROW, Registers, SINK};
@@ -56,10 +59,12 @@ struct Exchange<'a> {
     /// The enabled lanes.
     lanes: u32,
     exec_size: usize,
+    channel_offset: usize,
     /// Whether NoMask enables a whole block, whatever the execution size.
     unmasked: bool,
     thread: &'a mut Thread,
     memory: &'a mut Memory,
+    drawing: Option<&'a Drawing<'a>>,
 }
 
 impl Send {
@@ -113,7 +118,10 @@ impl Send {
         Cause::forbid_poison(predicate.poison & enabled, "a message's predicate")?;
         let lanes = enabled & predicate.set;
 
-        let Machine { memory, payload, .. } = machine;
+        let Machine { memory, payload, drawing, .. } = machine;
+        if let Some(drawing) = drawing {
+            graphics::check_stage(drawing.stage, self.envelope.message, self.ends_thread)?;
+        }
         let mut filled = 0;
         for (first, grfs) in self.payloads.into_iter().zip([self.envelope.payload_length, self.envelope.second_length])
         {
@@ -129,9 +137,11 @@ impl Send {
             response: self.response.into(),
             lanes,
             exec_size: enable.lanes.count_ones() as usize,
+            channel_offset: enable.channel_offset.into(),
             unmasked: enable.no_mask && lanes == enable.lanes,
             thread,
             memory,
+            drawing: drawing.as_ref(),
         };
         exchange.serve()?;
         Ok(self.ends_thread)
@@ -158,6 +168,13 @@ impl Exchange<'_> {
             Message::Sample { surface, sampler, op, simd } => {
                 return self.sample(surface, sampler, op, simd.lanes().into());
             }
+            Message::UrbRead { offset, per_lane_offsets } => return self.read_urb(offset, per_lane_offsets),
+            Message::UrbWrite { offset, per_lane_offsets, channel_masks } => {
+                return self.write_urb(offset, per_lane_offsets, channel_masks);
+            }
+            Message::RenderTargetWrite { surface, layout, upper, .. } => {
+                return self.write_target(surface, layout, upper);
+            }
             Message::Fence { commit } => {
                 (0..ROW * usize::from(commit)).for_each(|dword| self.respond(dword, 0, 0));
                 Service::Fence
@@ -176,7 +193,7 @@ impl Exchange<'_> {
         Ok(())
     }
 
-    /// Some bits of a dword of the payload's first GRF.
+    /// Some bits of a dword of the header.
     fn header_field(&self, dword: usize, bits: u32) -> Result<u32, Cause> {
         if self.payload.poison[dword] & bits != 0 {
             return Err(Cause::Header { dword, problem: "was never written" });

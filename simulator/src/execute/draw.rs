@@ -1,0 +1,125 @@
+//! What the fixed-function units give a vertex, geometry or fragment thread.
+//!
+//! Lanes that were not dispatched get poison, as hardware leaves anything there.
+
+use genlab_isa::{Kernel, PayloadContent, Simd, Stage};
+use genlab_semantics::{Batch, DrawStage, DrawThread, Pixel, Quad};
+
+use super::registers::ROW;
+use crate::Cause;
+
+/// The lanes that one pixel header, barycentric set or render target write covers at most.
+pub(super) const HALF: usize = 16;
+
+/// A URB handle is one of these plus a lane, and for inputs plus eight times a vertex. Hardware's
+/// are offsets. These are unlike any small number, so a message notices an overwritten handle.
+const OUTPUT_HANDLES: u32 = 0x5b00_0000;
+const INPUT_HANDLES: u32 = 0x6d00_0000;
+const HANDLES_OF_A_KIND: u32 = 1 << 16;
+
+/// The stage as a draw sees it, unless it is compute.
+pub(super) fn stage(kernel: &Kernel) -> Result<Option<DrawStage>, Cause> {
+    Ok(Some(match kernel.stage {
+        Stage::Compute { .. } => return Ok(None),
+        Stage::Fragment { targets } => DrawStage::Fragment { targets },
+        _ if kernel.simd != Simd::X8 => return Err(Cause::Setup("vertex and geometry threads are SIMD8".into())),
+        Stage::Vertex { output_slots } => DrawStage::Vertex { output_slots },
+        Stage::Geometry { invocations, output_slots } => DrawStage::Geometry { invocations, output_slots },
+    }))
+}
+
+/// The running thread of a draw.
+#[derive(Clone, Copy)]
+pub(super) struct Drawing<'a> {
+    pub stage: DrawStage,
+    pub thread: DrawThread<'a>,
+    /// The dispatch width.
+    pub width: usize,
+}
+
+/// Dwords for the payload. `None` is undefined.
+pub(super) type Sink<'a> = dyn FnMut(&[Option<u32>]) -> Result<(), Cause> + 'a;
+
+/// A GRF with a dword for each item.
+fn row<T>(items: &[T], dword: impl Fn(usize, &T) -> u32) -> [Option<u32>; ROW] {
+    std::array::from_fn(|lane| items.get(lane).map(|item| dword(lane, item)))
+}
+
+/// A GRF with a dword for each of the eight pixels from `first` on.
+fn pixel_row(quads: &[Quad], first: usize, dword: impl Fn(&Pixel) -> u32) -> [Option<u32>; ROW] {
+    std::array::from_fn(|lane| quads.get((first + lane) / 4).map(|quad| dword(&quad.pixels[lane % 4])))
+}
+
+impl Drawing<'_> {
+    pub fn is_back_facing(&self) -> bool {
+        matches!(self.thread.batch, Batch::Quads { triangle, .. } if !triangle.front_facing)
+    }
+
+    /// The positions and the coverage of the quads from lane `first` on.
+    pub fn pixel_header(&self, first: usize) -> [u32; ROW] {
+        let mut header = [0; ROW];
+        if let Batch::Quads { quads, .. } = self.thread.batch {
+            for (dword, quad) in header[2..6].iter_mut().zip(quads.iter().skip(first / 4)) {
+                *dword = u32::from(quad.y) << 16 | u32::from(quad.x);
+            }
+            header[7] = (self.thread.covered().unbounded_shr(first as u32) & 0xffff) * 0x1_0001;
+        }
+        header
+    }
+
+    /// Gives `sink` a part of the payload, one GRF after another.
+    pub fn load(&self, content: &PayloadContent, sink: &mut Sink) -> Result<(), Cause> {
+        use Batch::{Primitives, Quads, Vertices};
+        use PayloadContent::*;
+        let first_lanes =
+            |half: u8| (0..self.width.min(HALF)).step_by(ROW).map(move |at| usize::from(half) * HALF + at);
+        match (content, self.thread.batch) {
+            (UrbHandles, Vertices(vertices)) => sink(&row(vertices, |lane, _| OUTPUT_HANDLES + lane as u32)),
+            (UrbHandles, Primitives { primitives, .. }) => {
+                sink(&row(primitives, |lane, _| OUTPUT_HANDLES + lane as u32))
+            }
+            (&Attribute { input }, Vertices(vertices)) => sink(&row(vertices, |_, vertex| vertex.input(input))),
+            (VertexIndex, Vertices(vertices)) => sink(&row(vertices, |_, vertex| vertex.index)),
+            (InstanceIndex, Vertices(vertices)) => sink(&row(vertices, |_, vertex| vertex.instance)),
+            (PrimitiveId, Primitives { primitives, .. }) => sink(&row(primitives, |_, primitive| primitive.id)),
+            (InvocationId, Primitives { primitives, invocation }) => sink(&row(primitives, |_, _| invocation)),
+            (&VertexHandles { vertex }, Primitives { primitives, .. }) if vertex < HANDLES_OF_A_KIND / 8 => {
+                sink(&row(primitives, |lane, _| INPUT_HANDLES + 8 * vertex + lane as u32))
+            }
+            (&PixelHeader { half }, Quads { .. }) => sink(&self.pixel_header(usize::from(half) * HALF).map(Some)),
+            (&Barycentrics { perspective, half }, Quads { quads, .. }) => first_lanes(half).try_for_each(|first| {
+                let set = |pixel: &Pixel| if perspective { pixel.perspective } else { pixel.linear };
+                (0..2).try_for_each(|axis| sink(&pixel_row(quads, first, |pixel| set(pixel)[axis])))
+            }),
+            (&Depth { half }, Quads { quads, .. }) => {
+                first_lanes(half).try_for_each(|first| sink(&pixel_row(quads, first, |pixel| pixel.depth)))
+            }
+            (&W { half }, Quads { quads, .. }) => {
+                first_lanes(half).try_for_each(|first| sink(&pixel_row(quads, first, |pixel| pixel.w)))
+            }
+            (&Planes { first_input }, Quads { triangle, .. }) => (0..2).try_for_each(|step| {
+                let [a, b, c] = triangle.plane(first_input.saturating_add(step));
+                sink(&[a, b, 0, c].map(Some))
+            }),
+            _ => Err(foreign(content)),
+        }
+    }
+
+    /// The output record that a handle names.
+    pub fn record(&self, handle: u32) -> Option<u32> {
+        let lane = handle.wrapping_sub(OUTPUT_HANDLES) as usize;
+        let has_handles = !matches!(self.thread.batch, Batch::Quads { .. });
+        (has_handles && lane < self.thread.lanes()).then(|| self.thread.record(lane))
+    }
+
+    /// An input of the vertex that a handle names.
+    pub fn vertex_input(&self, handle: u32, input: u32) -> Option<u32> {
+        let Batch::Primitives { primitives, .. } = self.thread.batch else { return None };
+        let number = Some(handle.wrapping_sub(INPUT_HANDLES)).filter(|&number| number < HANDLES_OF_A_KIND)?;
+        Some(primitives.get(number as usize % 8)?.input(number / 8, input))
+    }
+}
+
+pub(super) fn foreign(content: &PayloadContent) -> Cause {
+    Cause::Setup(format!("a thread of its stage cannot be given {content:?}"))
+}

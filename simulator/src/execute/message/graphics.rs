@@ -1,0 +1,126 @@
+//! The messages of the graphics stages: URB reads and writes, and render target writes.
+
+use genlab_isa::{Message, RenderTargetLayout};
+use genlab_semantics::{Buffer, DrawStage};
+
+use super::{END_FIELDS, Exchange};
+use crate::Cause;
+use crate::execute::draw::{Drawing, HALF};
+use crate::execute::enable::{first_lanes, lanes_of};
+use crate::execute::registers::ROW;
+use crate::trace::{Service, Transfer};
+
+/// The bits of header dword 2 that hold a render target's index.
+const TARGET_INDEX: u32 = 7;
+
+/// Whether a thread of a graphics stage may send a message, with or without ending.
+pub(super) fn check_stage(stage: DrawStage, message: Message, ends_thread: bool) -> Result<(), Cause> {
+    let problem = match (message, stage, ends_thread) {
+        (Message::Barrier | Message::EndOfThread, ..) => "only a compute thread can send this message",
+        (_, _, false) | (Message::RenderTargetWrite { last: true, .. }, DrawStage::Fragment { .. }, _) => return Ok(()),
+        (_, DrawStage::Fragment { .. }, _) => "a fragment thread ends with a render target write that is marked last",
+        (Message::UrbWrite { .. }, ..) => return Ok(()),
+        _ => "a vertex or geometry thread ends with a URB write",
+    };
+    Err(Cause::Illegal(problem.into()))
+}
+
+impl<'a> Exchange<'a> {
+    fn drawing(&self) -> Result<&'a Drawing<'a>, Cause> {
+        self.drawing.ok_or_else(|| Cause::Illegal("a compute thread has no URB entry or render target".into()))
+    }
+
+    /// A lane's handle, and the slot at which its data starts.
+    fn urb_place(&self, offset: u16, per_lane_offsets: bool, lane: usize) -> Result<(u32, u32), Cause> {
+        Cause::forbid_poison(u32::from(self.payload.poison[lane] != 0) << lane, "a URB handle")?;
+        let own = if per_lane_offsets { self.defined(lane, lane, "a URB offset")? } else { 0 };
+        Ok((self.payload.data[lane], own.saturating_add(offset.into())))
+    }
+
+    pub(super) fn read_urb(&mut self, offset: u16, per_lane_offsets: bool) -> Result<(), Cause> {
+        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(ROW as u32));
+        let dwords = u32::from(self.envelope.response_length);
+        for lane in lanes_of(lanes) {
+            let (handle, slot) = self.urb_place(offset, per_lane_offsets, lane)?;
+            for dword in 0..dwords {
+                let value = drawing.vertex_input(handle, slot.saturating_mul(4).saturating_add(dword));
+                self.respond(dword as usize * ROW + lane, value.ok_or(Cause::Handle { lane: lane as u32 })?, 0);
+            }
+        }
+        self.thread.trace.record(Service::Urb, Transfer::Read, lanes.count_ones(), lanes.count_ones() * dwords);
+        Ok(())
+    }
+
+    /// Slots beyond the record are dropped, and their data may be poison.
+    pub(super) fn write_urb(&mut self, offset: u16, per_lane_offsets: bool, channel_masks: bool) -> Result<(), Cause> {
+        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(ROW as u32));
+        let masks = usize::from(per_lane_offsets) * ROW;
+        let data = masks + usize::from(channel_masks) * ROW;
+        let dwords = ((self.body_length() - data) / ROW) as u32;
+        for lane in lanes_of(lanes) {
+            let (handle, first) = self.urb_place(offset, per_lane_offsets, lane)?;
+            let record = drawing.record(handle).ok_or(Cause::Handle { lane: lane as u32 })?;
+            let mask = if channel_masks { self.defined(masks + lane, lane, "a channel mask")? >> 16 } else { !0 };
+            for dword in lanes_of(mask & first_lanes(dwords)) {
+                if let Some(slot) = drawing.stage.slot_address(record, first.saturating_add(dword as u32 / 4)) {
+                    let value = self.defined(data + dword * ROW + lane, lane, "an output")?;
+                    self.memory.outputs.store(Buffer::component_address(slot, dword % 4), 4, value);
+                }
+            }
+        }
+        self.thread.trace.record(Service::Urb, Transfer::Write, lanes.count_ones(), lanes.count_ones() * dwords);
+        Ok(())
+    }
+
+    /// Stores the lanes that are enabled and covered. The others may hold poison.
+    pub(super) fn write_target(&mut self, target: u8, layout: RenderTargetLayout, upper: bool) -> Result<(), Cause> {
+        let drawing = self.drawing()?;
+        if !matches!(drawing.stage, DrawStage::Fragment { targets } if u32::from(target) < targets) {
+            return Err(Cause::Surface(target));
+        }
+        let width = match layout {
+            RenderTargetLayout::Simd8 => ROW,
+            RenderTargetLayout::Simd16 => HALF,
+            _ => return Err(Cause::Unsupported(format!("the render target layout {layout:?}"))),
+        };
+        let has_depth = self.body_length() == 5 * width;
+        if !has_depth && self.body_length() != 4 * width {
+            return Err(Cause::Unsupported("a render target write of more than colour and depth".into()));
+        }
+        let first = usize::from(upper) * HALF;
+        if self.channel_offset != first || width != drawing.width.min(HALF) {
+            return Err(Cause::Illegal("the render target write is for other pixels than its lanes".into()));
+        }
+        let lanes = self.lanes & self.pixel_mask(drawing, target, first)? & first_lanes(width as u32);
+        for lane in lanes_of(lanes) {
+            let mut colour = [0; 4];
+            for (channel, value) in colour.iter_mut().enumerate() {
+                *value = self.defined(channel * width + lane, lane, "a colour")?;
+            }
+            let depth = has_depth.then(|| self.defined(4 * width + lane, lane, "a depth")).transpose()?;
+            let record = drawing.thread.record(first + lane);
+            drawing.stage.write_target(&mut self.memory.outputs, record, target.into(), colour, depth);
+        }
+        self.thread.trace.record(Service::RenderTarget, Transfer::Write, lanes.count_ones(), 0);
+        Ok(())
+    }
+
+    /// The covered pixels from lane `first` on, less those that a header clears. Checks the header.
+    fn pixel_mask(&self, drawing: &Drawing, target: u8, first: usize) -> Result<u32, Cause> {
+        if self.optional_field(2, TARGET_INDEX, 0)? != u32::from(target) & TARGET_INDEX {
+            return Err(Cause::Header { dword: 2, problem: "must hold the render target's index" });
+        }
+        let covered = drawing.thread.covered() >> first;
+        if !self.envelope.header {
+            return Ok(covered);
+        }
+        self.check_header(&END_FIELDS)?;
+        let given = drawing.pixel_header(first);
+        for dword in ROW + 2..ROW + 6 {
+            if self.header_field(dword, !0)? != given[dword - ROW] {
+                return Err(Cause::Header { dword, problem: "is not the position that the quad was given" });
+            }
+        }
+        Ok(covered & self.header_field(ROW + 7, 0xffff)?)
+    }
+}

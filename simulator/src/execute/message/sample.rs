@@ -1,0 +1,222 @@
+//! Sampler messages. The image decides which parameters matter; the rest may be poison.
+
+use std::array::from_fn;
+
+use genlab_isa::SamplerOp;
+use genlab_semantics::{Buffer, Dimension, LevelSource, SampleKind, SampleRequest, Sampler};
+
+use super::Exchange;
+use super::image::{Column, Parameters, coordinate_count, of_lane};
+use crate::Cause;
+use crate::execute::enable::{first_lanes, lanes_of};
+use crate::execute::memory::Target;
+use crate::execute::registers::ROW;
+use crate::trace::{Service, Transfer};
+
+/// The bits of header dword 3 that point at the samplers' states, and the size of one.
+const STATE_POINTER: u32 = !0x1f;
+const STATE_BYTES: u32 = 16;
+/// The sampler's unit of work is one bilinear sample.
+const TEXELS_PER_SAMPLE: u32 = 4;
+
+/// How a message that uses a sampler finds its level, and what it gives.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Implicit,
+    Bias,
+    Lod,
+    LevelZero,
+    Gradients,
+    Gather,
+    GatherOffset,
+    Query,
+}
+
+impl Mode {
+    /// The mode of an operation, and whether a reference precedes its other parameters.
+    fn of(op: SamplerOp) -> Option<(Self, bool)> {
+        use SamplerOp::*;
+        Some(match op {
+            Sample | SampleCompare => (Mode::Implicit, op == SampleCompare),
+            SampleBias | SampleBiasCompare => (Mode::Bias, op == SampleBiasCompare),
+            SampleLod | SampleLodCompare => (Mode::Lod, op == SampleLodCompare),
+            SampleLz | SampleCompareLz => (Mode::LevelZero, op == SampleCompareLz),
+            SampleGradients | SampleGradientsCompare => (Mode::Gradients, op == SampleGradientsCompare),
+            Gather4 | Gather4Compare => (Mode::Gather, op == Gather4Compare),
+            Gather4Offset | Gather4OffsetCompare => (Mode::GatherOffset, op == Gather4OffsetCompare),
+            Lod => (Mode::Query, false),
+            _ => return None,
+        })
+    }
+
+    /// Which parameters after the reference are the coordinates.
+    fn coordinates(self) -> [usize; 4] {
+        match self {
+            Mode::Bias | Mode::Lod => [1, 2, 3, 4],
+            Mode::Gradients => [0, 3, 6, 9],
+            Mode::GatherOffset => [0, 1, 4, 5],
+            _ => [0, 1, 2, 3],
+        }
+    }
+}
+
+/// Header dword 2, or zero without a header.
+#[derive(Clone, Copy)]
+struct Control(u32);
+
+impl Control {
+    const BITS: u32 = 0x3_ffff;
+
+    /// A signed nibble for each of u, v and r, highest first.
+    fn offset(self) -> [i32; 3] {
+        from_fn(|axis| (self.0 << (20 + 4 * axis)).cast_signed() >> 28)
+    }
+
+    fn channels(self) -> u32 {
+        !self.0 >> 12 & 15
+    }
+
+    fn gathered_component(self) -> u8 {
+        (self.0 >> 16 & 3) as u8
+    }
+}
+
+impl Exchange<'_> {
+    pub(super) fn sample(&mut self, surface: u8, sampler: u8, op: SamplerOp, width: usize) -> Result<(), Cause> {
+        let lanes = self.lanes & first_lanes(width as u32);
+        let parameters = Parameters { count: self.body_length() / width, width, lanes };
+        let control = Control(self.optional_field(2, Control::BITS, 0)?);
+        let mut samples = lanes.count_ones();
+        match (self.memory.target(surface)?, op, Mode::of(op)) {
+            (Target::Image(image), _, Some(form)) => {
+                samples = self.filter(image, sampler, form, control, parameters)?
+            }
+            (Target::Image(image), SamplerOp::Load | SamplerOp::LoadLz, _) => {
+                self.load_texels(image, op == SamplerOp::Load, control, parameters)?;
+            }
+            (Target::Image(image), SamplerOp::ResInfo, _) => {
+                let levels = self.column(parameters, 0, "a level")?;
+                for lane in lanes_of(lanes) {
+                    let sizes = self.memory.images[image].contents.query(levels[lane]);
+                    self.respond_texel(sizes, control.channels(), width, lane);
+                }
+            }
+            (target @ Target::Buffer(_), SamplerOp::Load | SamplerOp::LoadLz, _) => {
+                self.load_dwords(target, control, parameters)?;
+            }
+            (Target::Buffer(buffer), SamplerOp::ResInfo, _) => {
+                let size = [self.memory.buffers[buffer].contents.size(), 0, 0, 0];
+                lanes_of(lanes).for_each(|lane| self.respond_texel(size, control.channels(), width, lane));
+            }
+            (Target::Image(_), ..) => return Err(Cause::Unsupported(format!("the sampler operation {op:?}"))),
+            _ => return Err(Cause::Surface(surface)),
+        }
+        let returned = (usize::from(self.envelope.response_length) * ROW / width) as u32;
+        self.thread.trace.record(Service::Sampler, Transfer::Read, samples, lanes.count_ones() * returned);
+        Ok(())
+    }
+
+    /// `ld` on a buffer gives four dwords from a byte offset.
+    fn load_dwords(&mut self, target: Target, control: Control, parameters: Parameters) -> Result<(), Cause> {
+        let addresses = self.column(parameters, 0, "a coordinate")?;
+        for lane in lanes_of(parameters.lanes) {
+            let mut dwords = [0; 4];
+            for (component, dword) in dwords.iter_mut().enumerate() {
+                *dword = self.space(target).load(Buffer::component_address(addresses[lane], component), 4)?.0;
+            }
+            self.respond_texel(dwords, control.channels(), parameters.width, lane);
+        }
+        Ok(())
+    }
+
+    fn load_texels(&mut self, image: usize, has_level: bool, control: Control, sent: Parameters) -> Result<(), Cause> {
+        let shape = *self.memory.images[image].contents.shape();
+        let indices = if has_level { [0, 1, 3] } else { [0, 1, 2] };
+        let columns = self.columns(sent, &indices[..coordinate_count(&shape, false)], "a coordinate")?;
+        let levels = if has_level { self.column(sent, 2, "a level")? } else { Column::default() };
+        for lane in lanes_of(sent.lanes) {
+            let mut coordinates = of_lane(&columns, lane);
+            for (coordinate, offset) in coordinates.iter_mut().zip(control.offset()).take(shape.dimension.axes()) {
+                *coordinate = coordinate.wrapping_add_signed(offset);
+            }
+            let offset = self.find_texel(image, coordinates, levels[lane]);
+            let bytes = self.memory.images[image].contents.bytes();
+            let texel = offset.map_or([0; 4], |offset| shape.format.unpack(&bytes[offset..]));
+            self.respond_texel(texel, control.channels(), sent.width, lane);
+        }
+        Ok(())
+    }
+
+    /// Samplers beyond the sixteenth are reached by moving the header's pointer.
+    fn sampler(&self, index: u8) -> Result<Sampler, Cause> {
+        let first = self.thread.header[3] & STATE_POINTER;
+        let moved = self.optional_field(3, STATE_POINTER, first)?.checked_sub(first);
+        let moved = moved.ok_or(Cause::Header { dword: 3, problem: "does not point at the samplers' states" })?;
+        self.memory.sampler((moved / STATE_BYTES) as usize + usize::from(index))
+    }
+
+    /// Serves a message that uses a sampler, and gives the number of bilinear samples that it took.
+    fn filter(
+        &mut self,
+        image: usize,
+        sampler: u8,
+        (mode, compares): (Mode, bool),
+        control: Control,
+        sent: Parameters,
+    ) -> Result<u32, Cause> {
+        if mode == Mode::Gradients && sent.width != ROW {
+            return Err(Cause::Illegal("a sample with gradients must be SIMD8".into()));
+        }
+        let (sampler, shape) = (self.sampler(sampler)?, *self.memory.images[image].contents.shape());
+        let axes = shape.dimension.axes() + usize::from(shape.dimension == Dimension::Cube);
+        let needed = if mode == Mode::Query { axes } else { coordinate_count(&shape, true) };
+        let first = usize::from(compares);
+        let indices = mode.coordinates().map(|index| first + index);
+        let coordinates = self.columns(sent, &indices[..needed], "a coordinate")?;
+        let references = compares.then(|| self.column(sent, 0, "a reference")).transpose()?;
+        let gradient = |step| self.columns(sent, &indices.map(|index| index + step)[..axes], "a gradient");
+        // What the mode has besides: a level or a bias, two offsets, or two gradients.
+        let (own, dy) = match mode {
+            Mode::Bias | Mode::Lod => (self.columns(sent, &[first], "a level")?, Default::default()),
+            Mode::GatherOffset => (self.columns(sent, &[first + 2, first + 3], "an offset")?, Default::default()),
+            Mode::Gradients => (gradient(1)?, gradient(2)?),
+            _ => Default::default(),
+        };
+        let kind = match mode {
+            Mode::Gather | Mode::GatherOffset => SampleKind::Gather(control.gathered_component()),
+            Mode::Query => SampleKind::QueryLod,
+            _ => SampleKind::Filter,
+        };
+        let mut samples = 0;
+        for lane in lanes_of(sent.lanes) {
+            let ([x, y, z, _], corner) = (of_lane(&own, lane), lane & !3);
+            let level = match mode {
+                Mode::Implicit | Mode::Bias | Mode::Query => {
+                    let quad = from_fn(|pixel| of_lane(&coordinates, corner + pixel));
+                    LevelSource::implicit(quad, sent.lanes >> corner, x)
+                }
+                Mode::Gradients => {
+                    LevelSource::Gradients { dx: [x, y, z], dy: from_fn(|axis| dy[axis][lane]), bias: 0 }
+                }
+                Mode::Lod => LevelSource::Explicit(x),
+                Mode::LevelZero | Mode::Gather | Mode::GatherOffset => LevelSource::Explicit(0),
+            };
+            let added = if mode == Mode::GatherOffset { SampleRequest::gather_offset(x, y) } else { [0; 3] };
+            let request = SampleRequest {
+                coordinates: of_lane(&coordinates, lane),
+                level,
+                reference: references.map(|references| references[lane]),
+                offset: from_fn(|axis| control.offset()[axis] + added[axis]),
+                kind,
+            };
+            let (image, mut texels) = (&self.memory.images[image], 0u32);
+            let texel = image.contents.sample_observed(&sampler, &request, &mut |offset| {
+                texels += 1;
+                self.thread.trace.touch(((image.base + offset as u64) >> self.memory.line_shift) as u32);
+            });
+            samples += texels.div_ceil(TEXELS_PER_SAMPLE).max(1);
+            self.respond_texel(texel, control.channels(), sent.width, lane);
+        }
+        Ok(samples)
+    }
+}
