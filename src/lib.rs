@@ -25,6 +25,8 @@
 mod cli;
 
 pub use cli::main;
+/// The maps and sets that are keyed by the indices of [`problem`] and [`schedule`].
+pub use cranelift_entity as entity;
 pub use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Scheduler, Settings, Strategy};
-pub use genlab_backend::{analysis, check, problem, schedule};
+pub use genlab_backend::{analysis, check, generate, problem, schedule};
 pub use genlab_experiments::Registry;

@@ -7,10 +7,10 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
 use std::{process, thread};
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use genlab_experiments::{Bench, Execution, Registry};
-use genlab_ir::{BufferKind, Interface};
+use genlab_ir::{BufferKind, Interface, Stage};
 use genlab_reports::{Group, Metrics};
 use genlab_semantics::{Binding, Resources};
 use serde_json::{Map, Value, json};
@@ -55,6 +55,7 @@ impl Exec {
         let watchdog = self.start_watchdog();
         let (interface, simd, execution) = self.shader.with_shader(registry, |subject, setup| {
             let interface = subject.shader().interface.clone();
+            ensure!(matches!(interface.stage, Stage::Compute { .. }), "exec takes compute shaders; use `genlab run`");
             let bench = Bench::new(subject.shader(), self.workload.bind(&interface)?);
             let kernel = subject.compile(setup)?.compiled.kernel;
             Ok((interface, kernel.simd, bench.execute(&kernel, &setup.device)?))

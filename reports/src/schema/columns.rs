@@ -71,7 +71,7 @@ static COLUMNS: LazyLock<Vec<Column>> = LazyLock::new(|| {
             "workload_seed" key.workload_seed "Seeds the search for the shader's inputs",
         }
         Identity {
-            "shader_hash" shader_hash "Identifies the shader's code, entry point and specialization",
+            "shader_hash" shader_hash "Identifies the file, with its includes, macros and specialization constants",
             "workload_hash" workload_hash "Identifies the dispatch and all of its inputs",
             "config_hash" config_hash "Identifies the configuration: every resolved parameter, and the device",
         }

@@ -50,7 +50,7 @@ metrics! {
         SpillBytes "spill_bytes" "bytes" 0 "What those writes store. Use it to compare SIMD widths",
         FillBytes "fill_bytes" "bytes" 0 "What those reads load",
         SpillCost "spill_cost" "cost" 3
-            "Spill code weighted by block frequency, computed the same way for every allocator",
+            "Spills and fills weighted by block frequency, computed the same way for every allocator",
         ScratchBytes "scratch_bytes" "bytes" 0 "Scratch memory per thread, private arrays included",
         PrivateBytes "private_bytes" "bytes" 0 "The part of that for private arrays, which are not spills",
     }
@@ -69,10 +69,10 @@ metrics! {
         StallDependence "stall_dependence" "thread cycles" 0 "Waiting for an arithmetic result",
         StallFalseDependence "stall_false_dependence" "thread cycles" 0
             "Waiting to overwrite a register that an earlier instruction still reads or writes",
-        StallPipe "stall_pipe" "thread cycles" 0 "Waiting for a busy execution pipe or issue slot",
+        StallPipe "stall_pipe" "thread cycles" 0 "Waiting for a busy execution unit",
         StallBankConflict "stall_bank_conflict" "thread cycles" 0 "Lost to register bank conflicts",
-        StallMemory "stall_memory" "thread cycles" 0 "Waiting for buffers, storage images and shared memory",
-        StallScratch "stall_scratch" "thread cycles" 0 "Waiting for scratch memory",
+        StallMemory "stall_memory" "thread cycles" 0 "Waiting for buffers, storage images, shared or private memory",
+        StallScratch "stall_scratch" "thread cycles" 0 "Waiting for spills and fills",
         StallSampler "stall_sampler" "thread cycles" 0 "Waiting for the sampler",
         StallBarrier "stall_barrier" "thread cycles" 0 "Waiting for other threads at a barrier",
         Coverage "coverage" "0 to 1" 4 "The share of the shader's IR instructions that ran",
@@ -80,13 +80,13 @@ metrics! {
     Solver {
         SolverCost "solver_cost" "cost" 3 "The cost of the solver's answer, in its own model",
         SolverBound "solver_bound" "cost" 3 "A proven lower bound on the cost in that model, where there is one",
-        RepairSpills "repair_spills" "spills" 0 "Spills that assignment added after the solve",
+        RepairSpills "repair_spills" "edits" 0 "Spills and fills that assignment added after the solve",
     }
     Timing {
         FrontendMs "frontend_ms" "ms" 3 "Importing and optimising, done once per shader",
         SelectMs "select_ms" "ms" 3 "Instruction selection, done once per shader, device and width",
         ScheduleMs "schedule_ms" "ms" 3 "Scheduling, before and after allocation",
-        AllocateMs "allocate_ms" "ms" 3 "Register allocation",
+        AllocateMs "allocate_ms" "ms" 3 "Placing thread values and flags, and the allocator",
         CompileMs "compile_ms" "ms" 3 "All of SPIR-V to binary: shared stages included, checks excluded",
         SimulateMs "simulate_ms" "ms" 3 "Simulation. Cells that share one simulation repeat its time",
     }

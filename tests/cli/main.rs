@@ -1,0 +1,101 @@
+//! The program as a user meets it. The shaders are WGSL, which every build reads.
+
+mod resume;
+mod run;
+mod single;
+mod strategies;
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+
+use genlab_reports::{Row, Status};
+use tempfile::TempDir;
+
+/// One configuration.
+const ONE: &str = "--allocator linear-scan --scheduler pressure --grf 128";
+
+/// Multiplies each element of buffer 0.0 by `factor` into buffer 0.1.
+fn scale(workgroup_size: u32, factor: u32) -> String {
+    format!(
+        "@group(0) @binding(0) var<storage, read> input: array<u32>;
+        @group(0) @binding(1) var<storage, read_write> output: array<u32>;
+        @id(4) override factor: u32 = {factor};
+        @compute @workgroup_size({workgroup_size}) fn main(@builtin(global_invocation_id) id: vec3u) {{
+            output[id.x] = input[id.x] * factor;
+        }}"
+    )
+}
+
+/// Keeps 24 values alive around a loop, which at SIMD16 take 48 registers and at SIMD8 take 24.
+fn crowded() -> String {
+    let each = |line: fn(u32) -> String| (0..24).map(line).collect::<String>();
+    format!(
+        "@group(0) @binding(0) var<storage, read_write> data: array<u32>;
+        @compute @workgroup_size(32) fn main(@builtin(global_invocation_id) id: vec3u) {{
+            {} for (var i = 0u; i < (data[id.x] & 3u) + 1u; i++) {{ {} }} data[id.x] = {} 0u;
+        }}",
+        each(|n| format!("var v{n} = id.x * {}u;", n + 3)),
+        each(|n| format!("v{n} = (v{n} ^ i) + v{};", (n + 1) % 24)),
+        each(|n| format!("v{n} ^ ")),
+    )
+}
+
+/// A folder to work in.
+struct Desk(TempDir);
+
+struct Reply {
+    status: i32,
+    stdout: String,
+    stderr: String,
+}
+
+impl Desk {
+    fn new() -> Self {
+        Desk(tempfile::Builder::new().prefix("génlab test ").tempdir().unwrap())
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
+        fs::write(self.path(name), content).unwrap();
+    }
+
+    fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    fn rows(&self, folder: &str) -> Vec<Row> {
+        genlab_reports::read_results(&self.path(folder)).unwrap()
+    }
+
+    fn statuses(&self, folder: &str) -> Vec<Status> {
+        self.rows(folder).iter().map(|row| row.status).collect()
+    }
+
+    /// Runs genlab with the words of `line`. A `~` in a word stands for a space.
+    fn genlab(&self, line: &str) -> Reply {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
+        let words = line.split_whitespace().map(|word| word.replace('~', " "));
+        let output = command.args(words).current_dir(&self.0).output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        Reply { status: output.status.code().unwrap(), stdout, stderr }
+    }
+}
+
+impl Reply {
+    #[track_caller]
+    fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{}{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    fn says(self, words: &str) -> Self {
+        assert!(self.stdout.contains(words) || self.stderr.contains(words), "{}{}", self.stdout, self.stderr);
+        self
+    }
+}
