@@ -66,7 +66,7 @@ pub fn colour(series: usize) -> RGBColor {
     COLOURS[series % COLOURS.len()]
 }
 
-pub fn marker(series: usize, (x, y): (i32, i32)) -> Polygon<(i32, i32)> {
+pub fn marker(series: usize, (x, y): Place) -> Polygon<Place> {
     let outline: Vec<_> = MARKERS[series % MARKERS.len()].iter().map(|(dx, dy)| (x + dx, y + dy)).collect();
     Polygon::new(outline, colour(series).filled())
 }
@@ -97,22 +97,24 @@ pub struct Heading {
     pub note: String,
 }
 
-/// Something in the heading, at its place.
+type Place = (i32, i32);
+
+/// Something in the heading.
 enum Item {
-    Text(String, TextStyle<'static>),
+    Text { line: String, size: u32, colour: RGBColor },
     Marker(usize),
 }
 
 impl Heading {
     /// The items with their places, and the height that they take.
-    fn lay_out(&self, legend: &[String]) -> (Vec<(Item, (i32, i32))>, i32) {
+    fn lay_out(&self, legend: &[String]) -> (Vec<(Item, Place)>, i32) {
         const MARKER_WIDTH: i32 = 18;
         let room = WIDTH as i32 - 2 * MARGIN;
         let (mut items, mut y) = (Vec::new(), MARGIN / 2);
-        for (words, size, colour) in [(&self.title, TITLE_TEXT, &BLACK), (&self.note, SMALL_TEXT, &GREY)] {
+        for (words, size, colour) in [(&self.title, TITLE_TEXT, BLACK), (&self.note, SMALL_TEXT, GREY)] {
             for line in wrap(words, size, room) {
                 y += size as i32 + 3;
-                items.push((Item::Text(line, anchored(size, HPos::Left).color(colour)), (MARGIN, y - 3)));
+                items.push((Item::Text { line, size, colour }, (MARGIN, y - 3)));
             }
         }
         y += MARGIN / 2;
@@ -126,7 +128,7 @@ impl Heading {
                 if index == 0 {
                     items.push((Item::Marker(series), (MARGIN + x + 6, y)));
                 }
-                items.push((Item::Text(line, anchored(TEXT, HPos::Left)), (MARGIN + x + MARKER_WIDTH, y)));
+                items.push((Item::Text { line, size: TEXT, colour: BLACK }, (MARGIN + x + MARKER_WIDTH, y)));
                 x += width + MARKER_WIDTH;
             }
         }
@@ -142,7 +144,9 @@ impl Heading {
             page.fill(&WHITE)?;
             for (item, place) in items {
                 match item {
-                    Item::Text(line, style) => page.draw_text(&line, &style, place)?,
+                    Item::Text { line, size, colour } => {
+                        page.draw_text(&line, &anchored(size, HPos::Left).color(&colour), place)?
+                    }
                     Item::Marker(series) => page.draw(&marker(series, place))?,
                 }
             }

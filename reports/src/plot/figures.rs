@@ -72,10 +72,12 @@ impl<'c, 'a> Arrangement<'c, 'a> {
 }
 
 fn heading(comparison: &Comparison, title: String, note: &str) -> Heading {
+    // No line may break inside it.
+    let sample = comparison.sample().replace(' ', "\u{a0}");
     let note = match (comparison.n(), comparison.excluded().len()) {
         (0, _) => "Nothing to show: no shader is ok in every configuration.".to_owned(),
-        (_, 0) => format!("{note} {}.", comparison.sample()),
-        (_, excluded) => format!("{note} {}; {excluded} excluded for not being ok throughout.", comparison.sample()),
+        (_, 0) => format!("{note} {sample}."),
+        (_, excluded) => format!("{note} {sample}; {excluded} excluded for not being ok throughout."),
     };
     Heading { title, note }
 }
