@@ -1,0 +1,6 @@
+//! genlab against software that was written elsewhere, which finds what our compiler and simulator both get wrong.
+
+mod cases;
+mod instruction_table;
+mod instructions;
+mod tools;
