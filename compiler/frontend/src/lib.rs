@@ -29,3 +29,4 @@ pub use error::{Error, ErrorKind};
 pub use language::{EntryPoint, Language, Stage};
 pub use module::Module;
 pub use options::{ReadOptions, Specialization};
+pub use source::preprocess_glsl;

@@ -89,7 +89,10 @@ impl Module {
 }
 
 /// Runs `work` on a thread of its own, so that what can be read does not depend on the caller's stack.
-fn on_large_stack<T: Send>(file: &str, work: impl FnOnce() -> Result<T> + Send) -> std::result::Result<T, Error> {
+pub(crate) fn on_large_stack<T: Send>(
+    file: &str,
+    work: impl FnOnce() -> Result<T> + Send,
+) -> std::result::Result<T, Error> {
     let outcome = std::thread::scope(|scope| {
         let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work);
         let thread = thread.map_err(|error| exhausted(format!("no memory for a stack: {error}")))?;

@@ -20,15 +20,19 @@ enum Dialect {
     OpenGl,
 }
 
-pub fn compile(name: &str, text: &str, stage: Stage, options: &ReadOptions) -> Result<Vec<u32>> {
-    require(!text.trim().is_empty(), "the file is empty")?;
-    let stage = match stage {
+pub fn glslang_stage(stage: Stage) -> Result<ShaderStage> {
+    Ok(match stage {
         Stage::Compute => ShaderStage::Compute,
         Stage::Vertex => ShaderStage::Vertex,
         Stage::Fragment => ShaderStage::Fragment,
         Stage::Geometry => ShaderStage::Geometry,
         other => return Err(unsupported(format!("{other} shaders"))),
-    };
+    })
+}
+
+pub fn compile(name: &str, text: &str, stage: Stage, options: &ReadOptions) -> Result<Vec<u32>> {
+    require(!text.trim().is_empty(), "the file is empty")?;
+    let stage = glslang_stage(stage)?;
     let mut preamble = String::from("#extension GL_GOOGLE_include_directive : enable\n");
     for (name, replacement) in &options.defines {
         let definition = format!("#define {name} {replacement}");

@@ -4,6 +4,7 @@
 mod gl_bindings;
 #[cfg(feature = "glsl")]
 mod glsl;
+mod preprocess;
 mod wgsl;
 
 use std::fs::File;
@@ -12,6 +13,7 @@ use std::path::Path;
 
 #[cfg(feature = "glsl")]
 pub use glsl::compile as compile_glsl;
+pub use preprocess::preprocess_glsl;
 pub use wgsl::Wgsl;
 
 use crate::error::{Result, invalid, require, within};
