@@ -1,7 +1,7 @@
 //! Names for contents that are the same on every machine: the first 64 bits of a SHA-256, in hexadecimal.
 
 use genlab_frontend::Language;
-use genlab_semantics::{Binding, Workload};
+use genlab_semantics::{Binding, Comparison, Draw, Workload};
 use sha2::{Digest, Sha256};
 
 #[derive(Default)]
@@ -23,6 +23,30 @@ impl Hasher {
         self.numbers(&[at.set, at.binding, at.element]);
     }
 
+    fn draw(&mut self, draw: &Draw) {
+        for vertex in &draw.vertices {
+            self.part("vertex");
+            self.numbers(&[vertex.index, vertex.instance]);
+            self.numbers(&vertex.inputs);
+        }
+        for primitive in &draw.primitives {
+            self.part("primitive");
+            self.numbers(&[primitive.id, primitive.vertices.len() as u32]);
+            primitive.vertices.iter().for_each(|inputs| self.numbers(inputs));
+        }
+        for triangle in &draw.triangles {
+            self.part("triangle");
+            self.numbers(&[triangle.front_facing.into(), triangle.quads.len() as u32]);
+            self.numbers(triangle.planes.as_flattened());
+            for quad in &triangle.quads {
+                self.numbers(&[quad.x.into(), quad.y.into(), quad.covered.into()]);
+                for pixel in quad.pixels {
+                    self.numbers([pixel.perspective, pixel.linear, [pixel.depth, pixel.w]].as_flattened());
+                }
+            }
+        }
+    }
+
     fn finish(self) -> String {
         self.0.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
     }
@@ -40,7 +64,7 @@ pub(crate) fn content_hash(bytes: &[u8], language: Language) -> String {
     hasher.finish()
 }
 
-/// The `workload_hash` of result files. It covers the dispatch and everything that is bound.
+/// The `workload_hash` of result files. It covers the dispatch or draw and everything that is bound.
 pub fn workload_hash(workload: &Workload) -> String {
     let mut hasher = Hasher::default();
     hasher.numbers(&workload.groups);
@@ -60,6 +84,10 @@ pub fn workload_hash(workload: &Workload) -> String {
     for (at, sampler) in &workload.resources.samplers {
         hasher.resource("sampler", at);
         hasher.part(format!("{:?} {:?} {:?}", sampler.filter, sampler.mip_filter, sampler.wrap));
+        if sampler.comparison != Comparison::default() {
+            hasher.part(format!("{:?}", sampler.comparison));
+        }
     }
+    hasher.draw(&workload.draw);
     hasher.finish()
 }

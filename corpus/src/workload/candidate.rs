@@ -1,18 +1,30 @@
 //! A workload under construction.
 
-use genlab_semantics::{Buffer, Filter, Numeric, Sampler, Workload, Wrap, float};
+use genlab_semantics::{Buffer, Filter, Image, Numeric, Sampler, Workload, Wrap, float};
 
 use super::dice::Dice;
-use super::layout::{Block, Field, Layout};
+use super::images::Texture;
+use super::layout::{Block, Field, Home, Layout};
+use super::scene::{Items, Scene};
 use super::style::Style;
-use super::{MAX_BYTES, Subject, images};
+use super::{MAX_BYTES, Subject, dispatch, images};
 
 /// No buffer grows past this: every cell copies and compares it.
 pub const MAX_GROWN_BYTES: u32 = 1 << 20;
 
+/// How much of its range an interpolated input crosses in successive triangles. A texture then goes
+/// from magnified to a few levels down.
+const SPREADS: [f32; 4] = [0.125, 1.0, 0.25, 0.5];
+
 #[derive(Clone)]
 pub struct Candidate {
+    /// Its draw, and what is given, are in place after [`assemble`](Self::assemble).
     pub workload: Workload,
+    pub scene: Scene,
+    /// The seed from which triangles are placed.
+    pub placement: u32,
+    /// The side of the images.
+    side: u32,
     /// How each field of each block was last filled, and will be if the block grows.
     styles: Vec<Vec<Style>>,
 }
@@ -21,15 +33,18 @@ impl Candidate {
     /// Ordinary floats, `size` in every integer parameter, and integer data below `limit`.
     pub fn plain(subject: &Subject, size: u32, limit: u32, dice: &mut Dice) -> Self {
         let layout = &subject.layout;
-        let style = |block: &Block, field: &Field| match (field.numeric, block.parameters || !field.is_repeated()) {
+        let plain = |block: &Block, field: &Field| match (field.numeric, block.parameters || !field.is_repeated()) {
             (Numeric::Float, true) => Style::POSITIVE_FLOATS,
+            (Numeric::Float, false) if block.home == Home::Inputs && limit <= 16 => Style::FRACTIONS,
             (Numeric::Float, false) => Style::ORDINARY_FLOATS,
             (_, true) => Style::Constant(size),
             (_, false) => Style::Range { from: 0, count: limit },
         };
+        let style = |block, field: &Field| field.hint.clone().unwrap_or_else(|| plain(block, field));
         let styles = layout.blocks.iter().map(|block| block.fields.iter().map(|field| style(block, field)).collect());
         let groups = subject.dispatch.shape(subject.dispatch.wanted, dice);
-        let mut this = Candidate { workload: Workload { groups, ..Workload::default() }, styles: styles.collect() };
+        let workload = Workload { groups, ..Workload::default() };
+        let mut this = Candidate { workload, scene: Scene::default(), placement: 0, side: 0, styles: styles.collect() };
         for (index, block) in layout.blocks.iter().enumerate() {
             this.resize(layout, index, block.initial_bytes, dice);
         }
@@ -40,24 +55,48 @@ impl Candidate {
         this
     }
 
+    /// Puts back what is given, and makes the draw.
+    pub fn assemble(&mut self, subject: &Subject) {
+        let (given, stage) = (&subject.given, &subject.stage);
+        for block in &subject.layout.blocks {
+            for (address, patch) in given.blocks.get(&block.home).iter().flat_map(|block| &block.patches) {
+                self.bytes_mut(block)[*address as usize..][..patch.len()].copy_from_slice(patch);
+            }
+        }
+        self.workload.resources.images.extend(given.images.clone());
+        self.workload.resources.samplers.extend(&given.samplers);
+        let threads = dispatch::count(self.workload.groups);
+        let arrange = || Items::arrange(stage, threads, subject.dispatch.instanced, self.placement);
+        self.scene.items = given.items.clone().or_else(arrange);
+        if let Some(items) = &self.scene.items {
+            self.workload.draw = items.draw(stage, &self.scene.inputs);
+        }
+    }
+
     pub fn bytes(&self, block: &Block) -> &[u8] {
-        match block.binding {
-            Some(binding) => self.workload.resources.buffers.get(&binding).map_or(&[], Buffer::bytes),
-            None => &self.workload.push,
+        let resources = &self.workload.resources;
+        match block.home {
+            Home::Buffer(binding) => resources.buffers.get(&binding).map_or(&[], Buffer::bytes),
+            Home::Push => &self.workload.push,
+            Home::Inputs => &self.scene.inputs,
+            Home::Texels(binding) => resources.images.get(&binding).map_or(&[], Image::bytes),
         }
     }
 
     fn bytes_mut(&mut self, block: &Block) -> &mut [u8] {
-        match block.binding {
-            Some(binding) => self.workload.resources.buffers.entry(binding).or_default().bytes_mut(),
-            None => &mut self.workload.push,
+        let resources = &mut self.workload.resources;
+        match block.home {
+            Home::Buffer(binding) => resources.buffers.entry(binding).or_default().bytes_mut(),
+            Home::Push => &mut self.workload.push,
+            Home::Inputs => &mut self.scene.inputs,
+            Home::Texels(binding) => resources.images.get_mut(&binding).map_or(&mut [], Image::bytes_mut),
         }
     }
 
     pub fn total_bytes(&self) -> u64 {
         let resources = &self.workload.resources;
         let all = resources.buffers.values().map(Buffer::bytes).chain(resources.images.values().map(|it| it.bytes()));
-        all.map(|bytes| bytes.len() as u64).sum()
+        all.chain([&self.scene.inputs[..]]).map(|bytes| bytes.len() as u64).sum()
     }
 
     /// The dword at an address, or zero beyond the end.
@@ -95,16 +134,34 @@ impl Candidate {
         for (field, style) in info.fields.iter().zip(&self.styles[block]) {
             fill(&mut bytes, kept, field, style, dice);
         }
-        match info.binding {
-            Some(binding) => drop(self.workload.resources.buffers.insert(binding, bytes.into())),
-            None => self.workload.push = bytes,
+        match info.home {
+            Home::Buffer(binding) => drop(self.workload.resources.buffers.insert(binding, bytes.into())),
+            Home::Push => self.workload.push = bytes,
+            Home::Inputs => self.scene.inputs = bytes,
+            // It gets its size when it is painted.
+            Home::Texels(_) => {}
         }
     }
 
     /// Replaces every image. They get one size, since shaders often ask one image for the size of another.
     pub fn paint_images(&mut self, layout: &Layout, side: u32, dice: &mut Dice) {
-        let paint = layout.images.iter().map(|info| (info.binding, images::random(info, side, dice)));
+        let paint = layout.images.iter().map(|texture| (texture.info.binding, images::random(texture, side, dice)));
         self.workload.resources.images = paint.collect();
+        self.side = side;
+        for (index, block) in layout.blocks.iter().enumerate().filter(|(_, it)| matches!(it.home, Home::Texels(_))) {
+            for field in 0..block.fields.len() {
+                self.restyle(layout, index, field, self.styles[index][field].clone(), dice);
+            }
+        }
+    }
+
+    /// Replaces one image, now and then by a mask.
+    pub fn paint_image(&mut self, texture: &Texture, dice: &mut Dice) {
+        let mut image = images::random(texture, self.side, dice);
+        if dice.one_in(3) {
+            images::sharpen(&mut image, dice.of([0.1, 0.5, 0.9]));
+        }
+        self.workload.resources.images.insert(texture.info.binding, image);
     }
 }
 
@@ -112,10 +169,16 @@ impl Candidate {
 fn fill(bytes: &mut [u8], start: u32, field: &Field, style: &Style, dice: &mut Dice) {
     let is_half = field.numeric == Numeric::Float && field.bytes == 2;
     let size = field.bytes.min(4) as usize;
-    let mut index = 0;
+    let (mut index, mut first_corner) = (0, 0.0);
     field.each_address(bytes.len() as u32, &mut |address| {
         if let Some(item) = bytes[address as usize..].get_mut(..size).filter(|_| address >= start) {
-            let bits = style.draw(index, dice);
+            let mut bits = style.draw(index, dice);
+            if index % 3 == 0 {
+                first_corner = f32::from_bits(bits);
+            } else if field.smooth {
+                let spread = SPREADS[index as usize / 3 % SPREADS.len()];
+                bits = float::bits(float::lerp(first_corner, f32::from_bits(bits), spread));
+            }
             let bits = if is_half { float::to_half(f32::from_bits(bits)) } else { bits };
             item.copy_from_slice(&bits.to_le_bytes()[..size]);
         }

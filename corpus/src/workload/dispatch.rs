@@ -1,36 +1,84 @@
 //! How many workgroups run, and along which axes.
+//!
+//! In a draw each of the search's threads counts as a workgroup, and they lie along x.
 
-use genlab_ir::{InstKind, Shader, SystemValue};
+use genlab_ir::{InstKind, Shader, Stage, SystemValue};
 
+use super::SEARCH_WIDTH;
 use super::dice::Dice;
+use super::given::Given;
+use super::scene::{BATCH, THREADS_PER_TRIANGLE};
 
 /// The hardware threads of the subslice that cycles are measured on.
 const THREADS: u32 = 56;
 /// The width at which the dispatch fills those threads.
 const WIDTH: u32 = 16;
+/// How many threads of a draw a trial runs. Flat inputs give each triangle a path of its own, so then it runs more.
+const TRIAL_THREADS: u32 = 4;
+const FLAT_TRIAL_THREADS: u32 = 14;
+/// A trial of a long shader runs fewer threads, so as to run about this many instructions.
+const TRIAL_INSTRUCTIONS: u32 = 32_000;
 
 pub struct Dispatch {
     /// The invocations of one workgroup.
     pub invocations: u32,
-    /// How many workgroups fill the subslice.
+    /// How many workgroups fill the subslice, or how many were given.
     pub wanted: u32,
+    /// The shader tells instances apart.
+    pub instanced: bool,
+    given: Option<[u32; 3]>,
     /// The axes whose workgroup IDs the shader reads, or x if it reads none.
     axes: Vec<usize>,
+    /// For a draw, how many threads a trial runs and how far apart they are.
+    trial_threads: Option<(u32, u32)>,
 }
 
 impl Dispatch {
-    pub fn new(shader: &Shader) -> Self {
-        let instructions = shader.body.instructions();
-        let reads =
-            |axis| instructions.iter().any(|inst| inst.kind == InstKind::System(SystemValue::WorkgroupId(axis)));
-        let axes: Vec<usize> = (0..3).filter(|&axis| reads(axis)).map(usize::from).collect();
-        let invocations = shader.interface.invocations();
-        let wanted = THREADS.div_ceil(invocations.div_ceil(WIDTH));
-        Dispatch { invocations, wanted, axes: if axes.is_empty() { vec![0] } else { axes } }
+    pub fn new(shader: &Shader, given: &Given) -> Self {
+        let (instructions, stage) = (shader.body.instructions(), &shader.interface.stage);
+        let reads = |value| instructions.iter().any(|inst| inst.kind == InstKind::System(value));
+        let axes: Vec<usize> = (0..3).filter(|&axis| reads(SystemValue::WorkgroupId(axis))).map(usize::from).collect();
+        let affordable = |threads: u32| threads.min(TRIAL_INSTRUCTIONS / instructions.len().max(1) as u32).max(2);
+        let (invocations, trial_threads) = match stage {
+            Stage::Compute { .. } => (shader.interface.invocations(), None),
+            Stage::Vertex { .. } | Stage::Geometry { .. } => (BATCH, Some((affordable(2 * TRIAL_THREADS), 1))),
+            Stage::Fragment { inputs, .. } => {
+                let threads = if inputs.iter().any(|input| input.flat) { FLAT_TRIAL_THREADS } else { TRIAL_THREADS };
+                (SEARCH_WIDTH, Some((affordable(threads), THREADS_PER_TRIANGLE)))
+            }
+        };
+        let given = given.groups.or_else(|| {
+            let threads = given.items.as_ref()?.draw(stage, &[]).threads(stage.draw()?, SEARCH_WIDTH).len();
+            Some([threads as u32, 1, 1])
+        });
+        let filling = match stage {
+            Stage::Compute { .. } => THREADS.div_ceil(invocations.div_ceil(WIDTH)),
+            _ => THREADS * WIDTH / invocations,
+        };
+        Dispatch {
+            invocations,
+            wanted: given.map_or(filling, count),
+            instanced: reads(SystemValue::InstanceIndex),
+            given,
+            axes: if axes.is_empty() { vec![0] } else { axes },
+            trial_threads,
+        }
     }
 
-    /// A random shape of exactly `count` workgroups.
+    /// How many workgroups should run if the budget pays for this many.
+    pub fn affordable(&self, in_budget: u32) -> u32 {
+        if self.given.is_some() { self.wanted } else { in_budget.clamp(1, self.wanted) }
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.given.is_some()
+    }
+
+    /// The given shape, or else a random one of exactly `count` workgroups.
     pub fn shape(&self, count: u32, dice: &mut Dice) -> [u32; 3] {
+        if let Some(groups) = self.given {
+            return groups;
+        }
         let (mut groups, mut rest) = ([1; 3], count);
         for factor in 2..=count {
             while rest.is_multiple_of(factor) {
@@ -39,6 +87,14 @@ impl Dispatch {
             }
         }
         groups
+    }
+
+    /// The workgroups that a trial runs. Of a dispatch, the last shows whether the bounds checks let all through.
+    pub fn trial(&self, groups: [u32; 3]) -> Vec<[u32; 3]> {
+        match self.trial_threads {
+            Some((threads, step)) => (0..threads).map(|thread| [thread * step, 0, 0]).collect(),
+            None => vec![[0; 3], groups.map(|count| count - 1)],
+        }
     }
 }
 

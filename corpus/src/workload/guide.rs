@@ -6,12 +6,12 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::ops::RangeInclusive;
 
-use genlab_ir::{ExitKind, InstKind, Node, Operand, Region, Shader, Space, Value, Variable};
+use genlab_ir::{ExitKind, ImageId, InstKind, Node, Operand, Region, Shader, Space, Value, Variable};
 
 /// A slice stops growing at this many values; the nearest to the condition come first.
 const SLICE_VALUES: usize = 300;
 
-/// An `if`.
+/// An `if`, or a `demote`, which keeps lanes from their outputs.
 pub struct Branch {
     condition: Operand,
     /// The instructions in its arms and the one after, which an exit in an arm may skip.
@@ -21,7 +21,9 @@ pub struct Branch {
 /// What a condition depends on, nearest first. Instructions are numbered as the interpreter numbers them.
 #[derive(Default)]
 pub struct Slice {
+    /// Also fetches and stage inputs.
     pub loads: Vec<usize>,
+    pub sampled: Vec<ImageId>,
     pub comparisons: Vec<usize>,
     pub constants: Vec<u32>,
 }
@@ -45,6 +47,8 @@ pub struct Guide {
     /// How many results each instruction has.
     pub results: Vec<u32>,
     pub branches: Vec<Branch>,
+    /// Their positions among the branches.
+    pub demotes: Vec<usize>,
     /// The constants that the shader compares with.
     pub constants: Vec<u32>,
     origins: Vec<Origin>,
@@ -80,6 +84,11 @@ impl Guide {
                         self.constants.extend(inst.operands.iter().filter_map(constant));
                     } else if let Some(cell) = cell(inst.kind) {
                         self.stored.entry(cell).or_default().extend(&inst.operands[1..]);
+                    }
+                    if inst.kind == InstKind::Demote {
+                        self.demotes.push(self.branches.len());
+                        let guards = self.kinds.len()..=self.kinds.len();
+                        self.branches.push(Branch { condition: inst.operands[0], guards });
                     }
                     self.kinds.push(inst.kind);
                     self.results.push(inst.results.len() as u32);
@@ -133,8 +142,10 @@ impl Guide {
                     queue.extend(self.stored[&cell].iter().take(SLICE_VALUES));
                 } else if is_comparison(kind) {
                     slice.comparisons.push(index);
-                } else if matches!(kind, InstKind::Load { .. } | InstKind::Atomic { .. }) {
+                } else if is_read(kind) || matches!(kind, InstKind::Atomic { .. }) {
                     slice.loads.push(index);
+                } else if let InstKind::Sample { image, .. } = kind {
+                    slice.sampled.push(image);
                 }
             }
             queue.extend(&origin.inputs);
@@ -145,6 +156,20 @@ impl Guide {
 
 fn constant(operand: &Operand) -> Option<u32> {
     if let Operand::Const(bits) = *operand { Some(bits) } else { None }
+}
+
+/// Whether its results are dwords that the workload may supply.
+pub fn is_read(kind: InstKind) -> bool {
+    matches!(kind, InstKind::Load { .. } | InstKind::Fetch(_)) || input(kind).is_some()
+}
+
+/// The vertex of its item, and the first input, that an instruction reads.
+pub fn input(kind: InstKind) -> Option<(u32, u32)> {
+    match kind {
+        InstKind::Input(input) | InstKind::Interpolate { input, .. } => Some((0, input)),
+        InstKind::VertexInput { vertex, slot } => Some((vertex, 4 * slot)),
+        _ => None,
+    }
 }
 
 fn is_comparison(kind: InstKind) -> bool {

@@ -1,38 +1,73 @@
 //! Images for a workload.
 
-use genlab_ir::ImageInfo;
-use genlab_semantics::{Dimension, Format, Image, ImageError, ImageShape, Numeric};
+use genlab_ir::{ImageId, ImageInfo, InstKind, Operand, SampleMode, Shader};
+use genlab_semantics::{Dimension, Filter, Format, Image, ImageError, ImageShape, Numeric, SampleRequest, Sampler};
 
 use super::dice::Dice;
 
 pub const INITIAL_SIDE: u32 = 64;
 const LAYERS: u32 = 4;
 
-/// The size of all these images together.
-pub fn bytes(images: &[ImageInfo], side: u32) -> Result<u64, ImageError> {
-    images.iter().map(|info| Ok(shape(info, side).bytes()? as u64)).sum()
+/// An image, and what the shader's use of it calls for.
+pub struct Texture {
+    pub info: ImageInfo,
+    pub format: Format,
+    mipmapped: bool,
 }
 
-/// The shape with about as many texels as a square of this side.
-fn shape(info: &ImageInfo, side: u32) -> ImageShape {
-    let (extent, faces) = match info.dimension {
-        Dimension::Buffer | Dimension::D1 => ([side * side / 4, 1, 1], 1),
-        Dimension::D2 => ([side, side, 1], 1),
-        Dimension::D3 => ([side / 4; 3], 1),
-        Dimension::Cube => ([side / 2, side / 2, 1], 6),
-    };
-    let format = info.format.unwrap_or(match info.numeric {
-        Numeric::Float => Format::Rgba8,
-        Numeric::Signed => Format::Rgba32I,
-        Numeric::Unsigned => Format::Rgba32Ui,
-    });
-    let layers = if info.arrayed { faces * LAYERS } else { faces };
-    ImageShape { dimension: info.dimension, arrayed: info.arrayed, extent, layers, levels: 1, format }
+impl Texture {
+    /// `holds_data` asks for whole floats where a picture would do with bytes.
+    pub fn new(shader: &Shader, id: ImageId, holds_data: bool) -> Self {
+        let info = shader.interface.images[id].clone();
+        let (mut mipmapped, mut depth) = (false, false);
+        for inst in shader.body.instructions() {
+            let level_is_chosen = inst.operands.last() != Some(&Operand::Const(0));
+            match inst.kind {
+                InstKind::Fetch(image) if image == id => mipmapped |= level_is_chosen,
+                InstKind::Sample { image, mode, compare, .. } if image == id => {
+                    depth |= compare;
+                    mipmapped |= match mode {
+                        SampleMode::Gather(_) | SampleMode::GatherOffset(_) => false,
+                        SampleMode::Lod => level_is_chosen,
+                        _ => true,
+                    };
+                }
+                _ => {}
+            }
+        }
+        let format = info.format.unwrap_or(match info.numeric {
+            Numeric::Float if depth => Format::R32F,
+            Numeric::Float if holds_data => Format::Rgba32F,
+            Numeric::Float => Format::Rgba8,
+            Numeric::Signed => Format::Rgba32I,
+            Numeric::Unsigned => Format::Rgba32Ui,
+        });
+        Texture { mipmapped: mipmapped && info.dimension != Dimension::Buffer, format, info }
+    }
+
+    /// The shape with about as many texels as a square of this side.
+    fn shape(&self, side: u32) -> ImageShape {
+        let ImageInfo { dimension, arrayed, .. } = self.info;
+        let (extent, faces) = match dimension {
+            Dimension::Buffer | Dimension::D1 => ([side * side / 4, 1, 1], 1),
+            Dimension::D2 => ([side, side, 1], 1),
+            Dimension::D3 => ([side / 4; 3], 1),
+            Dimension::Cube => ([side / 2, side / 2, 1], 6),
+        };
+        let layers = if arrayed { faces * LAYERS } else { faces };
+        let levels = if self.mipmapped { 1 + extent[0].ilog2() } else { 1 };
+        ImageShape { dimension, arrayed, extent, layers, levels, format: self.format }
+    }
+}
+
+/// The size of all these images together.
+pub fn bytes(textures: &[Texture], side: u32) -> Result<u64, ImageError> {
+    textures.iter().map(|texture| Ok(texture.shape(side).bytes()? as u64)).sum()
 }
 
 /// An image whose rows are runs of one colour with noise on top. Runs and noise vary between images.
-pub fn random(info: &ImageInfo, side: u32, dice: &mut Dice) -> Image {
-    let mut image = Image::zeroed(shape(info, side)).expect("its size has been checked");
+pub fn random(texture: &Texture, side: u32, dice: &mut Dice) -> Image {
+    let mut image = Image::zeroed(ImageShape { levels: 1, ..texture.shape(side) }).expect("its size has been checked");
     let format = image.shape().format;
     let (run, noise) = (dice.of([1, 4, 64, 512]), dice.of([1.0, 1.0, 0.25, 1.0 / 32.0]));
     let (opaque, integer_limit) = (dice.one_in(4), dice.of([4.0, 32.0, 256.0]));
@@ -50,5 +85,45 @@ pub fn random(info: &ImageInfo, side: u32, dice: &mut Dice) -> Image {
             );
         }
     }
-    image
+    with_levels(image, texture.shape(side).levels).expect("its size has been checked")
+}
+
+/// Sends each channel of a float image to 0 or 1, as in a mask or a map of edges. `threshold` parts them.
+pub fn sharpen(image: &mut Image, threshold: f32) {
+    let format = image.shape().format;
+    if format.numeric() == Numeric::Float {
+        for texel in image.bytes_mut().chunks_mut(format.bytes()) {
+            let channels = format.unpack(texel).map(|bits| f32::from(f32::from_bits(bits) >= threshold).to_bits());
+            format.pack(channels, texel);
+        }
+    }
+}
+
+/// Gives an image of one level more, each filtered from the one above.
+pub fn with_levels(image: Image, levels: u32) -> Result<Image, ImageError> {
+    let whole = ImageShape { levels, ..*image.shape() };
+    let mut bytes = Vec::with_capacity(whole.bytes()?);
+    bytes.extend(image.bytes());
+    // The faces of a cube are filtered apart, as the layers of an array.
+    let (dimension, axes) = (whole.dimension, whole.dimension.axes());
+    let dimension = if dimension == Dimension::Cube { Dimension::D2 } else { dimension };
+    let flat = ImageShape { dimension, arrayed: whole.layers > 1, ..*image.shape() };
+    let mut above = Image::new(flat, bytes.clone())?;
+    let sampler = Sampler { filter: Filter::Linear, ..Sampler::default() };
+    for _ in 1..levels {
+        let extent = above.shape().extent.map(|size| (size / 2).max(1));
+        let mut level = Image::zeroed(ImageShape { extent, ..flat })?;
+        for (mut rest, texel) in (0u32..).zip(level.bytes_mut().chunks_mut(flat.format.bytes())) {
+            let mut centre = [0.0; 4];
+            for (along, size) in centre.iter_mut().zip(extent).take(axes) {
+                *along = ((rest % size) as f32 + 0.5) / size as f32;
+                rest /= size;
+            }
+            centre[axes] = rest as f32;
+            flat.format.pack(above.sample(&sampler, &SampleRequest::at_lod(centre.map(f32::to_bits), 0)), texel);
+        }
+        bytes.extend(level.bytes());
+        above = level;
+    }
+    Image::new(whole, bytes)
 }

@@ -1,10 +1,15 @@
 //! The shader's inputs as the search sees them: blocks of bytes made of typed fields, and images.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use genlab_ir::{BufferKind, DataType, ImageInfo, Interface, Space};
+use genlab_ir::{BufferKind, DataType, InstKind, Shader, Space, Stage};
 use genlab_semantics::{Binding, Numeric};
 
+use super::given::{Given, GivenBlock};
+use super::guide::{Guide, input, space};
+use super::images::Texture;
+use super::scene::{SLOT_BYTES, record_bytes, records_per_item};
+use super::style::Style;
 use super::{MAX_BYTES, WorkloadError, images};
 
 /// An array that runs to the end of its buffer starts with this many elements, within the next two bounds.
@@ -16,15 +21,28 @@ const MAX_OPEN_BYTES: u32 = 128 << 10;
 pub struct Field {
     pub numeric: Numeric,
     pub bytes: u32,
+    /// How it starts, where its name or shape tells what it is.
+    pub hint: Option<Style>,
+    /// An interpolated input: every three are the corners of a triangle.
+    pub smooth: bool,
     offset: u32,
     /// The stride and length of those arrays, outermost first.
     arrays: Vec<(u32, u32)>,
 }
 
-/// A buffer, or the push constants.
+/// Where the bytes of a block lie.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Home {
+    Buffer(Binding),
+    Push,
+    /// The input records of a scene.
+    Inputs,
+    /// An image that is a table of numbers.
+    Texels(Binding),
+}
+
 pub struct Block {
-    /// `None` for the push constants.
-    pub binding: Option<Binding>,
+    pub home: Home,
     /// Uniform buffers and push constants hold sizes and options rather than data.
     pub parameters: bool,
     pub writable: bool,
@@ -37,81 +55,123 @@ pub struct Block {
 pub struct Layout {
     pub blocks: Vec<Block>,
     /// In the order of the interface.
-    pub images: Vec<ImageInfo>,
+    pub images: Vec<Texture>,
     pub samplers: Vec<Binding>,
     pub shared_bytes: u32,
-    /// The block of each buffer of the interface.
-    buffer_blocks: Vec<usize>,
+    /// For each instruction, the block that it accesses, if the workload supplies that.
+    pub accessed: Vec<Option<usize>>,
 }
 
 impl Layout {
-    pub fn new(interface: &Interface) -> Result<Self, WorkloadError> {
+    /// `items` is the most that a scene will have.
+    pub fn new(shader: &Shader, guide: &Guide, given: &Given, items: u32) -> Result<Self, WorkloadError> {
+        let interface = &shader.interface;
+        let draws = interface.stage.draw().is_some();
         let mut by_binding: BTreeMap<Binding, Block> = BTreeMap::new();
         for info in interface.buffers.values() {
-            let view = Block::new(Some(info.binding), info.kind, &info.layout);
+            let view = Block::new(Home::Buffer(info.binding), info.kind, &info.layout, draws);
             let block = match by_binding.remove(&info.binding) {
                 Some(other) => other.merge(view),
                 None => view,
             };
             by_binding.insert(info.binding, block);
         }
-        let position = |binding: Binding| by_binding.range(..binding).count();
-        let buffer_blocks = interface.buffers.values().map(|info| position(info.binding)).collect();
-        let push = interface.push.as_ref().map(|layout| Block::new(None, BufferKind::Uniform, layout));
-        let blocks: Vec<Block> = by_binding.into_values().chain(push).collect();
+        let push = interface.push.as_ref().map(|layout| Block::new(Home::Push, BufferKind::Uniform, layout, draws));
+        let mut blocks: Vec<Block> = by_binding.into_values().chain(push).collect();
+        blocks.extend(Block::of_inputs(&interface.stage, items));
 
-        let images: Vec<ImageInfo> = interface.images.values().cloned().collect();
-        let block_bytes: u64 = blocks.iter().map(|block| u64::from(block.initial_bytes)).sum();
-        let bytes = block_bytes + images::bytes(&images, images::INITIAL_SIDE)?;
+        // Graphics shaders keep their tables in textures, which shows in that branches depend on fetches.
+        let loads = guide.branches.iter().filter(|_| draws).flat_map(|branch| guide.slice(branch).loads);
+        let tables: BTreeSet<_> = loads
+            .filter_map(|load| if let InstKind::Fetch(image) = guide.kinds[load] { Some(image) } else { None })
+            .collect();
+        let images: Vec<Texture> =
+            interface.images.keys().map(|id| Texture::new(shader, id, tables.contains(&id))).collect();
+        for (id, texture) in interface.images.keys().zip(&images) {
+            let holds_data = tables.contains(&id) || (draws && texture.info.numeric != Numeric::Float);
+            let is_free = !given.images.contains_key(&texture.info.binding);
+            blocks.extend(Block::of_texels(texture).filter(|_| holds_data && is_free));
+        }
+
+        let mut bytes = images::bytes(&images, images::INITIAL_SIDE)?;
+        for block in &mut blocks {
+            match given.blocks.get(&block.home) {
+                Some(&GivenBlock { size: Some(size), .. }) => (block.initial_bytes, block.open) = (size, false),
+                partly => {
+                    let ends = partly.iter().flat_map(|it| &it.patches).map(|(at, patch)| at + patch.len() as u32);
+                    block.initial_bytes = ends.fold(block.initial_bytes, u32::max);
+                    bytes += u64::from(block.initial_bytes);
+                }
+            }
+        }
         if bytes > MAX_BYTES {
             return Err(WorkloadError::MemoryLimit(bytes));
         }
-        Ok(Layout {
-            blocks,
-            images,
-            samplers: interface.samplers.values().map(|info| info.binding).collect(),
-            shared_bytes: interface.shared_bytes,
-            buffer_blocks,
-        })
-    }
-
-    /// The block that holds an address space, if the workload supplies it.
-    pub fn block_of(&self, space: Space) -> Option<usize> {
-        match space {
-            Space::Buffer(id) => Some(self.buffer_blocks[id.as_u32() as usize]),
-            Space::Push => self.blocks.len().checked_sub(1),
-            Space::Shared | Space::Constant => None,
-        }
+        let home = |kind| match (kind, space(kind)) {
+            (_, Some(Space::Buffer(id))) => Some(Home::Buffer(interface.buffers[id].binding)),
+            (_, Some(Space::Push)) => Some(Home::Push),
+            (InstKind::Fetch(id), _) => Some(Home::Texels(interface.images[id].binding)),
+            _ => input(kind).map(|_| Home::Inputs),
+        };
+        let position = |home| blocks.iter().position(|block| block.home == home);
+        let accessed = guide.kinds.iter().map(|&kind| position(home(kind)?)).collect();
+        let samplers = interface.samplers.values().map(|info| info.binding).collect();
+        Ok(Layout { blocks, images, samplers, shared_bytes: interface.shared_bytes, accessed })
     }
 }
 
 impl Block {
-    fn new(binding: Option<Binding>, kind: BufferKind, layout: &DataType) -> Self {
+    /// `hinted` says to heed the names and shapes that graphics shaders give their uniforms.
+    fn new(home: Home, kind: BufferKind, layout: &DataType, hinted: bool) -> Self {
         let (parameters, writable) = (kind == BufferKind::Uniform, kind == BufferKind::Writable);
-        let mut block =
-            Block { binding, parameters, writable, fields: vec![], initial_bytes: layout.size(), open: false };
-        block.add_fields(layout, 0, &[]);
-        block.initial_bytes = block.initial_bytes.max(1).checked_next_multiple_of(16).unwrap_or(u32::MAX);
+        let mut block = Block { home, parameters, writable, fields: vec![], initial_bytes: layout.size(), open: false };
+        block.add_fields(layout, 0, &[], hinted.then_some(""));
+        block.initial_bytes = padded(block.initial_bytes);
         block
     }
 
-    fn add_fields(&mut self, layout: &DataType, offset: u32, arrays: &[(u32, u32)]) {
+    fn of_inputs(stage: &Stage, items: u32) -> Option<Self> {
+        let (record, records) = (record_bytes(stage), items.saturating_mul(records_per_item(stage)));
+        let mut fields = Vec::new();
+        for (slot, varying) in (0..).zip(stage.inputs()) {
+            let smooth = matches!(stage, Stage::Fragment { .. }) && !varying.flat;
+            let component = |index: u32| Field::repeated(varying.numeric, slot * SLOT_BYTES + 4 * index, record);
+            fields.extend((0..4).map(|index| Field { smooth, ..component(index) }));
+        }
+        (record > 0).then(|| Block::data(Home::Inputs, fields, record.saturating_mul(records)))
+    }
+
+    /// `None` unless each channel is a dword.
+    fn of_texels(texture: &Texture) -> Option<Self> {
+        let (channels, bytes) = (texture.format.channels() as u32, texture.format.bytes() as u32);
+        let fields = (0..channels).map(|channel| Field::repeated(texture.format.numeric(), 4 * channel, bytes));
+        (bytes == 4 * channels).then(|| Block::data(Home::Texels(texture.info.binding), fields.collect(), 0))
+    }
+
+    fn data(home: Home, fields: Vec<Field>, initial_bytes: u32) -> Self {
+        Block { home, parameters: false, writable: false, fields, initial_bytes, open: false }
+    }
+
+    /// `name` is that of the innermost member, if hints are wanted.
+    fn add_fields(&mut self, layout: &DataType, offset: u32, arrays: &[(u32, u32)], name: Option<&str>) {
         match *layout {
             DataType::Scalar { numeric, bytes } => {
-                self.fields.push(Field { numeric, bytes, offset, arrays: arrays.to_vec() });
+                let hint = name.filter(|_| numeric == Numeric::Float).and_then(Style::for_name);
+                self.fields.push(Field { numeric, bytes, hint, smooth: false, offset, arrays: arrays.to_vec() });
             }
             DataType::Struct(ref members) => {
                 for member in members {
-                    self.add_fields(&member.layout, offset.saturating_add(member.offset), arrays);
+                    let name = name.and(Some(member.name.as_str()));
+                    self.add_fields(&member.layout, offset.saturating_add(member.offset), arrays, name);
                 }
             }
-            DataType::Array { ref element, stride: 0, .. } => self.add_fields(element, offset, arrays),
+            DataType::Array { ref element, stride: 0, .. } => self.add_fields(element, offset, arrays, name),
             // The components of a vector have meanings of their own, such as the corners of a box.
             DataType::Array { ref element, stride, length: Some(length @ ..=4) }
                 if matches!(**element, DataType::Scalar { .. }) =>
             {
                 for index in 0..length {
-                    self.add_fields(element, offset.saturating_add(stride.saturating_mul(index)), arrays);
+                    self.add_fields(element, offset.saturating_add(stride.saturating_mul(index)), arrays, name);
                 }
             }
             DataType::Array { ref element, stride, length } => {
@@ -120,7 +180,13 @@ impl Block {
                     self.initial_bytes = self.initial_bytes.max(offset.saturating_add(bytes));
                     self.open = true;
                 }
-                self.add_fields(element, offset, &[arrays, &[(stride, length.unwrap_or(u32::MAX))]].concat());
+                let first = self.fields.len();
+                self.add_fields(element, offset, &[arrays, &[(stride, length.unwrap_or(u32::MAX))]].concat(), name);
+                if let Some(columns) = matrix_columns(layout).filter(|_| name.is_some()) {
+                    for (row, field) in (0..).zip(&mut self.fields[first..]) {
+                        field.hint = Some(Style::MatrixRow { row, columns });
+                    }
+                }
             }
         }
     }
@@ -143,7 +209,29 @@ impl Block {
     }
 }
 
+/// The size of a block whose type spans this many bytes.
+pub fn padded(bytes: u32) -> u32 {
+    bytes.max(1).checked_next_multiple_of(16).unwrap_or(u32::MAX)
+}
+
+/// How many vectors of floats a type holds, if it has the shape of a matrix.
+fn matrix_columns(layout: &DataType) -> Option<u32> {
+    fn short(layout: &DataType) -> Option<(&DataType, u32)> {
+        match layout {
+            DataType::Array { element, length: Some(length @ 2..=4), .. } => Some((element, *length)),
+            _ => None,
+        }
+    }
+    let (column, columns) = short(layout)?;
+    matches!(short(column)?.0, DataType::Scalar { numeric: Numeric::Float, .. }).then_some(columns)
+}
+
 impl Field {
+    /// A dword in each record of a block.
+    fn repeated(numeric: Numeric, offset: u32, stride: u32) -> Self {
+        Field { numeric, bytes: 4, hint: None, smooth: false, offset, arrays: vec![(stride, u32::MAX)] }
+    }
+
     pub fn is_repeated(&self) -> bool {
         !self.arrays.is_empty()
     }

@@ -8,24 +8,31 @@
 mod candidate;
 pub(crate) mod dice;
 mod dispatch;
+mod given;
 mod guide;
 mod images;
 mod layout;
 mod mutate;
+mod raster;
+mod scene;
 mod score;
 mod search;
 mod style;
 mod trace;
 
-use genlab_ir::{Fault, Program, Shader};
+use genlab_ir::{Fault, Program, Shader, Stage};
 use genlab_semantics::{ImageError, Workload};
 
+use self::given::Given;
 use self::guide::Guide;
 use self::layout::Layout;
+use self::scene::Scene;
 
 /// The step limit with which to interpret a found workload. At every width it needs at most a quarter of this.
 pub const STEP_LIMIT: u64 = 1 << 26;
 const VERIFIED_STEPS: u64 = STEP_LIMIT / 4;
+/// The widest threads take the fewest steps.
+const SEARCH_WIDTH: u32 = 32;
 /// The buffers and images of a workload together stay within this.
 const MAX_BYTES: u64 = 64 << 20;
 
@@ -40,10 +47,14 @@ pub struct Found {
     pub activity: f64,
     /// The share of sampled memory accesses that were in bounds.
     pub in_bounds: f64,
+    /// The share of a draw's vertices, primitives or covered pixels whose outputs were written and finite.
+    pub finite_outputs: Option<f64>,
     /// The instructions that all invocations ran, together.
     pub lane_steps: u64,
     /// How many candidates were tried.
     pub trials: u32,
+    /// What the draw was made from.
+    scene: Scene,
 }
 
 /// Why a shader has no workload.
@@ -61,12 +72,17 @@ pub enum WorkloadError {
 impl WorkloadError {
     /// Whether the shader is too large or too slow, rather than wrong.
     pub fn is_limit(&self) -> bool {
-        matches!(self, Self::MemoryLimit(_) | Self::NeverRan(Fault::StepLimit(_) | Fault::MemoryLimit(_)))
+        matches!(
+            self,
+            Self::MemoryLimit(_) | Self::NeverRan(Fault::StepLimit(_) | Fault::MemoryLimit(_) | Fault::OutputLimit(_))
+        )
     }
 }
 
 /// What is known of a shader before it runs.
 struct Subject {
+    stage: Stage,
+    given: Given,
     program: Program,
     layout: Layout,
     guide: Guide,
@@ -75,11 +91,13 @@ struct Subject {
 
 /// Searches for a workload that runs without fault at SIMD8, 16 and 32. It depends on the shader and the seed alone.
 pub fn find_workload(shader: &Shader, seed: u64) -> Result<Found, WorkloadError> {
-    let subject = Subject {
-        program: Program::new(shader),
-        layout: Layout::new(&shader.interface)?,
-        guide: Guide::new(shader),
-        dispatch: dispatch::Dispatch::new(shader),
-    };
-    search::search(&subject, seed)
+    complete(shader, Given::default(), seed)
+}
+
+fn complete(shader: &Shader, given: Given, seed: u64) -> Result<Found, WorkloadError> {
+    let (guide, dispatch) = (Guide::new(shader), dispatch::Dispatch::new(shader, &given));
+    let stage = shader.interface.stage.clone();
+    let items = given.items.clone().or_else(|| scene::Items::arrange(&stage, dispatch.wanted, false, 0));
+    let layout = Layout::new(shader, &guide, &given, items.map_or(0, |items| items.count()))?;
+    search::search(&Subject { stage, given, program: Program::new(shader), layout, guide, dispatch }, seed)
 }

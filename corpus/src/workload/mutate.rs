@@ -1,11 +1,11 @@
 //! Changes to a candidate, most of them aimed by what its last run did.
 
-use genlab_ir::InstKind;
+use genlab_ir::{InstKind, Stage};
 use genlab_semantics::{Numeric, Op};
 
 use super::candidate::Candidate;
 use super::dice::Dice;
-use super::guide::{Branch, Slice, space};
+use super::guide::{Branch, Slice, is_read};
 use super::score::Outcome;
 use super::style::{Style, parameter};
 use super::{MAX_BYTES, Subject, dispatch, images};
@@ -46,13 +46,17 @@ impl<'a> Mutator<'a> {
             2 | 3 => self.grow(),
             4 => self.restyle_block(),
             5..14 => {
-                let loads = (0..subject.guide.kinds.len())
-                    .filter(|&at| matches!(subject.guide.kinds[at], InstKind::Load { .. }));
+                let loads = (0..subject.guide.kinds.len()).filter(|&at| is_read(subject.guide.kinds[at]));
                 let place = self.place(&loads.collect::<Vec<_>>(), false)?;
                 self.change_input(place, &subject.guide.constants)
             }
             _ => {
                 let slice = subject.guide.slice(self.branch()?);
+                if !slice.sampled.is_empty() && self.dice.one_in(6) {
+                    let image = near_start(&slice.sampled, self.dice)?.as_u32() as usize;
+                    self.candidate.paint_image(&subject.layout.images[image], self.dice);
+                    return Some(());
+                }
                 if self.dice.one_in(2) && self.substitute(&slice).is_some() {
                     return Some(());
                 }
@@ -63,7 +67,12 @@ impl<'a> Mutator<'a> {
         }
     }
 
+    /// Gives the dispatch another shape, or the triangles other places.
     fn reshape(&mut self) -> Option<()> {
+        if matches!(self.subject.stage, Stage::Fragment { .. }) {
+            self.candidate.placement = self.dice.bits();
+            return Some(());
+        }
         let groups = self.subject.dispatch.shape(dispatch::count(self.candidate.workload.groups), self.dice);
         (std::mem::replace(&mut self.candidate.workload.groups, groups) != groups).then_some(())
     }
@@ -105,6 +114,12 @@ impl<'a> Mutator<'a> {
     /// Mostly a branch that keeps lanes from code that did not run, or that few of them ran.
     fn branch(&mut self) -> Option<&'a Branch> {
         let (branches, visitors) = (&self.subject.guide.branches, &self.outcome.trace.visitors);
+        let demotes = &self.subject.guide.demotes;
+        if !demotes.is_empty() && self.outcome.outputs.written < 0.75 && self.dice.one_in(2) {
+            // One that is not conditional itself stands in an `if`, which ends next.
+            let position = self.dice.pick(demotes)? + self.dice.below(2) as usize;
+            return branches.get(position);
+        }
         let invocations = u64::from(self.outcome.trace.groups) * u64::from(self.subject.dispatch.invocations);
         let enough = self.dice.of([1, 1, 1, invocations * 3 / 4, 0]);
         let starved: Vec<usize> = (0..visitors.len()).filter(|&at| visitors[at] < enough).collect();
@@ -120,7 +135,7 @@ impl<'a> Mutator<'a> {
         let (guide, samples) = (&self.subject.guide, &self.outcome.trace.samples);
         let ran: Vec<usize> = loads.iter().copied().filter(|&load| !samples[load].kept().is_empty()).collect();
         let load = *if nearest_first { near_start(&ran, self.dice) } else { self.dice.pick(&ran) }?;
-        let block = self.subject.layout.block_of(space(guide.kinds[load])?)?;
+        let block = self.subject.layout.accessed[load]?;
         let offset = 4 * self.dice.below(guide.results[load]);
         let address = self.dice.pick(samples[load].kept())?[0].wrapping_add(offset);
         Some(Place { load, block, offset, address })

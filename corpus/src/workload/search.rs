@@ -1,7 +1,6 @@
 //! The hill climber.
 //!
-//! A trial runs only the first and the last workgroup of the dispatch: the last shows whether the
-//! bounds checks let the whole dispatch through. After each round the candidate runs in full, and
+//! A trial runs only a few workgroups or threads. After each round the candidate runs in full, and
 //! only candidates that did so can be chosen. Once such a run has failed, every step does so.
 
 use genlab_ir::Fault;
@@ -11,10 +10,8 @@ use super::dice::Dice;
 use super::mutate::Mutator;
 use super::score::Outcome;
 use super::trace::{Trace, Tracer};
-use super::{Found, Subject, VERIFIED_STEPS, WorkloadError, dispatch};
+use super::{Found, SEARCH_WIDTH, Subject, VERIFIED_STEPS, WorkloadError, dispatch};
 
-/// The widest threads take the fewest steps.
-const SEARCH_WIDTH: u32 = 32;
 /// The work of one round, in interpreter steps; copying and filling memory is charged too.
 const ROUND_STEPS: u64 = 2_000_000;
 const ROUND_TRIALS: u32 = 400;
@@ -23,6 +20,7 @@ const FINALISTS: usize = 4;
 /// With little left to gain, a round ends after this many trials without gain.
 const SETTLED_TRIALS: u32 = 50;
 const BYTES_PER_STEP: u64 = 128;
+const STEPS_PER_SAMPLE: u64 = 2;
 const MIN_TRIAL_STEPS: u64 = 12_000;
 const MAX_TRIAL_STEPS: u64 = VERIFIED_STEPS / 4;
 /// A candidate this close to the best score is taken, so that the climber can cross plateaus.
@@ -43,8 +41,8 @@ struct Scored {
 impl Scored {
     /// Whether little is left to gain.
     fn is_settled(&self) -> bool {
-        let Outcome { coverage, activity, fill, trace, .. } = &self.outcome;
-        *coverage >= 0.95 && *activity >= 0.7 && *fill >= 0.5 && trace.in_bounds.share() >= 0.9
+        let Outcome { coverage, activity, fill, outputs, trace, .. } = &self.outcome;
+        *coverage >= 0.95 && *activity >= 0.7 && *fill >= 0.5 && outputs.finite >= 0.7 && trace.in_bounds.share() >= 0.9
     }
 }
 
@@ -156,9 +154,10 @@ impl Search<'_> {
     }
 
     /// Runs a few workgroups. A run that is cut off beyond `breadth` gets more steps while they take it further.
-    fn trial(&mut self, candidate: Candidate, mut limit: u64, mut breadth: usize) -> Option<Scored> {
+    fn trial(&mut self, mut candidate: Candidate, mut limit: u64, mut breadth: usize) -> Option<Scored> {
         self.trials += 1;
-        let groups = [[0; 3], candidate.workload.groups.map(|count| count - 1)];
+        let groups = self.subject.dispatch.trial(candidate.workload.groups);
+        candidate.assemble(self.subject);
         let start = self.spent + limit;
         loop {
             match self.run(&candidate, Some(&groups), limit) {
@@ -182,9 +181,11 @@ impl Search<'_> {
         loop {
             if affordable < dispatch::count(candidate.workload.groups) {
                 candidate.workload.groups = self.subject.dispatch.shape(affordable, &mut self.dice);
+                candidate.assemble(self.subject);
             }
             let count = dispatch::count(candidate.workload.groups);
-            let limit = (4 * u64::from(count) * group_steps).clamp(16 * MIN_TRIAL_STEPS, MAX_TRIAL_STEPS);
+            let most = if self.subject.dispatch.is_given() { VERIFIED_STEPS } else { MAX_TRIAL_STEPS };
+            let limit = (4 * u64::from(count) * group_steps).clamp(16 * MIN_TRIAL_STEPS, most);
             match self.run(&candidate, None, limit) {
                 Ok(outcome) if outcome.affordable < count => affordable = outcome.affordable,
                 Ok(outcome) => {
@@ -211,7 +212,8 @@ impl Search<'_> {
         let mut tracer = Tracer::new(self.subject, candidate, only);
         let result = self.subject.program.observe(&candidate.workload, SEARCH_WIDTH, limit, &mut tracer);
         self.spent += candidate.total_bytes() / BYTES_PER_STEP + self.subject.guide.kinds.len() as u64;
-        self.spent += result.as_ref().map_or(limit, |reference| reference.steps);
+        self.spent +=
+            result.as_ref().map_or(limit, |reference| reference.steps) + STEPS_PER_SAMPLE * tracer.trace.filtered;
         match result {
             Ok(reference) => Ok(Outcome::new(self.subject, candidate, &reference, tracer.trace)),
             Err(fault) => {
@@ -224,15 +226,19 @@ impl Search<'_> {
     /// The best finalist that also runs at the other widths, where races can go differently.
     fn choose(mut self) -> Result<Found, WorkloadError> {
         self.finalists.sort_by(|a, b| b.outcome.score.total_cmp(&a.outcome.score));
-        for Scored { candidate: Candidate { workload, .. }, outcome } in self.finalists {
+        for Scored { candidate: Candidate { mut workload, scene, .. }, outcome } in self.finalists {
             let runs = |width| self.subject.program.run(&workload, width, VERIFIED_STEPS).map(drop);
             if let Err(fault) = [8, 16].into_iter().try_for_each(runs) {
                 self.last_fault = Some(fault);
                 continue;
             }
-            let Outcome { coverage, activity, lane_steps, trace, .. } = outcome;
+            let Outcome { coverage, activity, outputs, lane_steps, trace, .. } = outcome;
+            let finite_outputs = self.subject.stage.draw().map(|_| outputs.finite);
+            if finite_outputs.is_some() {
+                workload.groups = [0; 3];
+            }
             let (in_bounds, trials) = (trace.in_bounds.share(), self.trials);
-            return Ok(Found { workload, coverage, activity, in_bounds, lane_steps, trials });
+            return Ok(Found { workload, coverage, activity, in_bounds, finite_outputs, lane_steps, trials, scene });
         }
         Err(self.last_fault.expect("a candidate is lost only to a fault").into())
     }

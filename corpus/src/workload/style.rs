@@ -4,6 +4,23 @@ use genlab_semantics::{Numeric, float};
 
 use super::dice::Dice;
 use super::layout::Field;
+use super::scene::SCREEN_SIDE;
+
+const SCREEN: Style = Style::Constant(SCREEN_SIDE.to_bits());
+const PIXEL: Style = Style::Constant((1.0 / SCREEN_SIDE).to_bits());
+
+/// How float uniforms start whose names end in these, whatever the letter case and underscores.
+const NAME_HINTS: [(&str, Style); 9] = [
+    ("resolution", SCREEN),
+    ("screensize", SCREEN),
+    ("viewportsize", SCREEN),
+    ("texturesize", SCREEN),
+    ("texelsize", PIXEL),
+    ("time", Style::Floats { from: 1.0, span: 8.0 }),
+    ("progress", Style::Floats { from: 0.25, span: 0.5 }),
+    ("near", Style::Floats { from: 0.125, span: 0.125 }),
+    ("far", Style::Floats { from: 8.0, span: 8.0 }),
+];
 
 #[derive(Clone, Debug)]
 pub enum Style {
@@ -31,14 +48,28 @@ pub enum Style {
     Whole(u32),
     /// Two half-precision numbers between -1 and 1.
     Halves,
+    /// Close enough to a row of the identity that the matrix has an inverse.
+    MatrixRow {
+        row: u32,
+        columns: u32,
+    },
 }
 
 impl Style {
     pub const ORDINARY_FLOATS: Style = Style::Floats { from: -1.0, span: 2.0 };
     pub const POSITIVE_FLOATS: Style = Style::Floats { from: 0.25, span: 1.0 };
+    pub const FRACTIONS: Style = Style::Floats { from: 0.0, span: 1.0 };
+
+    pub fn for_name(name: &str) -> Option<Style> {
+        let name = name.replace('_', "").to_ascii_lowercase();
+        NAME_HINTS.into_iter().find(|(ending, _)| name.ends_with(ending)).map(|(_, style)| style)
+    }
 
     /// A style that suits the field. `constants` are those of the code that reads it.
     pub fn random(field: &Field, constants: &[u32], dice: &mut Dice) -> Style {
+        if let Some(hint) = field.hint.as_ref().filter(|_| !dice.one_in(4)) {
+            return hint.clone();
+        }
         match field.numeric {
             Numeric::Float => Style::for_floats(constants, !field.is_repeated(), dice),
             _ if field.is_repeated() => Style::for_data(constants, field.numeric == Numeric::Signed, dice),
@@ -91,6 +122,9 @@ impl Style {
             },
             Style::Floats { from, span } => (from + span * dice.fraction()).to_bits(),
             Style::Whole(limit) => (dice.below(limit) as f32).to_bits(),
+            Style::MatrixRow { row, columns } => {
+                (f32::from(index % columns == row) + 0.4 * dice.fraction() - 0.2).to_bits()
+            }
             Style::Halves => (0..2).fold(0, |pair, _| pair << 16 | float::to_half(2.0 * dice.fraction() - 1.0)),
         }
     }

@@ -1,12 +1,13 @@
 //! What the search notes while a candidate runs. It samples operands in one lane of each instruction.
 
 use genlab_ir::{Event, InstKind, Observer, Space};
-use genlab_semantics::{Image, Op};
+use genlab_semantics::{Batch, DrawThread, Image, Op};
 
-use super::Subject;
 use super::candidate::{Candidate, MAX_GROWN_BYTES};
-use super::guide::space;
+use super::guide::{input, space};
 use super::layout::Layout;
+use super::scene::{record_bytes, records_per_item};
+use super::{SEARCH_WIDTH, Subject};
 
 const SAMPLES: usize = 8;
 
@@ -63,6 +64,10 @@ pub struct Trace {
     pub reach: Vec<u32>,
     /// How many workgroups started.
     pub groups: u32,
+    /// The output records of a draw's lanes that started and are no helpers.
+    pub records: Vec<u32>,
+    /// How many lanes sampled, which costs far more than a step.
+    pub filtered: u64,
 }
 
 impl Trace {
@@ -82,6 +87,23 @@ pub struct Tracer<'a> {
     sizes: Vec<u32>,
     images: Vec<&'a Image>,
     noise: u32,
+    /// The threads of a draw, each with the number of its first item, and which one runs.
+    threads: Vec<(DrawThread<'a>, u32)>,
+    thread: usize,
+    record_bytes: u32,
+    records_per_item: u32,
+}
+
+/// The threads of a draw, each with the number of its first item.
+fn draw_threads<'a>(subject: &Subject, candidate: &'a Candidate) -> Vec<(DrawThread<'a>, u32)> {
+    let draw = &candidate.workload.draw;
+    let threads = subject.stage.draw().map_or_else(Vec::new, |stage| draw.threads(stage, SEARCH_WIDTH));
+    let first_item = |thread: &DrawThread| match thread.batch {
+        Batch::Vertices(vertices) => draw.vertices.element_offset(&vertices[0]),
+        Batch::Primitives { primitives, .. } => draw.primitives.element_offset(&primitives[0]),
+        Batch::Quads { triangle, .. } => draw.triangles.element_offset(triangle),
+    };
+    threads.into_iter().map(|thread| (thread, first_item(&thread).unwrap_or(0) as u32)).collect()
 }
 
 impl<'a> Tracer<'a> {
@@ -95,8 +117,12 @@ impl<'a> Tracer<'a> {
             only,
             visited: Vec::new(),
             sizes: layout.blocks.iter().map(|block| candidate.bytes(block).len() as u32).collect(),
-            images: layout.images.iter().map(|info| &candidate.workload.resources.images[&info.binding]).collect(),
+            images: layout.images.iter().map(|it| &candidate.workload.resources.images[&it.info.binding]).collect(),
             noise: 1,
+            threads: draw_threads(subject, candidate),
+            thread: 0,
+            record_bytes: record_bytes(&subject.stage),
+            records_per_item: records_per_item(&subject.stage),
         }
     }
 
@@ -124,7 +150,7 @@ impl<'a> Tracer<'a> {
 
     fn access(&mut self, event: &Event, space: Space) {
         let address = event.operand(0)[self.lane(event)];
-        if let Some(block) = self.layout.block_of(space) {
+        if let Some(block) = self.layout.accessed[event.index] {
             self.trace.samples[event.index].add([address, 0], self.noise);
             if !self.layout.blocks[block].parameters {
                 self.trace.in_bounds.count(address < self.sizes[block]);
@@ -139,9 +165,20 @@ impl<'a> Tracer<'a> {
     }
 
     fn texel(&mut self, event: &Event, image: usize) {
-        let (lane, axes) = (self.lane(event), self.layout.images[image].coordinates());
+        let (lane, axes) = (self.lane(event), self.layout.images[image].info.coordinates());
         let coordinates = std::array::from_fn(|axis| if axis < axes { event.operand(axis)[lane] } else { 0 });
-        self.trace.in_bounds.count(self.images[image].offset(coordinates, 0).is_some());
+        let offset = self.images[image].offset(coordinates, 0);
+        self.trace.in_bounds.count(offset.is_some());
+        if let Some(offset) = offset.filter(|_| self.layout.accessed[event.index].is_some()) {
+            self.trace.samples[event.index].add([offset as u32, 0], self.noise);
+        }
+    }
+
+    fn input(&mut self, event: &Event, (vertex, input): (u32, u32)) {
+        let (lane, (thread, first)) = (self.lane(event) as u32, self.threads[self.thread]);
+        let item = if matches!(thread.batch, Batch::Quads { .. }) { first } else { first + lane };
+        let address = (item * self.records_per_item + vertex) * self.record_bytes + 4 * input;
+        self.trace.samples[event.index].add([address, 0], self.noise);
     }
 }
 
@@ -163,7 +200,12 @@ impl Observer for Tracer<'_> {
             | InstKind::ImageLoad(image)
             | InstKind::ImageStore(image)
             | InstKind::ImageAtomic { image, .. } => self.texel(event, image.as_u32() as usize),
-            kind => space(kind).into_iter().for_each(|space| self.access(event, space)),
+            InstKind::Sample { .. } => self.trace.filtered += u64::from(event.mask.count_ones()),
+            kind => match (space(kind), input(kind)) {
+                (Some(space), _) => self.access(event, space),
+                (_, Some(input)) => self.input(event, input),
+                _ => {}
+            },
         }
     }
 
@@ -171,6 +213,11 @@ impl Observer for Tracer<'_> {
         let admitted = self.only.is_none_or(|only| only.contains(&group));
         self.trace.groups += u32::from(admitted);
         self.visited.clear();
+        self.thread = group[0] as usize;
+        if let Some((thread, _)) = self.threads.get(self.thread).filter(|_| admitted) {
+            let covered = (0..thread.lanes()).filter(|lane| thread.covered() >> lane & 1 == 1);
+            self.trace.records.extend(covered.map(|lane| thread.record(lane)));
+        }
         admitted
     }
 }

@@ -1,6 +1,7 @@
 //! Discovery, the built-in suites and the workload search.
 
 mod discovery;
+mod draws;
 mod kernels;
 mod workloads;
 

@@ -1,13 +1,13 @@
 use genlab_corpus::{Found, STEP_LIMIT, WorkloadError, builtin, find_workload, workload_hash};
 use genlab_ir::{Shader, interpret};
 
-fn shader(text: &str) -> Shader {
+pub fn shader(text: &str) -> Shader {
     let shader = text.parse().unwrap();
     genlab_ir::verify(&shader).unwrap();
     shader
 }
 
-fn find(text: &str) -> Found {
+pub fn find(text: &str) -> Found {
     find_workload(&shader(text), 0).unwrap()
 }
 
