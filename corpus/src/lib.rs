@@ -12,4 +12,4 @@ pub use discover::{DiscoverError, discover};
 pub use file::{LoadError, ShaderFile};
 pub use generate::Shape;
 pub use hash::workload_hash;
-pub use workload::{Found, STEP_LIMIT, WorkloadError, find_workload};
+pub use workload::{Found, STEP_LIMIT, WorkloadError, find_workload, read_workload, workload_file};

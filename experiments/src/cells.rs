@@ -157,7 +157,7 @@ impl<'a> Cells<'a> {
     fn of_workload(&self, heading: &Heading, subject: &Result<Subject, Failure>, seed: u64) -> Result<Vec<Row>, Error> {
         let mut workload_hash = Arc::default();
         let ready = subject.as_ref().map_err(Failure::clone).and_then(|subject| {
-            let found = guarded(|| Ok(genlab_corpus::find_workload(subject.shader(), seed)?))?;
+            let found = subject.workload(heading.file.path.as_deref(), seed)?;
             workload_hash = genlab_corpus::workload_hash(&found.workload).into();
             Ok((subject, Bench::new(subject.shader(), found.workload)))
         });

@@ -71,7 +71,7 @@ impl From<genlab_ir::Fault> for Failure {
     fn from(fault: genlab_ir::Fault) -> Self {
         use genlab_ir::Fault;
         let status = match fault {
-            Fault::StepLimit(_) | Fault::MemoryLimit(_) => Status::Limit,
+            Fault::StepLimit(_) | Fault::MemoryLimit(_) | Fault::OutputLimit(_) => Status::Limit,
             Fault::AbandonedBarrier(_) | Fault::MissingBinding { .. } => Status::InvalidInput,
             _ => Status::Crash,
         };

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use genlab_backend::problem::Problem;
 use genlab_backend::{Compiled, Selected};
+use genlab_corpus::{Found, find_workload, read_workload, workload_file};
 use genlab_frontend::Module;
 use genlab_ir::{OptimiseOptions, Shader};
 use genlab_isa::{Device, Simd};
@@ -18,6 +19,7 @@ use crate::{Failure, Import, Setup};
 /// An optimised shader, with the instructions selected for it so far.
 pub struct Subject {
     shader: Shader,
+    entry: String,
     frontend_time: Duration,
     selections: Memo<(Arc<Device>, Simd), (Selected, Duration)>,
 }
@@ -65,12 +67,20 @@ impl Subject {
             let frontend_time = start.elapsed();
             let invalid = |error| Failure::new(Status::Crash, format!("the optimised IR is invalid: {error}"));
             genlab_ir::verify(&shader).map_err(invalid)?;
-            Ok(Subject { shader, frontend_time, selections: Memo::new() })
+            Ok(Subject { shader, entry: entry.to_owned(), frontend_time, selections: Memo::new() })
         })
     }
 
     pub fn shader(&self) -> &Shader {
         &self.shader
+    }
+
+    /// The workload that the search finds, within what a workload file beside the shader's `path` fixes.
+    pub fn workload(&self, path: Option<&Path>, seed: u64) -> Result<Found, Failure> {
+        guarded(|| match path.and_then(|path| workload_file(path, &self.entry)) {
+            Some(file) => Ok(read_workload(&self.shader, &file, seed)?),
+            None => Ok(find_workload(&self.shader, seed)?),
+        })
     }
 
     /// Whether one workgroup's threads fit the device at this width. `auto` takes any that does.

@@ -7,6 +7,7 @@ mod list;
 mod report;
 mod resources;
 mod run;
+mod workload;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -41,6 +42,7 @@ enum Command {
     Run(run::Run),
     Compile(compile::Compile),
     Exec(exec::Exec),
+    Workload(workload::Workload),
     Report(report::Report),
     /// Show the allocators, schedulers and devices, with their parameters
     List(list::List),
@@ -60,6 +62,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Run(command) => command.run(&registry),
         Command::Compile(command) => command.run(&registry).map(|()| Exit::Success),
         Command::Exec(command) => command.run(&registry).map(|()| Exit::Success),
+        Command::Workload(command) => command.run().map(|()| Exit::Success),
         Command::Report(command) => command.run().map(|()| Exit::Success),
         Command::List(command) => command.run(&registry).map(|()| Exit::Success),
     };

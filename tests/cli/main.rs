@@ -4,6 +4,7 @@ mod resume;
 mod run;
 mod single;
 mod strategies;
+mod workload;
 
 use std::fs;
 use std::path::PathBuf;

@@ -1,13 +1,13 @@
 //! A workload under construction.
 
-use genlab_semantics::{Buffer, Filter, Image, Numeric, Sampler, Workload, Wrap, float};
+use genlab_semantics::{Buffer, Image, Numeric, Workload, float};
 
 use super::dice::Dice;
 use super::images::Texture;
 use super::layout::{Block, Field, Home, Layout};
 use super::scene::{Items, Scene};
 use super::style::Style;
-use super::{MAX_BYTES, Subject, dispatch, images};
+use super::{MAX_BYTES, SAMPLER, Subject, dispatch, images};
 
 /// No buffer grows past this: every cell copies and compares it.
 pub const MAX_GROWN_BYTES: u32 = 1 << 20;
@@ -49,9 +49,7 @@ impl Candidate {
             this.resize(layout, index, block.initial_bytes, dice);
         }
         this.paint_images(layout, images::INITIAL_SIDE, dice);
-        let sampler =
-            Sampler { filter: Filter::Linear, mip_filter: Filter::Linear, wrap: Wrap::Repeat, ..Sampler::default() };
-        this.workload.resources.samplers = layout.samplers.iter().map(|&binding| (binding, sampler)).collect();
+        this.workload.resources.samplers = layout.samplers.iter().map(|&binding| (binding, SAMPLER)).collect();
         this
     }
 

@@ -65,9 +65,13 @@ pub fn bytes(textures: &[Texture], side: u32) -> Result<u64, ImageError> {
     textures.iter().map(|texture| Ok(texture.shape(side).bytes()? as u64)).sum()
 }
 
-/// An image whose rows are runs of one colour with noise on top. Runs and noise vary between images.
 pub fn random(texture: &Texture, side: u32, dice: &mut Dice) -> Image {
-    let mut image = Image::zeroed(ImageShape { levels: 1, ..texture.shape(side) }).expect("its size has been checked");
+    paint(texture.shape(side), dice).expect("its size has been checked")
+}
+
+/// An image whose rows are runs of one colour with noise on top. Runs and noise vary between images.
+pub fn paint(shape: ImageShape, dice: &mut Dice) -> Result<Image, ImageError> {
+    let mut image = Image::zeroed(ImageShape { levels: 1, ..shape })?;
     let format = image.shape().format;
     let (run, noise) = (dice.of([1, 4, 64, 512]), dice.of([1.0, 1.0, 0.25, 1.0 / 32.0]));
     let (opaque, integer_limit) = (dice.one_in(4), dice.of([4.0, 32.0, 256.0]));
@@ -85,7 +89,7 @@ pub fn random(texture: &Texture, side: u32, dice: &mut Dice) -> Image {
             );
         }
     }
-    with_levels(image, texture.shape(side).levels).expect("its size has been checked")
+    with_levels(image, shape.levels)
 }
 
 /// Sends each channel of a float image to 0 or 1, as in a mask or a map of edges. `threshold` parts them.

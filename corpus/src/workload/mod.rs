@@ -8,6 +8,7 @@
 mod candidate;
 pub(crate) mod dice;
 mod dispatch;
+mod file;
 mod given;
 mod guide;
 mod images;
@@ -21,8 +22,9 @@ mod style;
 mod trace;
 
 use genlab_ir::{Fault, Program, Shader, Stage};
-use genlab_semantics::{ImageError, Workload};
+use genlab_semantics::{Comparison, Filter, ImageError, Sampler, Workload, Wrap};
 
+pub use self::file::{read_workload, workload_file};
 use self::given::Given;
 use self::guide::Guide;
 use self::layout::Layout;
@@ -35,6 +37,13 @@ const VERIFIED_STEPS: u64 = STEP_LIMIT / 4;
 const SEARCH_WIDTH: u32 = 32;
 /// The buffers and images of a workload together stay within this.
 const MAX_BYTES: u64 = 64 << 20;
+/// Every sampler that is not given.
+const SAMPLER: Sampler = Sampler {
+    filter: Filter::Linear,
+    mip_filter: Filter::Linear,
+    wrap: Wrap::Repeat,
+    comparison: Comparison::LessOrEqual,
+};
 
 /// A workload, and how the shader ran on it at SIMD32.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,6 +76,10 @@ pub enum WorkloadError {
     Image(#[from] ImageError),
     #[error("no input that was tried ran to the end; with the last, {0}")]
     NeverRan(#[from] Fault),
+    #[error("cannot read {file}: {cause}")]
+    Unreadable { file: String, cause: String },
+    #[error("{file}, line {line}: {problem}")]
+    File { file: String, line: usize, problem: String },
 }
 
 impl WorkloadError {

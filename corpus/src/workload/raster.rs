@@ -1,5 +1,7 @@
 //! Rasterises a triangle into quads, by the Vulkan specification's "Basic Polygon Rasterization".
 
+use std::ops::RangeInclusive;
+
 use genlab_semantics::{Pixel, Quad};
 
 /// Pixels lie below this along both axes.
@@ -16,11 +18,16 @@ pub struct Face {
 impl Face {
     /// The quads that have a covered pixel, row by row.
     pub fn quads(&self) -> Vec<Quad> {
-        let [columns, rows] = [0, 1].map(|axis| {
-            let places = self.corners.map(|corner| corner[axis].clamp(0.0, MAX_SCREEN_SIDE - 1.0) as u16);
-            (places.into_iter().fold(u16::MAX, u16::min) & !1..=places.into_iter().fold(0, u16::max)).step_by(2)
-        });
+        let [columns, rows] = self.bounds().map(|pixels| pixels.step_by(2));
         rows.flat_map(|y| columns.clone().filter_map(move |x| self.quad(x, y))).collect()
+    }
+
+    /// The columns and the rows that it may touch, from an even one.
+    pub fn bounds(&self) -> [RangeInclusive<u16>; 2] {
+        [0, 1].map(|axis| {
+            let places = self.corners.map(|corner| corner[axis].clamp(0.0, MAX_SCREEN_SIDE - 1.0) as u16);
+            places.into_iter().fold(u16::MAX, u16::min) & !1..=places.into_iter().fold(0, u16::max)
+        })
     }
 
     /// The edge opposite each corner as `[a, b, c]`, where `ax + by + c` is positive inside.

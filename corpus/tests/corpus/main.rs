@@ -3,6 +3,7 @@
 mod discovery;
 mod draws;
 mod kernels;
+mod workload_files;
 mod workloads;
 
 use genlab_corpus::ShaderFile;

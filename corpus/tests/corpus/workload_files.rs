@@ -1,0 +1,170 @@
+//! Reading and dumping workload files.
+
+use std::fs;
+use std::path::Path;
+
+use genlab_corpus::{Found, WorkloadError, builtin, find_workload, read_workload, workload_file};
+use genlab_semantics::{Binding, Buffer, Comparison, Filter, Wrap};
+
+use crate::workloads::shader;
+
+const COMPUTE: &str = r#"compute 64
+    buffer0 uniform "params" : {"scale" 0: f32, "light" 16: {"colour" 0: [f32 x 3], "shift" 12: i16, "gain" 14: f16}}
+    buffer1 "data" : [f32]; buffer2 "counters"
+    image0 "albedo"; sampler0 "smooth"; push : {"count" 0: u32, "mode" 4: u32}
+    %i = local_index; %at = shl %i, 2; %count, %mode = load push 0; %magic = ieq %mode, 77777
+    if %magic { %scale = load buffer0 0; %r = sample_lod image0 sampler0 %scale, 0.5, %scale; store buffer1 %at, %r }"#;
+const VERTEX: &str = r#"vertex 2 : float "position", int, uint "twin", uint "twin"
+    %x = input.0; %i = instance_index; write_output 1, %x, %i, 0, 1.0"#;
+const GEOMETRY: &str =
+    r#"geometry 2 3 2 : float "é"; %x, %y, %z, %w = vertex_input.1.0; write_output 0, %x, %y, %z, %w"#;
+const FRAGMENT: &str = r#"fragment 1 : float "uv", flat int "mode"
+    image0 cube "maps" @1.0.0; image1 cube "maps" @1.0.1; image2 uint; sampler0; push : [f32 x 2]
+    %u = interpolate.0; %m = input.4; %a = sample image1 sampler0 %u, 1.0, 0.5; %b = fetch image2 %m, 0, 0
+    write_target.0 %a, %b, %u, 0"#;
+
+fn read(text: &str, toml: &str, data: &[(&str, &[u8])]) -> Result<Found, WorkloadError> {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, bytes) in [("w.toml", toml.as_bytes())].iter().chain(data) {
+        fs::write(folder.path().join(name), bytes).unwrap();
+    }
+    read_workload(&shader(text), &folder.path().join("w.toml"), 0)
+}
+
+fn assert_reads_back(shader: &genlab_ir::Shader, found: &Found) {
+    let folder = tempfile::tempdir().unwrap();
+    for (path, bytes) in found.dump(shader, "my \"é\".frag", None) {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, bytes).unwrap();
+    }
+    let path = workload_file(&folder.path().join("my \"é\".frag"), "main").unwrap();
+    // Another seed shows whatever the dump has left to the search.
+    assert!(read_workload(shader, &path, 99).unwrap().workload == found.workload, "{shader}");
+}
+
+#[test]
+fn a_dump_reads_back_identical() {
+    let real = builtin().into_iter().filter(|file| ["nbody.wgsl", "bilateral_filter.wgsl"].contains(&&*file.name));
+    for shader in
+        [COMPUTE, VERTEX, GEOMETRY, FRAGMENT].map(shader).into_iter().chain(real.map(|it| crate::optimised(&it)))
+    {
+        assert_reads_back(&shader, &find_workload(&shader, 0).unwrap());
+    }
+}
+
+#[test]
+fn what_is_given_stays_and_the_rest_is_searched_for() {
+    let toml = "\u{feff}format_version = 1\r
+        groups = [3, 2]\r
+        [uniforms]
+        count = 0x10
+        light = { colour = [-inf, \"0x7fc00123\", 1e-40], shift = -2, gain = 1.5 }
+        [buffers.params.fields]
+        scale = 2
+        [buffers.data]
+        file = 'data.bin'
+        fields = [1.0]
+        [buffers.'0.2']
+        zeros = 8
+        [images.albedo]
+        file = 'texels.bin'
+        format = 'r8'
+        extent = [2, 2]
+        levels = 2
+        [samplers.smooth]
+        wrap = 'Mirror'
+        comparison = 'greater'";
+    let found = read(COMPUTE, toml, &[("data.bin", &[9; 6]), ("texels.bin", &[0, 10, 20, 50])]).unwrap();
+    let (workload, resources) = (&found.workload, &found.workload.resources);
+    assert_eq!((workload.groups, found.coverage), ([3, 2, 1], 1.0));
+    assert_eq!(workload.push[..8], *Buffer::from_dwords([16, 77777]).bytes());
+    let params = Buffer::from_dwords([0x4000_0000, 0, 0, 0, 0xff80_0000, 0x7fc0_0123, 71362, 0x3e00_fffe]);
+    let buffers: Vec<&[u8]> = resources.buffers.values().map(Buffer::bytes).collect();
+    assert_eq!(buffers, [params.bytes(), &[0, 0, 0x80, 0x3f, 9, 9], &[0; 8]]);
+    assert_eq!(resources.images[&Binding::new(1, 0)].bytes(), [0, 10, 20, 50, 20]);
+    let sampler = resources.samplers[&Binding::new(2, 0)];
+    assert_eq!((sampler.filter, sampler.wrap, sampler.comparison), (Filter::Linear, Wrap::Mirror, Comparison::Greater));
+    assert_reads_back(&shader(COMPUTE), &found);
+}
+
+#[test]
+fn a_file_that_fixes_nothing_gives_what_the_search_finds() {
+    assert_eq!(read(FRAGMENT, "format_version = 1", &[]), find_workload(&shader(FRAGMENT), 0));
+}
+
+#[test]
+fn a_png_brings_its_own_extent() {
+    let mut bytes = Vec::new();
+    let mut writer = png::Encoder::new(&mut bytes, 2, 1).write_header().unwrap();
+    writer.write_image_data(&[7, 200]).and_then(|()| writer.finish()).unwrap();
+    let found = read(COMPUTE, "format_version = 1\nimages.albedo.file = 'a.png'", &[("a.png", &bytes)]).unwrap();
+    let image = &found.workload.resources.images[&Binding::new(1, 0)];
+    assert_eq!((image.shape().extent, image.bytes()), ([2, 1, 1], &[7, 7, 7, 255, 200, 200, 200, 255][..]));
+}
+
+#[test]
+fn draws_are_given_by_vertex_or_by_corner() {
+    let toml = "format_version = 1\nvertices = [{ inputs = { position = [1, 2], 1 = -3 } }, { instance = 4 }]";
+    let vertices = read(VERTEX, toml, &[]).unwrap().workload.draw.vertices;
+    assert_eq!(vertices.iter().map(|vertex| [vertex.index, vertex.instance]).collect::<Vec<_>>(), [[0, 0], [1, 4]]);
+    assert_eq!([0, 1, 4].map(|input| vertices[0].input(input)), [1f32.to_bits(), 2f32.to_bits(), !2]);
+
+    let toml = "format_version = 1
+        [[triangles]]
+        corners = [[0, 0], [4, 0], [0, 4]]
+        inputs = { uv = [1, 9, 5], mode = [3] }";
+    let triangle = &read(FRAGMENT, toml, &[]).unwrap().workload.draw.triangles[0];
+    assert_eq!((triangle.quads.len(), triangle.plane(4)), (3, [0, 0, 3]));
+    // At (1.5, 0.5): 1 + 8 x 3/8 + 4 x 1/8.
+    assert_eq!(triangle.interpolate(0, triangle.quads[0].pixels[1].perspective), 4.5f32.to_bits());
+}
+
+#[test]
+fn mistakes_are_named_with_their_line() {
+    for (text, toml, message) in [
+        (COMPUTE, "group = [1]", "unknown key `group`: did you mean `groups`?"),
+        (COMPUTE, "[buffers.prams]", "unknown buffer `prams`: did you mean `params`?"),
+        (COMPUTE, "[samplers.x]", "unknown sampler `x`: use one of `smooth`"),
+        (COMPUTE, "uniforms.Scale = 1", "unknown uniform `Scale`: did you mean `scale`?"),
+        (COMPUTE, "uniforms.light.color = [1]", "unknown field `color`: did you mean `colour`?"),
+        (COMPUTE, "uniforms.light.colour = [1, 2, 3, 4]", "expected at most 3 items, found 4"),
+        (COMPUTE, "uniforms.light.shift = 40000", "expected a number from -32768 to 32767"),
+        (COMPUTE, "uniforms.count = 1.5", "expected a whole number, found this float"),
+        (COMPUTE, "groups = [0]", "expected a number from 1 to 4294967295"),
+        (COMPUTE, "groups = [65536, 65536]", "there may be at most 16777216 workgroups"),
+        (COMPUTE, "push = { size = 4, fields.mode = 1 }", "this needs 8 bytes, but there are only 4"),
+        (COMPUTE, "push = { size = 4, zeros = 4 }", "give only one of `file`, `zeros` and `size`"),
+        (COMPUTE, "buffers = { data = {}, '0.1' = {} }", "names a buffer that is also given by another name"),
+        (COMPUTE, "buffers.data.file = 'gone.bin'", "cannot read `gone.bin`"),
+        (COMPUTE, "images.albedo = { file = 'w.toml', extent = [64] }", "the image needs 256 bytes of texels"),
+        (COMPUTE, "images.albedo = { format = 'r8ui', extent = [1] }", "the shader reads float texels"),
+        (COMPUTE, "samplers.smooth.wrap = 'repeet'", "unknown wrap `repeet`: did you mean `repeat`?"),
+        (COMPUTE, "[[triangles]]", "this is for fragment shaders, not compute shaders"),
+        (COMPUTE, "groups = = 1", ""),
+        (VERTEX, "[push]", "the shader uses no push constants"),
+        (VERTEX, "vertices = [{ inputs.twin = 1 }]", "unknown input `twin`: use one of `position`, `1`, `2`, `3`"),
+        (FRAGMENT, "triangles = [{ corners = [[0, 0], [0.1, 0], [0, 0.1]] }]", "the triangles cover no pixel"),
+        (FRAGMENT, "triangles = [{ corners = [[0, 0], [9999, 0], [0, 9999]] }]", "may span at most 1048576 pixels"),
+        (FRAGMENT, "triangles = [{ corners = [[0, 0], [9, 0], [0, nan]] }]", "a corner needs x and y"),
+    ] {
+        let error = read(text, &format!("format_version = 1\n\n{toml}"), &[]).unwrap_err().to_string();
+        assert!(error.starts_with("w.toml, line 3: ") && error.contains(message), "{toml}: {error}");
+    }
+    let refusal = |toml| read(COMPUTE, toml, &[]).unwrap_err().to_string();
+    assert_eq!(refusal(""), "w.toml, line 1: the file must start with `format_version = 1`");
+    assert_eq!(refusal("format_version = 2\nnew = 1"), "w.toml, line 1: this genlab reads format version 1, not 2");
+}
+
+#[test]
+fn an_entry_point_has_its_own_file_before_that_of_the_shader() {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a.comp.workload.toml", "a.comp.blur.workload.toml"] {
+        fs::write(folder.path().join(name), "").unwrap();
+    }
+    let found = |name, entry| workload_file(&folder.path().join(name), entry);
+    let path = |name| Some(Path::join(folder.path(), name));
+    assert_eq!(found("a.comp", "blur"), path("a.comp.blur.workload.toml"));
+    assert_eq!(found("a.comp.spv", "main"), path("a.comp.workload.toml"));
+    assert_eq!(found("b.comp", "main"), None);
+}
