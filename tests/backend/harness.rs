@@ -3,7 +3,7 @@ use genlab_backend::{Compiled, Config, Error, Selected, compile, select};
 use genlab_corpus::{STEP_LIMIT, builtin};
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, Shader, interpret, optimise};
-use genlab_isa::{Device, Simd};
+use genlab_isa::{Device, Simd, iga};
 use genlab_semantics::{Binding, Buffer, Workload};
 use genlab_simulator::{Options, Stats, simulate};
 
@@ -59,6 +59,21 @@ impl Cell {
         match run.resources.first_difference(&expected.resources) {
             Some(difference) => Err(context(difference)),
             None => Ok((compiled, run.stats)),
+        }
+    }
+}
+
+/// Checks IR text against the reference and `iga64` at each width of its stage, also with every value spilled.
+pub fn run_everywhere(text: &str, workload: &Workload) {
+    let shader: Shader = text.parse().unwrap();
+    genlab_ir::verify(&shader).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let widths = if matches!(shader.interface.stage.name(), "vertex" | "geometry") { &Simd::ALL[..1] } else { &Simd::ALL };
+    for &simd in widths {
+        let (compiled, _) = Cell::new(simd, 128, "linear-scan", "none").run(&shader, workload).unwrap();
+        Cell::new(simd, 128, "spill-all", "pressure").run(&shader, workload).unwrap();
+        if iga::available() {
+            iga::cross_check(&compiled.kernel.code, folder.path()).unwrap_or_else(|error| panic!("{error}"));
         }
     }
 }

@@ -5,3 +5,4 @@ mod generated;
 mod harness;
 mod machine_code;
 mod operations;
+mod stages;

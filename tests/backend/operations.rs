@@ -2,11 +2,9 @@
 
 use std::fmt::Write;
 
-use genlab_ir::Shader;
-use genlab_isa::{Simd, iga};
-use genlab_semantics::{Binding, Buffer, Dimension, Format, Image, ImageShape, Op, Sampler, Workload};
+use genlab_semantics::{Binding, Buffer, Dimension, Format, Image, ImageShape, Op, Sampler};
 
-use crate::harness::{Cell, noise, workload};
+use crate::harness::{noise, run_everywhere, workload};
 
 const EDGES: [u32; 16] = [
     0,
@@ -26,21 +24,6 @@ const EDGES: [u32; 16] = [
     0x4f80_0000,
     0x1234_5678,
 ];
-
-fn run_everywhere(text: &str, workload: &Workload) {
-    let shader: Shader = text.parse().unwrap();
-    genlab_ir::verify(&shader).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    for simd in Simd::ALL {
-        let (compiled, _) =
-            Cell::new(simd, 128, "linear-scan", "none").run(&shader, workload).unwrap_or_else(|cause| {
-                panic!("{cause}\n{}", &text[..text.len().min(2000)]);
-            });
-        if iga::available() {
-            iga::cross_check(&compiled.kernel.code, folder.path()).unwrap_or_else(|error| panic!("{error}"));
-        }
-    }
-}
 
 /// Lanes run through every pair of edge values, and stay off lane 0 so that scalars cannot lean on it.
 fn arithmetic(expressions: impl IntoIterator<Item = String>) {
@@ -153,4 +136,27 @@ fn images_of_every_kind() {
     }
     workload.resources.samplers.insert(Binding { set: 2, binding: 0, element: 0 }, Sampler::default());
     run_everywhere(text, &workload);
+}
+
+#[test]
+fn subgroup_operations_ignore_inactive_lanes() {
+    let scans = Op::ALL.iter().filter(|&&op| genlab_semantics::identity(op).is_some()).flat_map(|op| {
+        let op = op.name();
+        let clusters = [1, 2, 4, 8, 16, 32].map(|cluster| format!("%r = reduce.{op}.{cluster} %a"));
+        let whole = [format!("%r = scan.{op} %a"), format!("%r = scan.exclusive.{op} %s"), format!("%r = reduce.{op} %a")];
+        whole.into_iter().chain(clusters)
+    });
+    let others = [
+        "%r = ballot %p",
+        "%r = ballot true",
+        "%x = not %q; %r = ballot %x",
+        "%r = shuffle %a, %id",
+        "%x = xor %id, 17; %r = shuffle %a, %x",
+        "%x = shuffle %b, %s; %r = iadd %x, %t",
+        "%r = shuffle %id, 9",
+        "%r = shuffle 5, %a",
+        "%r = lane_index",
+        "%x0 = subgroup_size; %x1 = thread_count; %x2 = thread_index; %x3 = isub %x2, %x0; %r = imul %x3, %x1",
+    ];
+    arithmetic(scans.chain(others.map(String::from)));
 }
