@@ -68,7 +68,8 @@ pub fn run_everywhere(text: &str, workload: &Workload) {
     let shader: Shader = text.parse().unwrap();
     genlab_ir::verify(&shader).unwrap();
     let folder = tempfile::tempdir().unwrap();
-    let widths = if matches!(shader.interface.stage.name(), "vertex" | "geometry") { &Simd::ALL[..1] } else { &Simd::ALL };
+    let widths =
+        if matches!(shader.interface.stage.name(), "vertex" | "geometry") { &Simd::ALL[..1] } else { &Simd::ALL };
     for &simd in widths {
         let (compiled, _) = Cell::new(simd, 128, "linear-scan", "none").run(&shader, workload).unwrap();
         Cell::new(simd, 128, "spill-all", "pressure").run(&shader, workload).unwrap();

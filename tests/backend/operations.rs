@@ -143,7 +143,8 @@ fn subgroup_operations_ignore_inactive_lanes() {
     let scans = Op::ALL.iter().filter(|&&op| genlab_semantics::identity(op).is_some()).flat_map(|op| {
         let op = op.name();
         let clusters = [1, 2, 4, 8, 16, 32].map(|cluster| format!("%r = reduce.{op}.{cluster} %a"));
-        let whole = [format!("%r = scan.{op} %a"), format!("%r = scan.exclusive.{op} %s"), format!("%r = reduce.{op} %a")];
+        let whole =
+            [format!("%r = scan.{op} %a"), format!("%r = scan.exclusive.{op} %s"), format!("%r = reduce.{op} %a")];
         whole.into_iter().chain(clusters)
     });
     let others = [

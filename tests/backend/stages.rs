@@ -21,7 +21,12 @@ fn drawing() -> Workload {
         depth: fraction(seed + 2000),
         w: fraction(seed + 2500),
     };
-    let quad = |n: u16| Quad { x: 2 * n, y: 40 - 2 * n, covered: [15, 9, 2][usize::from(n % 3)], pixels: [0, 1, 2, 3].map(|i| pixel(4 * u32::from(n) + i)) };
+    let quad = |n: u16| Quad {
+        x: 2 * n,
+        y: 40 - 2 * n,
+        covered: [15, 9, 2][usize::from(n % 3)],
+        pixels: [0, 1, 2, 3].map(|i| pixel(4 * u32::from(n) + i)),
+    };
     let triangle = |n: u32| Triangle {
         front_facing: n == 0,
         planes: (0..12).map(|input| [0, 1, 2].map(|term| fraction(100 * n + 3 * input + term))).collect(),
@@ -29,7 +34,9 @@ fn drawing() -> Workload {
     };
     let draw = Draw {
         vertices: (0..19).map(|n| Vertex { index: 3 * n, instance: n / 7, inputs: inputs(n) }).collect(),
-        primitives: (0..11).map(|n| Primitive { id: 5 * n, vertices: (0..3).map(|v| inputs(3 * n + v)).collect() }).collect(),
+        primitives: (0..11)
+            .map(|n| Primitive { id: 5 * n, vertices: (0..3).map(|v| inputs(3 * n + v)).collect() })
+            .collect(),
         triangles: (0..2).map(triangle).collect(),
     };
     Workload { draw, ..workload([noise(1, 1024), noise(2, 64)]) }
@@ -50,7 +57,11 @@ fn a_vertex_shader_with_more_inputs_than_a_small_budget_leaves_room_for() {
     let mut text = format!("vertex 2 : {}; buffer0 uniform; %sum0 = input.0\n", ["float"; 5].join(", "));
     for step in 0..100 {
         let (input, next, at) = (step % 20, step + 1, 36 * step);
-        writeln!(text, "%in{step} = input.{input}; %u{step} = load buffer0 {at}; %x{step} = fadd %in{step}, %sum{step}").unwrap();
+        writeln!(
+            text,
+            "%in{step} = input.{input}; %u{step} = load buffer0 {at}; %x{step} = fadd %in{step}, %sum{step}"
+        )
+        .unwrap();
         writeln!(text, "%bits{step} = and %u{step}, 0xffff; %sum{next} = xor %x{step}, %bits{step}").unwrap();
     }
     text += "write_output 0, %x0, %x1, %x2, %x3, %x4, %x5, %x6, %sum100";
@@ -115,7 +126,8 @@ fn demoted_lanes_help_but_write_nothing_and_dead_quads_halt() {
 
 #[test]
 fn every_form_of_sampling_on_every_shape() {
-    let shapes = [(Dimension::D1, "1d", 1), (Dimension::D2, "2d", 2), (Dimension::D3, "3d", 3), (Dimension::Cube, "cube", 3)];
+    let shapes =
+        [(Dimension::D1, "1d", 1), (Dimension::D2, "2d", 2), (Dimension::D3, "3d", 3), (Dimension::Cube, "cube", 3)];
     for (dimension, name, spatial) in shapes {
         let arrayed = dimension != Dimension::D3;
         let mut text = format!("fragment 1 : float, float; image0 {name} {}\n", if arrayed { "array" } else { "" });
@@ -123,7 +135,13 @@ fn every_form_of_sampling_on_every_shape() {
         text += "%a = interpolate.0; %b = interpolate.1; %c = interpolate.2; %d = interpolate.4; %x = pixel.x; %sum0 = fmul %a, %d\n";
         let coordinates = ["%a", "%b", "%c", "%d"][..spatial + usize::from(arrayed)].join(", ");
         let gradients = [", %d", ", 0.1", ", %c", ", 0", ", %b", ", 0.25"][..2 * spatial].concat();
-        let mut modes = vec![("sample", ""), ("sample_bias", ", %d"), ("sample_lod", ", %c"), ("sample_lod", ", 0"), ("sample_gradients", &gradients)];
+        let mut modes = vec![
+            ("sample", ""),
+            ("sample_bias", ", %d"),
+            ("sample_lod", ", %c"),
+            ("sample_lod", ", 0"),
+            ("sample_gradients", &gradients),
+        ];
         modes.extend([("gather.r", ""), ("gather.b", "")].into_iter().filter(|_| matches!(name, "2d" | "cube")));
         modes.extend((name == "2d").then_some(("gather_offset.g", ", %x, -3")));
         let offset = if name == "2d" { "offset(-8, 7, 0)" } else { "" };
@@ -150,8 +168,14 @@ fn every_form_of_sampling_on_every_shape() {
             _ => ([8, 8, 1], 2),
         };
         let texels = noise(7, shape.bytes().unwrap() as u32 / 4).bytes().to_vec();
-        workload.resources.images.insert(Binding { set: 1, binding: 0, element: 0 }, Image::new(shape, texels).unwrap());
-        workload.resources.samplers.extend((0..18).map(|binding| (Binding { set: 2, binding, element: 0 }, Sampler::default())));
+        workload
+            .resources
+            .images
+            .insert(Binding { set: 1, binding: 0, element: 0 }, Image::new(shape, texels).unwrap());
+        workload
+            .resources
+            .samplers
+            .extend((0..18).map(|binding| (Binding { set: 2, binding, element: 0 }, Sampler::default())));
         run_everywhere(&text, &workload);
     }
 }

@@ -114,7 +114,7 @@ macro_rules! operations {
 }
 
 operations! {
-    iadd IAdd(a, b); isub ISub(a, b); imul IMul(a, b); ieq IEq(a, b); ine INe(a, b);
+    iadd IAdd(a, b); isub ISub(a, b); imul IMul(a, b); ieq IEq(a, b); ine INe(a, b); ult ULt(a, b);
     not Not(a); and And(a, b); or Or(a, b); xor Xor(a, b); shl Shl(a, b); shr Shr(a, b); sar Sar(a, b);
     fneg FNeg(a); fabs FAbs(a); fsat FSat(a); fadd FAdd(a, b); fmul FMul(a, b); fmad FMad(a, b, c);
     fmin FMin(a, b); fmax FMax(a, b); flt FLt(a, b); rcp Rcp(a); sqrt Sqrt(a);

@@ -185,8 +185,14 @@ impl Importer<'_> {
             Condition::Leaving(label) => b.emit(InstKind::LoadVariable(self.flag(*label)), &[ZERO], 1)[0],
             Condition::Among { selector, literals, negated } => {
                 let (number, selector) = (self.data(*selector)?.ty.number(), self.scalar(*selector, Class::Int)?);
-                let equals = |literal| b.ieq(selector, number.decode(b, int(literal)));
-                let among = literals.iter().fold(int(FALSE), |any, &literal| b.or(any, equals(literal)));
+                let mut literals = literals.clone();
+                literals.sort_unstable();
+                // Consecutive labels take one test. Up to 127 they are the same number in every integer type.
+                let runs = literals.chunk_by(|&a, &b| a.checked_add(1) == Some(b) && b <= i8::MAX as u32);
+                let among = runs.fold(int(FALSE), |any, run| match *run {
+                    [literal] => b.or(any, b.ieq(selector, number.decode(b, int(literal)))),
+                    _ => b.or(any, b.ult(b.isub(selector, int(run[0])), int(run.len() as u32))),
+                });
                 if *negated { b.not(among) } else { among }
             }
         })

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::OptimiseOptions;
 use super::cost::region_cost;
 use super::edit::{children_mut, each_inst, each_node, has_exit, instantiate};
-use crate::{ExitKind, Inst, InstKind, Loop, Node, Operand, Region, Shader, Value};
+use crate::{ExitKind, Inst, InstKind, Loop, Node, Operand, Region, Shader, Space, Value};
 
 /// Returns whether a loop was unrolled. `growth` is the cost that may still be added to the shader.
 pub fn run(shader: &mut Shader, options: &OptimiseOptions, growth: &mut u32) -> bool {
@@ -200,7 +200,10 @@ fn has_counted_exit(body: &Region, counted: &FxHashSet<Operand>) -> bool {
 fn fixes_array_index(body: &Region, counted: &FxHashSet<Operand>) -> bool {
     let mut fixes = false;
     each_inst(body, &mut |inst| {
-        let indexes = matches!(inst.kind, InstKind::LoadVariable(_) | InstKind::StoreVariable(_));
+        let indexes = matches!(
+            inst.kind,
+            InstKind::LoadVariable(_) | InstKind::StoreVariable(_) | InstKind::Load { space: Space::Constant, .. }
+        );
         fixes |= indexes && counted.contains(&inst.operands[0]);
     });
     fixes
