@@ -40,14 +40,23 @@ pub fn assign(words: &mut [u32], source: &str) -> Result<()> {
     Ok(())
 }
 
+/// The words of each statement of preprocessed text that has one of the keywords outside parentheses.
+pub fn declarations<'a>(source: &'a str, keywords: &[&str]) -> Vec<Vec<&'a str>> {
+    let words = |text: &'a str| text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+    let declares = |statement: &&'a str| {
+        statement
+            .split(')')
+            .flat_map(|part| part.split('(').take(1))
+            .flat_map(words)
+            .any(|word| keywords.contains(&word))
+    };
+    source.split([';', '{', '}']).filter(declares).map(|statement| words(statement).collect()).collect()
+}
+
 fn resources(words: &[u32], source: &str) -> Result<Vec<Resource>> {
     let binary = Binary::parse(words)?;
     let globals: FxHashMap<Id, &Instruction> = binary.globals.iter().map(|inst| (inst.result, inst)).collect();
-    let declarations = source.split([';', '{', '}']).map(|declaration| {
-        declaration.split(|letter: char| !letter.is_alphanumeric() && letter != '_').collect::<Vec<&str>>()
-    });
-    let declarations: Vec<Vec<&str>> =
-        declarations.filter(|tokens| tokens.contains(&"uniform") || tokens.contains(&"buffer")).collect();
+    let declarations = declarations(source, &["uniform", "buffer"]);
     let mut resources = Vec::new();
     for inst in binary::instructions(words)? {
         let (Op::Decorate, &[id, decoration, binding]) = (inst.op, inst.operands) else { continue };

@@ -9,7 +9,8 @@ use glslang::{
     VulkanVersion,
 };
 
-use super::{gl_bindings, read_file, text};
+use super::gl_versions::{self, OldVersion};
+use super::{gl_bindings, gl_locations, read_file, text};
 use crate::error::{Fault, Result, invalid, require, unsupported, within};
 use crate::{ReadOptions, Stage, limits};
 
@@ -32,25 +33,22 @@ pub fn glslang_stage(stage: Stage) -> Result<ShaderStage> {
 
 pub fn compile(name: &str, text: &str, stage: Stage, options: &ReadOptions) -> Result<Vec<u32>> {
     require(!text.trim().is_empty(), "the file is empty")?;
-    let stage = glslang_stage(stage)?;
+    let kind = glslang_stage(stage)?;
     let mut preamble = String::from("#extension GL_GOOGLE_include_directive : enable\n");
     for (name, replacement) in &options.defines {
         let definition = format!("#define {name} {replacement}");
         require(!definition.contains(['\0', '\n', '\r']), "a macro definition must be one line of text")?;
         preamble += &(definition + "\n");
     }
-    let file = File { name, text, stage, preamble, folders: &options.include_folders };
+    let file = File { name, text, stage, kind, preamble, folders: &options.include_folders };
     // OpenGL's rules are the laxer, so its errors are faults in either dialect.
     file.compile(Dialect::Vulkan).or_else(|_| file.compile(Dialect::OpenGl))
 }
 
 /// Puts `preamble` after the `#version` line. glslang's own preamble would end up before it.
 fn with_preamble(text: &str, preamble: &str) -> String {
-    let is_version = |line: &&str| {
-        line.trim_start().strip_prefix('#').is_some_and(|directive| directive.trim_start().starts_with("version"))
-    };
     let mut lines: Vec<&str> = text.lines().collect();
-    let after = lines.iter().position(is_version).map_or(0, |index| index + 1);
+    let after = gl_versions::directive(text).map_or(0, |(index, _)| index + 1);
     let inserted = format!("{preamble}#line {}", after + 1);
     lines.insert(after, &inserted);
     lines.join("\n") + "\n"
@@ -59,7 +57,8 @@ fn with_preamble(text: &str, preamble: &str) -> String {
 struct File<'a> {
     name: &'a str,
     text: &'a str,
-    stage: ShaderStage,
+    stage: Stage,
+    kind: ShaderStage,
     preamble: String,
     folders: &'a [PathBuf],
 }
@@ -69,25 +68,30 @@ impl File<'_> {
         let compiler = Compiler::acquire().ok_or_else(|| unsupported("GLSL, as glslang failed to start"))?;
         let target = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
         let options = CompilerOptions { target, ..Default::default() };
-        let source = ShaderSource::from(with_preamble(self.text, &self.preamble));
-        let mut includes = Includes { file: self, bytes: 0, fault: None };
+        let old = OldVersion::of(self.text, self.stage).filter(|_| dialect == Dialect::OpenGl);
+        let source = ShaderSource::from(match old {
+            Some(old) => {
+                with_preamble(&old.reword_main(self.text), &(self.preamble.clone() + &old.preamble(self.text)))
+            }
+            None => with_preamble(self.text, &self.preamble),
+        });
+        let mut includes = Includes { file: self, old, bytes: 0, fault: None };
         let defines = None::<&[(&str, Option<&str>)]>;
-        let compiled =
-            ShaderInput::new(&source, self.stage, &options, defines, Some(&mut includes)).and_then(|input| {
-                let mut builder = Shader::new(compiler, input);
-                if dialect == Dialect::OpenGl {
-                    use ShaderOptions as Options;
-                    builder.options(
-                        Options::AUTO_MAP_BINDINGS | Options::AUTO_MAP_LOCATIONS | Options::VULKAN_RULES_RELAXED,
-                    );
-                }
-                let shader = builder.parse()?;
-                Ok((shader.compile()?, shader.get_preprocessed_code()))
-            });
+        let compiled = ShaderInput::new(&source, self.kind, &options, defines, Some(&mut includes)).and_then(|input| {
+            let mut builder = Shader::new(compiler, input);
+            if dialect == Dialect::OpenGl {
+                use ShaderOptions as Options;
+                builder
+                    .options(Options::AUTO_MAP_BINDINGS | Options::AUTO_MAP_LOCATIONS | Options::VULKAN_RULES_RELAXED);
+            }
+            let shader = builder.parse()?;
+            Ok((shader.compile()?, shader.get_preprocessed_code()))
+        });
         let (mut words, preprocessed) =
             compiled.map_err(|error| includes.fault.unwrap_or_else(|| self.explain(error)))?;
         if dialect == Dialect::OpenGl {
             gl_bindings::assign(&mut words, &preprocessed)?;
+            gl_locations::assign(&mut words, &preprocessed, self.stage)?;
         }
         Ok(words)
     }
@@ -133,6 +137,7 @@ impl File<'_> {
 
 struct Includes<'a> {
     file: &'a File<'a>,
+    old: Option<OldVersion>,
     bytes: usize,
     /// Why a file that was found could not be used, which glslang has no way to hear.
     fault: Option<Fault>,
@@ -145,7 +150,8 @@ impl Includes<'_> {
         // Each file counts for something, so that a tree of tiny includes ends too.
         self.bytes += bytes.len().max(1 << 10);
         within(self.bytes, limits::FILE_BYTES, "bytes of included text")?;
-        text(&bytes)
+        let text = text(&bytes)?;
+        Ok(self.old.map_or_else(|| text.clone(), |old| old.reword(&text)))
     }
 }
 

@@ -3,6 +3,10 @@
 #[cfg(feature = "glsl")]
 mod gl_bindings;
 #[cfg(feature = "glsl")]
+mod gl_locations;
+#[cfg(feature = "glsl")]
+mod gl_versions;
+#[cfg(feature = "glsl")]
 mod glsl;
 mod preprocess;
 mod wgsl;

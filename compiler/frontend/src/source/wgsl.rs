@@ -46,7 +46,7 @@ impl Wgsl {
         let capabilities = (0..=u16::MAX.into()).filter_map(spv::Capability::from_u32);
         let options = spv::Options {
             lang_version: (1, 3),
-            flags: spv::WriterFlags::DEBUG,
+            flags: spv::WriterFlags::DEBUG | spv::WriterFlags::LABEL_VARYINGS,
             capabilities: Some(capabilities.filter(|capability| !AVOIDED.contains(capability)).collect()),
             force_loop_bounding: false,
             zero_initialize_workgroup_memory: spv::ZeroInitializeWorkgroupMemoryMode::None,

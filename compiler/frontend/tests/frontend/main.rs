@@ -5,9 +5,23 @@ mod assemble;
 mod bad_input;
 #[cfg(feature = "glsl")]
 mod control_flow;
+#[cfg(feature = "glsl")]
+mod dialects;
 mod files;
 #[cfg(feature = "glsl")]
+mod fragment;
+#[cfg(feature = "glsl")]
 mod memory;
+#[cfg(feature = "glsl")]
+mod narrow;
+#[cfg(feature = "glsl")]
+mod sampling;
+#[cfg(feature = "glsl")]
+mod stages;
+#[cfg(feature = "glsl")]
+mod subgroups;
 mod support;
 #[cfg(feature = "glsl")]
 mod vectors;
+#[cfg(feature = "glsl")]
+mod vertex;
