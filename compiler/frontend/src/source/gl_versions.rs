@@ -68,8 +68,8 @@ impl OldVersion {
 
     /// The other versions are kept, since extensions may give them later words.
     fn is_raised(self) -> bool {
- self.is_es || self.stated < 140
-}
+        self.is_es || self.stated < 140
+    }
 
     fn target(self) -> u32 {
         if self.is_raised() { 450 } else { self.stated.max(330) }
@@ -129,7 +129,9 @@ impl OldVersion {
             }
         }
         let is_taken = |&(since, words): &(u32, &str)| {
-            self.desktop() < since && (self.is_raised() || since == VULKAN) && words.split(' ').any(|later| later == word)
+            self.desktop() < since
+                && (self.is_raised() || since == VULKAN)
+                && words.split(' ').any(|later| later == word)
         };
         Some(match word {
             "__VERSION__" => self.stated.to_string(),

@@ -75,6 +75,10 @@ impl Assembler {
         id
     }
 
+    pub fn decorate(&mut self, id: u32, decoration: Decoration, literal: u32) {
+        encode(&mut self.decorations, Op::Decorate, &[id, decoration as u32, literal]);
+    }
+
     pub fn constant(&mut self, value: u32) -> u32 {
         self.global(Op::Constant, self.ty(Scalar::Int), &[value])
     }

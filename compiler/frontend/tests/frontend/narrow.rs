@@ -2,9 +2,11 @@
 
 use genlab_frontend::Stage;
 use genlab_semantics::{Binding, Buffer};
+use spirv::{Decoration, FPRoundingMode, Op};
 
+use crate::assemble::{Assembler, Scalar};
 use crate::stages::Forms;
-use crate::support::{bytes, output, workload};
+use crate::support::{bytes, output, run, spirv, workload};
 
 const EDGES: [u32; 8] = [1, 3, 0x7f, 0x81, 0x1ff, 0x7fff, 0x8002, 0xffff_fffe];
 
@@ -88,6 +90,39 @@ fn halves_round_after_every_operation() {
             ("int(int16_t(a))", |x, _| f32::from_bits(x) as i32 as u32),
         ],
     );
+}
+
+#[test]
+fn what_glsl_cannot_say() {
+    let mut a = Assembler::new();
+    let (int, float) = (a.ty(Scalar::Int), a.ty(Scalar::Float));
+    let (byte, half) = (a.declare(Op::TypeInt, &[8, 1]), a.declare(Op::TypeFloat, &[16]));
+    let (pair, word) = (a.declare(Op::TypeStruct, &[byte, byte]), a.input(Scalar::Int, 0));
+    let x = a.value(Op::SConvert, byte, &[word]);
+    let mut results = vec![a.value(Op::BitReverse, byte, &[x])];
+    for op in [Op::IAddCarry, Op::UMulExtended, Op::SMulExtended] {
+        let both = a.value(op, pair, &[x, x]);
+        results.extend([0, 1].map(|part| a.value(Op::CompositeExtract, byte, &[both, part])));
+    }
+    for (index, result) in results.into_iter().enumerate() {
+        let wide = a.value(Op::UConvert, int, &[result]);
+        a.output(Scalar::Int, index, wide);
+    }
+    let precise = a.input(Scalar::Float, 1);
+    let truncated = a.value(Op::FConvert, half, &[precise]);
+    a.decorate(truncated, Decoration::FPRoundingMode, FPRoundingMode::RTZ as u32);
+    let truncated = a.value(Op::FConvert, float, &[truncated]);
+    a.output(Scalar::Float, 7, truncated);
+    let (case, end) = (a.id(), a.id());
+    a.emit(Op::SelectionMerge, &[end, 0]);
+    a.emit(Op::Switch, &[x, end, -56_i32 as u32, case]);
+    a.emit(Op::Label, &[case]);
+    a.output(Scalar::Int, 8, word);
+    a.emit(Op::Branch, &[end]);
+    a.emit(Op::Label, &[end]);
+    // 200 is -56, and the half after -1 is -1 - 1/1024.
+    let expected = [0x13, 400 % 256, 1, 40_000 % 256, 40_000 / 256, 3136 % 256, 3136 / 256, (-1_f32).to_bits(), 200];
+    assert_eq!(run(&spirv(&a.finish()), &[200, (-1.0009_f32).to_bits()], 9), expected);
 }
 
 #[test]

@@ -55,6 +55,8 @@ fn levels_offsets_projection_and_gathers() {
     let cases = [
         ("texture(s, uv)", [1.0, 2.0, 0.0, 1.0]),
         ("texture(s, uv, 1)", [0.0, 1.0, 0.0, 2.0]),
+        ("textureClampARB(s, uv, 2)", [0.0, 1.0, 0.0, 2.0]),
+        ("textureClampARB(s, uv, 1, 2)", [0.0, 0.0, 0.0, 3.0]),
         ("textureLod(s, uv, 0)", [2.0, 4.0, 0.0, 0.0]),
         ("textureGrad(s, uv, vec2(0, 0.5), vec2(0.1, 0))", [0.0, 1.0, 0.0, 2.0]),
         ("textureOffset(s, uv, ivec2(2, -1))", [3.0, 1.0, 0.0, 1.0]),

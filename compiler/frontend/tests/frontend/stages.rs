@@ -8,7 +8,8 @@ use genlab_semantics::{Pixel, Quad, Resources, Triangle, Workload};
 
 use crate::support::{import, read, words};
 
-const EXTENSIONS: [&str; 12] = [
+const EXTENSIONS: [&str; 13] = [
+    "ARB_sparse_texture_clamp",
     "KHR_shader_subgroup_vote",
     "KHR_shader_subgroup_ballot",
     "KHR_shader_subgroup_shuffle",
@@ -42,8 +43,7 @@ impl Forms {
 
     /// Also as the [`TOOLS`] compile it.
     pub fn glsl(stage: Stage, body: &str) -> Forms {
-        let extensions: String = EXTENSIONS.iter().map(|name| format!("#extension GL_{name} : require\n")).collect();
-        let text = format!("#version 460\n{extensions}{body}\n");
+        let text = with_extensions(body);
         let mut forms = Forms::of(&compile(stage, &text));
         let folder = tempfile::tempdir().unwrap();
         let (source, binary) = (format!("test.{}", &stage.name()[..4]), folder.path().join("test.spv"));
@@ -76,7 +76,7 @@ impl Forms {
 
     pub fn check(&self, workload: &Workload, width: u32, check: impl Fn(&str, Resources)) {
         for (form, shader) in &self.0 {
-            let run = genlab_ir::interpret(shader, workload, width as _, 1_000_000);
+            let run = genlab_ir::interpret(shader, workload, width, 1_000_000);
             check(form, run.unwrap_or_else(|fault| panic!("{form}: {fault}")).resources);
         }
     }
@@ -100,6 +100,11 @@ impl Forms {
             }
         });
     }
+}
+
+pub fn with_extensions(body: &str) -> String {
+    let extensions: String = EXTENSIONS.iter().map(|name| format!("#extension GL_{name} : require\n")).collect();
+    format!("#version 460\n{extensions}{body}\n")
 }
 
 pub fn compile(stage: Stage, text: &str) -> Module {

@@ -1,10 +1,10 @@
 //! Vertex and geometry shaders.
 
-use genlab_frontend::{Language, Stage};
+use genlab_frontend::{ErrorKind, Language, Stage};
 use genlab_ir::{InstKind, Node};
 use genlab_semantics::{Primitive, Vertex, Workload};
 
-use crate::stages::{Forms, bits};
+use crate::stages::{Forms, bits, compile, with_extensions};
 use crate::support::read;
 
 const EMPTY: [u32; 4] = [0; 4];
@@ -155,4 +155,57 @@ fn dynamic_counts_cut_strips_and_drop_what_is_beyond_the_maximum() {
         [[count, 0, 0, 0], EMPTY, [cuts as u32, (cuts >> 32) as u32, 0, 0], EMPTY].into_iter().chain(vertices)
     };
     forms.expect(&primitives(0..10, 1), &(0..10).flat_map(record).collect::<Vec<_>>());
+}
+
+#[test]
+fn entry_points_of_one_name_stay_apart() {
+    let text = "@vertex fn aa() -> @builtin(position) vec4f { return vec4f(); }";
+    let module = read(Language::Wgsl, text.as_bytes()).unwrap();
+    let mut words = module.spirv("aa", &Default::default()).unwrap();
+    let start = words.iter().position(|word| word & 0xffff == spirv::Op::EntryPoint as u32 && word >> 16 > 3).unwrap();
+    let twin = [
+        4 << 16 | spirv::Op::EntryPoint as u32,
+        spirv::ExecutionModel::Fragment as u32,
+        words[start + 2],
+        words[start + 3],
+    ];
+    words.splice(start..start, twin);
+    let module = crate::support::spirv(&words);
+    assert_eq!(module.entry_points().iter().map(|entry| entry.name.as_str()).collect::<Vec<_>>(), ["aa", "aa.vertex"]);
+    assert_eq!(module.import("aa.vertex", &Default::default()).unwrap().interface.stage.name(), "vertex");
+}
+
+#[test]
+fn refusals_name_their_cause() {
+    let strip = "layout(points) in; layout(points, max_vertices = 256) out;";
+    let cases = [
+        (
+            Stage::Geometry,
+            format!("{strip} layout(stream = 1) out; void main() {{ EmitStreamVertex(1); }}"),
+            ErrorKind::Unsupported,
+            "vertex streams",
+        ),
+        (
+            Stage::Geometry,
+            format!("{strip} out vec4 v[9]; void main() {{ v[gl_PrimitiveIDIn].x = 1; }}"),
+            ErrorKind::Limit,
+            "slots of output",
+        ),
+        (
+            Stage::Vertex,
+            "uniform sampler2DMS s; void main() { gl_Position = texelFetch(s, ivec2(0), 1); }".into(),
+            ErrorKind::Unsupported,
+            "multisampled",
+        ),
+        (
+            Stage::Vertex,
+            "in double d; void main() { gl_Position.x = float(d); }".into(),
+            ErrorKind::Unsupported,
+            "64-bit floats",
+        ),
+    ];
+    for (stage, text, kind, cause) in cases {
+        let error = compile(stage, &with_extensions(&text)).import("main", &Default::default()).unwrap_err();
+        assert!(error.kind == kind && error.detail.contains(cause), "{error}");
+    }
 }
