@@ -91,7 +91,13 @@ fn timing(it: &Instruction) -> Timing {
     let payload = send.map_or(0, |send| u64::from(send.payload_length().unwrap_or(1) + send.second_length));
     let response = send.and_then(|send| send.response_length()).map_or(0, u64::from);
     let indirect = it.used_sources().iter().find(|source| matches!(source.place, Place::Indirect { .. }));
-    let is_atomic = |message| matches!(message, Message::UntypedAtomic { .. } | Message::TypedAtomic { .. });
+    // Mesa does not tell the two data ports apart, and a dword scattered read has the number of the other's atomic.
+    let is_atomic = |message| {
+        matches!(
+            message,
+            Message::UntypedAtomic { .. } | Message::TypedAtomic { .. } | Message::DwordScatteredRead { .. }
+        )
+    };
 
     match Class::of(it) {
         // Mesa times its own IR, where a0 is set up inside the instruction that uses it, a barrier includes its

@@ -53,6 +53,7 @@ rules! {
     ThreeSourceOperand "three-source operands must be GRFs: scalar sources, or packed and aligned to 16 bytes"
     ScalarThreeSource "a scalar three-source result off a 16-byte boundary uses another lane's mask and flag bit, so it needs NoMask and no flag"
     SourceModifier "bit-field, carry and integer divide operations take no source modifiers, and logic takes no `abs`"
+    SaturatedFraction "`frc` cannot saturate"
     MathOperand "math needs GRF operands, a packed destination, and at most 16 lanes, or 8 for HF"
     UnevenSplit "a math destination in two GRFs must be split evenly between them"
     IntegerDivide "integer divide takes at most 8 lanes"

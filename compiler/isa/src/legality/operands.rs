@@ -129,6 +129,7 @@ fn types(it: &Instruction, broken: &mut Broken) {
     let forbidden =
         |source: &Source| (source.abs && it.opcode.is_logic()) || (takes_none && (source.abs || source.negate));
     broken.when(sources.iter().any(forbidden), Rule::SourceModifier);
+    broken.when(it.saturate && it.opcode == Frc, Rule::SaturatedFraction);
 }
 
 fn destination_layout(it: &Instruction, broken: &mut Broken) {

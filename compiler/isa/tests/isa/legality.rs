@@ -82,6 +82,7 @@ fn offenders() -> Vec<(Rule, Instruction)> {
         (Rule::ThreeSourceOperand, alu(Mad, 8, Dst::null(F), &scalars)),
         (Rule::ScalarThreeSource, alu(Mad, 1, Dst::scalar(2, 1, F), &scalars)),
         (Rule::SourceModifier, alu(MathQuotient, 8, Dst::grf(2, D), &[Src::grf(4, D).negated(), Src::grf(5, D)])),
+        (Rule::SaturatedFraction, packed(Frc, 8, F, 2, &[4]).saturate()),
         (Rule::MathOperand, alu(MathInv, 8, Dst::strided(2, 0, F, 2), &[Src::grf(4, F)])),
         (Rule::MathOperand, packed(MathInv, 16, HF, 2, &[4])),
         (Rule::UnevenSplit, alu(MathInv, 8, Dst::scalar(2, 1, F), &[Src::grf(4, F)])),
