@@ -1,13 +1,13 @@
 //! The general path: any arithmetic instruction, one lane at a time.
 //!
-//! An instruction whose destination spans two GRFs runs as two halves. Each half reads all its
-//! sources and then writes, so the first can overwrite what the second is about to read.
+//! Every lane reads its sources before any lane writes, even where the destination spans two GRFs.
+//! IGC's code relies on that.
 
 use genlab_isa::{Condition, GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
 use genlab_semantics::float;
 
 use super::arithmetic::{self, Operand, whole};
-use super::enable::{Enable, LaneBits, first_lanes, lanes_of};
+use super::enable::{Enable, LaneBits, lanes_of};
 use super::number::{self, Number};
 use super::registers::{
     ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, GRF_END, ROW, Registers, locate, low_bytes,
@@ -93,23 +93,19 @@ pub(super) fn execute(
     let picks = instruction.opcode == Opcode::Sel && instruction.condition.is_none();
     // A lane whose predicate is undefined may or may not be written, which leaves poison.
     let lanes = enable.enabled(active) & if picks { !0 } else { predicate.set | predicate.poison };
+    let lanes = if instruction.opcode == Opcode::Smov { lanes & scatter_mask(instruction)? } else { lanes };
 
-    let (size, dst) = (usize::from(instruction.exec_size), instruction.dst);
-    let spans_two = dst.place.address().unwrap_or(0) % GRF_BYTES + dst.offset(size - 1) >= GRF_BYTES;
-    let first_half = if spans_two { first_lanes(size as u32 / 2) } else { !0 };
     let mut flags = LaneBits::default();
     let mut results = [None; 32];
-    for half in [lanes & first_half, lanes & !first_half] {
-        for lane in lanes_of(half) {
-            results[lane] = Some(evaluate(instruction, registers, lane, predicate.set >> lane & 1 != 0)?);
-        }
-        for lane in lanes_of(half) {
-            let Some(mut result) = results[lane] else { continue };
-            result.element.poison |= whole((predicate.poison >> lane & 1).into());
-            flags.set |= u32::from(result.condition) << lane;
-            flags.poison |= u32::from(result.element.poison & low_bytes(dst.ty.bytes()) != 0) << lane;
-            write(instruction, registers, lane, result)?;
-        }
+    for lane in lanes_of(lanes) {
+        results[lane] = Some(evaluate(instruction, registers, lane, predicate.set >> lane & 1 != 0)?);
+    }
+    for lane in lanes_of(lanes) {
+        let Some(mut result) = results[lane] else { continue };
+        result.element.poison |= whole((predicate.poison >> lane & 1).into());
+        flags.set |= u32::from(result.condition) << lane;
+        flags.poison |= u32::from(result.element.poison & low_bytes(instruction.dst.ty.bytes()) != 0) << lane;
+        write(instruction, registers, lane, result)?;
     }
     if instruction.writes_flag() {
         enable.write_flag(registers, lanes, flags);
@@ -118,6 +114,14 @@ pub(super) fn execute(
         return Err(Cause::Unsupported("rounding modes other than to nearest even".into()));
     }
     Ok(())
+}
+
+/// `smov` is a `mov` in the lanes that its second source names.
+fn scatter_mask(instruction: &Instruction) -> Result<u32, Cause> {
+    match instruction.src[1].place {
+        Place::Immediate(mask) => Ok(mask as u32),
+        _ => Err(Cause::Unsupported("`smov` with its lanes in a register".into())),
+    }
 }
 
 fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predicate: bool) -> Result<Written, Cause> {
@@ -139,7 +143,7 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
         (Element { bits, poison }, operand.value, None)
     };
     let (element, value, accumulated) = match (opcode, instruction.condition) {
-        (Opcode::Mov, _) => copy(0, 0),
+        (Opcode::Mov | Opcode::Smov, _) => copy(0, 0),
         (Opcode::Pln, _) => {
             let (value, poison) = interpolate(instruction, registers, lane);
             (Element { bits: value.encode(ty, instruction.saturate), poison }, value, None)

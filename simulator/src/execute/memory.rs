@@ -2,7 +2,7 @@
 //!
 //! Buffers and images also get places in one flat address space. Only the cache model sees those.
 
-use genlab_isa::{Device, Kernel, Resource, SURFACE_SCRATCH, SURFACE_SHARED};
+use genlab_isa::{Device, Kernel, Resource, SURFACE_SCRATCH, SURFACE_SHARED, SURFACE_STATELESS};
 use genlab_semantics::{Binding, Buffer, Format, Image, Resources, Sampler, Workload};
 
 use crate::Cause;
@@ -135,7 +135,8 @@ impl Memory {
     pub fn target(&self, surface: u8) -> Result<Target, Cause> {
         match surface {
             SURFACE_SHARED => Ok(Target::Shared),
-            SURFACE_SCRATCH => Ok(Target::Scratch),
+            // Nothing but scratch has a 32-bit address.
+            SURFACE_SCRATCH | SURFACE_STATELESS => Ok(Target::Scratch),
             _ => self.surfaces.get(usize::from(surface)).cloned().unwrap_or(Err(Cause::Surface(surface))),
         }
     }

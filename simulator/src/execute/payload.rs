@@ -11,7 +11,7 @@ use crate::Cause;
 const THREAD_HANDLE: u32 = 0x01a7;
 const BARRIER_ID: u32 = 0x8500_0000;
 const SAMPLER_STATES: u32 = 0x0003_1a40;
-const SCRATCH_BASE: u32 = 0x005c_4000;
+pub(super) const SCRATCH_BASE: u32 = 0x005c_4000;
 
 /// In r0.0 of a fragment thread.
 const BACK_FACE: u32 = 1 << 15;

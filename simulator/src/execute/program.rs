@@ -10,6 +10,8 @@ use super::unsupported_opcode;
 use super::vector::Vector;
 use crate::{Cause, Engine, Fault};
 
+const NOTIFICATIONS: Place = Place::Arf { reg: Arf::Notification, byte: 0 };
+
 pub(super) enum Action {
     Vector(Vector),
     Lanewise,
@@ -61,8 +63,12 @@ fn action(code: &[Instruction], index: usize, engine: Engine) -> Result<Action, 
     match (instruction.opcode, instruction.opcode.form()) {
         (Opcode::Illegal, _) => Err(Cause::Illegal("its opcode is 0".into())),
         (Opcode::Nop, _) => Ok(Action::Nop),
-        (Opcode::Wait, _) if instruction.src[0].place == (Place::Arf { reg: Arf::Notification, byte: 0 }) => {
-            Ok(Action::Wait)
+        (Opcode::Wait, _) if instruction.src[0].place == NOTIFICATIONS => Ok(Action::Wait),
+        // IGC clears the count before it signals a barrier, when it is zero already.
+        (Opcode::Mov, _)
+            if (instruction.dst.place, instruction.src[0].place) == (NOTIFICATIONS, Place::Immediate(0)) =>
+        {
+            Ok(Action::Nop)
         }
         (_, Form::Jump | Form::Fork) => Branch::new(code, index).map(Action::Branch),
         (opcode, _) if opcode.is_arithmetic() => {

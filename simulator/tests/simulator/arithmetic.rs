@@ -178,10 +178,11 @@ fn indirect_sources_take_an_address_for_each_lane() {
     assert_eq!(test.preset(20, per_lane(|lane| 60 - 4 * lane)).output(), per_lane(|lane| 15 - lane));
 }
 
+/// IGC's code has both kinds of overlap.
 #[test]
-fn the_first_half_can_overwrite_the_second_halfs_input() {
+fn both_halves_read_before_either_writes() {
     let copy = [set(OUT - 1, ud(LANE)), op(Add, OUT, ud(OUT - 1), Source::ud(100))];
-    assert_eq!(Test::new(&copy).output(), per_lane(|lane| if lane < 8 { lane + 100 } else { lane - 8 + 200 }));
+    assert_eq!(Test::new(&copy).output(), per_lane(|lane| lane + 100));
     let scalar = [set(OUT, ud(LANE)), op(Add, OUT, ud(OUT), Source::scalar(OUT, 1, Type::UD))];
-    assert_eq!(Test::new(&scalar).output(), per_lane(|lane| if lane < 8 { lane + 1 } else { lane + 2 }));
+    assert_eq!(Test::new(&scalar).output(), per_lane(|lane| lane + 1));
 }

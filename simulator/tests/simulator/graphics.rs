@@ -221,14 +221,14 @@ fn derivatives_see_helper_lanes_and_positions_come_from_the_header() {
 }
 
 #[test]
-fn the_first_half_of_a_pln_can_overwrite_the_input_of_the_second() {
+fn a_pln_reads_all_its_coordinates_before_it_writes() {
     let red = |reg| {
         let code = [interpolate(16, reg, 20), set(LAST, ud(reg)), last_write()];
         slots(&fragment_test(&code, Simd::X16, 1, vec![triangle(&[15; 4], true)]).preset(LAST, [0; 64]))[2 * 8 + 1][0]
     };
     assert_eq!(red(20), float(2 * 8 + 3 * 64 + 5));
-    // Lane 8 takes lane 0's result for its u.
-    assert_eq!(red(22), float(2 * 5 + 3 * 64 + 5));
+    // The first half's result replaces the second half's u.
+    assert_eq!(red(22), red(20));
 }
 
 #[test]

@@ -119,7 +119,9 @@ impl Exchange<'_> {
         for lane in lanes_of(rest) {
             let part = |index| self.defined(index, lane, "an address");
             let (target, address) = match surface {
-                Some(target) => (target, part(lane)?.wrapping_add(offset).wrapping_mul(scale)),
+                Some(target) => {
+                    (target, part(lane)?.wrapping_add(offset).wrapping_mul(scale).wrapping_sub(self.origin(target)))
+                }
                 None => self.memory.resolve(u64::from(part(2 * lane + 1)?) << 32 | u64::from(part(2 * lane)?))?,
             };
             match scatter.items {

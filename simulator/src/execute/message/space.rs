@@ -6,6 +6,7 @@ use genlab_semantics::{AtomicOp, Buffer, Op};
 use super::{Exchange, SCRATCH_FIELDS};
 use crate::Cause;
 use crate::execute::memory::Target;
+use crate::execute::payload::SCRATCH_BASE;
 use crate::trace::{Service, Trace};
 
 /// Memory that a message has opened.
@@ -32,13 +33,18 @@ impl Target {
 }
 
 impl Exchange<'_> {
-    /// What a surface index leads to. Scratch is found through the header.
+    /// What a surface index leads to. Scratch is found through the header, if there is one.
     pub(super) fn open(&self, surface: u8) -> Result<Target, Cause> {
         match self.memory.target(surface)? {
             Target::Scratch if self.envelope.header => self.check_header(&SCRATCH_FIELDS).map(|()| Target::Scratch),
-            Target::Scratch | Target::Image(_) => Err(Cause::Surface(surface)),
+            Target::Image(_) => Err(Cause::Surface(surface)),
             target => Ok(target),
         }
+    }
+
+    /// The address of a target's first byte. With no header to name it, scratch lies where r0 says.
+    pub(super) fn origin(&self, target: Target) -> u32 {
+        if target == Target::Scratch && !self.envelope.header { SCRATCH_BASE } else { 0 }
     }
 
     /// The memory behind what [`Self::open`] gave.
