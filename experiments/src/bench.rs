@@ -11,7 +11,7 @@ use genlab_simulator::{Cause, Fault, Options};
 
 use crate::failure::guarded;
 use crate::memo::Memo;
-use crate::{Failure, metrics};
+use crate::{Difference, Failure, ForeignRun, metrics, run_foreign};
 
 /// The most steps of a reference run.
 const MAX_STEPS: u64 = 200_000_000;
@@ -28,7 +28,7 @@ pub struct Bench<'a> {
     measurements: Memo<(Arc<Device>, Kernel), Metrics>,
 }
 
-/// A run whose output equals the reference.
+/// A run that ended. From a [`Bench`], its output equals the reference.
 #[non_exhaustive]
 pub struct Execution {
     /// As the kernel left them.
@@ -42,10 +42,13 @@ impl<'a> Bench<'a> {
         Bench { shader, workload, references: Memo::new(), measurements: Memo::new() }
     }
 
+    fn reference(&self, simd: Simd) -> Result<Arc<Reference>, Failure> {
+        self.references
+            .get(simd, || Ok(genlab_ir::interpret(self.shader, &self.workload, simd.lanes().into(), MAX_STEPS)?))
+    }
+
     pub fn execute(&self, kernel: &Kernel, device: &Device) -> Result<Execution, Failure> {
-        let reference = self.references.get(kernel.simd, || {
-            Ok(genlab_ir::interpret(self.shader, &self.workload, kernel.simd.lanes().into(), MAX_STEPS)?)
-        })?;
+        let reference = self.reference(kernel.simd)?;
         let runaway = SPARE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * reference.steps;
         let options = Options::default().with_instruction_limit(runaway.min(Options::default().instruction_limit));
         let start = Instant::now();
@@ -59,6 +62,18 @@ impl<'a> Bench<'a> {
             None => Ok(Execution { resources: run.resources, metrics }),
             Some(difference) => Err(Failure::new(Status::Mismatch, format!("{difference} in the reference"))),
         }
+    }
+
+    /// The executed columns of another compiler's kernel, and how its output differs from the reference.
+    pub(crate) fn measure_foreign(&self, kernel: &Kernel, device: &Device) -> Result<(Metrics, String), Failure> {
+        let (reference, start) = (self.reference(kernel.simd)?, Instant::now());
+        let ForeignRun { execution, undefined } = run_foreign(kernel, &self.workload, device)?;
+        let Execution { resources, mut metrics } = execution;
+        metrics.set(Metric::SimulateMs, metrics::milliseconds(start.elapsed()));
+        metrics.set(Metric::Coverage, reference.coverage());
+        let difference = Difference::between(&self.shader.interface, &resources, &reference.resources);
+        let note = undefined.map(|first| format!("; undefined values were taken as zero, first {first}"));
+        Ok((metrics, format!("against the reference: {difference}{}", note.unwrap_or_default())))
     }
 
     /// The metrics of [`Bench::execute`]. Equal kernels share one simulation.

@@ -27,6 +27,8 @@ pub enum Error {
     Path(#[from] DiscoverError),
     #[error("found no shaders in {0}; their names end in .spv, .wgsl, .comp, .vert, .frag or .geom")]
     NoShaders(String),
+    #[error("{} is not a folder; --mesa-dumps takes one that `mesa-compile --dump` wrote", .0.display())]
+    NoDumps(PathBuf),
     #[error("{} {problem}; choose another --out, or pass --overwrite to replace it", folder.display())]
     Occupied { folder: PathBuf, problem: String },
     #[error("another genlab is writing to {}; wait for it, or choose another --out", .0.display())]

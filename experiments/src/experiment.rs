@@ -24,6 +24,9 @@ pub struct Experiment {
     pub import: Import,
     #[serde(flatten)]
     pub matrix: Matrix,
+    /// A folder from `mesa-compile --dump`, whose compute kernels get rows too.
+    #[serde(skip)]
+    pub mesa_dumps: Option<PathBuf>,
 }
 
 impl Experiment {

@@ -14,11 +14,13 @@
 
 mod bench;
 mod cells;
+mod difference;
 mod error;
 mod experiment;
 mod failure;
 mod journal;
 mod memo;
+mod mesa;
 mod metrics;
 mod output;
 mod plan;
@@ -27,9 +29,11 @@ mod runner;
 mod subject;
 
 pub use bench::{Bench, Execution};
+pub use difference::Difference;
 pub use error::Error;
 pub use experiment::{Experiment, Import, Matrix};
 pub use failure::Failure;
+pub use mesa::{ForeignRun, run_foreign};
 pub use output::{Output, PREVIOUS_FOLDER, Provenance};
 pub use plan::{Plan, Setup};
 pub use registry::Registry;

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use genlab_backend::problem::{SolverReport, SolverStatus};
 use genlab_ir::Reference;
+use genlab_isa::{Counts, Instruction, static_cycles};
 use genlab_reports::{Metric, Metrics, Row};
 use genlab_simulator::{Stall, Stats};
 
@@ -58,7 +59,30 @@ fn record_solver(row: &mut Row, solver: &SolverReport) {
     row.metrics.set(Metric::RepairSpills, solver.repair_spills.into());
 }
 
+/// What another compiler's code tells by itself. Its block messages to scratch count as spills and fills.
+pub fn decoded(code: &[Instruction], bytes: usize) -> Metrics {
+    let (counts, mut metrics) = (Counts::of(code), Metrics::default());
+    metrics.extend([
+        (Metric::Instructions, counts.instructions.into()),
+        (Metric::CodeBytes, bytes as f64),
+        (Metric::Sends, counts.sends.into()),
+        (Metric::Loops, counts.loops.into()),
+        (Metric::BankConflicts, counts.bank_conflicts.into()),
+        (Metric::StaticCycles, static_cycles(code) as f64),
+        (Metric::Spills, counts.scratch_writes.into()),
+        (Metric::Fills, counts.scratch_reads.into()),
+        (Metric::GrfUsed, counts.grfs_used.into()),
+    ]);
+    metrics
+}
+
 pub fn executed(stats: &Stats, reference: &Reference) -> Metrics {
+    let mut metrics = simulated(stats);
+    metrics.set(Metric::Coverage, reference.coverage());
+    metrics
+}
+
+pub fn simulated(stats: &Stats) -> Metrics {
     let mut metrics = Metrics::default();
     metrics.extend([
         (Metric::Cycles, stats.cycles as f64),
@@ -67,7 +91,6 @@ pub fn executed(stats: &Stats, reference: &Reference) -> Metrics {
         (Metric::ExecutedInstructions, stats.executed_instructions as f64),
         (Metric::ExecutedSpills, stats.executed_spills as f64),
         (Metric::ExecutedFills, stats.executed_fills as f64),
-        (Metric::Coverage, reference.coverage()),
     ]);
     metrics.extend(Stall::ALL.map(|cause| (stall_column(cause), stats.stalls[cause] as f64)));
     metrics

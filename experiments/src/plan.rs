@@ -70,12 +70,16 @@ pub struct Plan {
     /// With each axis in its one spelling and without repeats.
     experiment: Experiment,
     setups: Vec<Setup>,
+    devices: Vec<Arc<Device>>,
     /// Every device and strategy in full.
     resolved: Value,
 }
 
 impl Plan {
     pub fn new(experiment: &Experiment, registry: &Registry) -> Result<Plan, Error> {
+        if let Some(folder) = experiment.mesa_dumps.as_ref().filter(|folder| !folder.is_dir()) {
+            return Err(Error::NoDumps(folder.clone()));
+        }
         let asked = &experiment.matrix;
         let devices = load_devices(&asked.device)?;
         let allocators = resolve("allocator", registry.allocators(), &asked.allocator)?;
@@ -119,12 +123,16 @@ impl Plan {
             "schedulers": schedulers.iter().map(describe).collect::<Value>(),
             "post_schedulers": post_schedulers.iter().map(describe).collect::<Value>(),
         });
-        Ok(Plan { experiment: Experiment { matrix, ..experiment.clone() }, setups, resolved })
+        Ok(Plan { experiment: Experiment { matrix, ..experiment.clone() }, setups, devices, resolved })
     }
 
     /// In the order of the rows. There is at least one.
     pub fn setups(&self) -> &[Setup] {
         &self.setups
+    }
+
+    pub(crate) fn devices(&self) -> &[Arc<Device>] {
+        &self.devices
     }
 
     pub(crate) fn experiment(&self) -> &Experiment {
@@ -139,6 +147,7 @@ impl Plan {
         let mut request = json!(self.experiment);
         request["paths"] = absolute(&self.experiment.paths);
         request["include"] = absolute(&self.experiment.import.include);
+        request["mesa-dumps"] = absolute(self.experiment.mesa_dumps.as_slice());
         request
     }
 

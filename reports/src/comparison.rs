@@ -3,13 +3,14 @@
 //! A *subject* is a shader with its seeds. Every figure of a report is taken over one set of
 //! subjects: those that are `ok` in every configuration compared. So a configuration cannot look
 //! better by failing on the hard shaders. One that has no `ok` cell at all is not compared, or it
-//! would leave nothing for the others.
+//! would leave nothing for the others. Mesa's rows have a comparison of their own, so that a missing
+//! dump changes no figure among genlab's strategies.
 
 use std::collections::HashMap;
 use std::hash::Hash;
 
 use crate::configuration::Axis;
-use crate::{Configuration, Error, Metric, Row, Stage, Status};
+use crate::{Configuration, Error, Metric, Row, Stage, Verdict};
 
 /// The results of a run, paired by shader.
 pub struct Comparison<'a> {
@@ -33,7 +34,20 @@ impl<'a> Comparison<'a> {
     /// The baseline is the first configuration with an `ok` cell that has the values in `baseline`,
     /// as [`Configuration::find`] reads them.
     pub fn new(rows: &'a [Row], baseline: Option<&str>) -> Result<Self, Error> {
-        let subjects = group_by(rows, |&row| {
+        Self::of(&rows.iter().filter(|row| !row.key.configuration.is_mesa()).collect::<Vec<_>>(), baseline)
+    }
+
+    /// Mesa as the baseline of the configurations that have as many registers, if any of its kernels ran.
+    pub(crate) fn against_mesa(rows: &'a [Row]) -> Option<Self> {
+        let compute = rows.iter().filter(|row| row.stage == Some(Stage::Compute));
+        let (mut rows, ours): (Vec<&Row>, Vec<&Row>) = compute.partition(|row| row.key.configuration.is_mesa());
+        let grf = rows.iter().find(|row| cycles_per_invocation(row).is_some())?.key.configuration.grf;
+        rows.extend(ours.into_iter().filter(|row| row.key.configuration.grf == grf));
+        Self::of(&rows, None).ok()
+    }
+
+    fn of(rows: &[&'a Row], baseline: Option<&str>) -> Result<Self, Error> {
+        let subjects = group_by(rows.iter().copied(), |&row| {
             let key = &row.key;
             (&key.suite, &key.shader, &key.entry, key.seed, key.workload_seed)
         });
@@ -140,9 +154,10 @@ pub(crate) fn spills(row: &Row) -> bool {
     [Metric::Spills, Metric::Fills].into_iter().any(|metric| row.metrics.get(metric).is_some_and(|count| count > 0.0))
 }
 
-/// `None` unless the row is `ok`. It divides afresh, because the column is rounded.
+/// `None` unless the row's kernel ran to its end. It divides afresh, because the column is rounded.
 fn cycles_per_invocation(row: &Row) -> Option<f64> {
-    let positive = |metric| row.metrics.get(metric).filter(|&value| value > 0.0 && row.status == Status::Ok);
+    let positive =
+        |metric| row.metrics.get(metric).filter(|&value| value > 0.0 && row.status.verdict() == Verdict::Ran);
     Some(positive(Metric::Cycles)? / positive(Metric::Invocations)?)
 }
 
@@ -151,9 +166,10 @@ fn has_one_width(row: &Row) -> bool {
 }
 
 /// In the order of the rows. A stage with one width adds none of its own, unless it is alone.
-fn configurations(rows: &[Row]) -> Vec<&Configuration> {
-    let alone = rows.iter().all(has_one_width);
-    let groups = group_by(rows.iter().filter(|row| alone || !has_one_width(row)), |&row| &row.key.configuration);
+fn configurations<'a>(rows: &[&'a Row]) -> Vec<&'a Configuration> {
+    let alone = rows.iter().copied().all(has_one_width);
+    let groups =
+        group_by(rows.iter().copied().filter(|row| alone || !has_one_width(row)), |&row| &row.key.configuration);
     groups.iter().map(|rows| &rows[0].key.configuration).collect()
 }
 

@@ -5,6 +5,9 @@ use std::sync::Arc;
 
 use crate::{Error, Width};
 
+/// What Mesa's rows have for each strategy.
+const MESA: &str = "mesa";
+
 /// What a shader was compiled with.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Configuration {
@@ -46,6 +49,16 @@ impl Axis {
 }
 
 impl Configuration {
+    /// That of a binary which Mesa made.
+    pub fn mesa(device: &str, simd: Width, grf: u32) -> Self {
+        let [allocator, scheduler, post_scheduler] = [MESA; 3].map(Arc::from);
+        Configuration { device: device.into(), simd, grf, allocator, scheduler, post_scheduler }
+    }
+
+    pub(crate) fn is_mesa(&self) -> bool {
+        [&self.allocator, &self.scheduler, &self.post_scheduler].iter().all(|name| ***name == *MESA)
+    }
+
     /// The first that has the values in `name`: `ilp`, say, or `ilp,scheduler=pressure,grf=64`.
     pub fn find<'a>(all: impl IntoIterator<Item = &'a Configuration>, name: &str) -> Result<&'a Configuration, Error> {
         let all: Vec<&Configuration> = all.into_iter().collect();

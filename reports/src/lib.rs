@@ -23,6 +23,6 @@ pub fn write_report(summary: &Summary, folder: &Path) -> Result<PathBuf, Error> 
     files::replace(&folder.join("summary.txt"), summary.to_string().as_bytes())?;
     files::replace(&folder.join("summary.csv"), &summary.data().to_csv())?;
     let plots = folder.join("plots");
-    plot::write_all(summary.comparison(), &plots)?;
+    plot::write_all(summary, &plots)?;
     Ok(plots)
 }

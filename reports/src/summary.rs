@@ -15,16 +15,21 @@ const EXCLUSIONS_NAMED: usize = 8;
 pub struct Summary<'a> {
     rows: &'a [Row],
     comparison: Comparison<'a>,
+    against_mesa: Option<Comparison<'a>>,
 }
 
 impl<'a> Summary<'a> {
     /// `baseline` is as for [`Comparison::new`].
     pub fn new(rows: &'a [Row], baseline: Option<&str>) -> Result<Self, Error> {
-        Ok(Summary { rows, comparison: Comparison::new(rows, baseline)? })
+        Ok(Summary { rows, comparison: Comparison::new(rows, baseline)?, against_mesa: Comparison::against_mesa(rows) })
     }
 
     pub fn comparison(&self) -> &Comparison<'a> {
         &self.comparison
+    }
+
+    pub(crate) fn against_mesa(&self) -> Option<&Comparison<'a>> {
+        self.against_mesa.as_ref()
     }
 
     /// The table of configurations, for programs.
@@ -137,8 +142,26 @@ impl fmt::Display for Summary<'_> {
         self.statuses(f)?;
         self.causes(f, "Refused:", Verdict::Refused)?;
         self.causes(f, "Wrong:", Verdict::Wrong)?;
-        self.configurations(f)
+        self.configurations(f)?;
+        self.against_mesa().map_or(Ok(()), |comparison| mesa_table(f, comparison))
     }
+}
+
+fn mesa_table(f: &mut fmt::Formatter<'_>, comparison: &Comparison) -> fmt::Result {
+    let mut axes = comparison.varying();
+    if axes.is_empty() {
+        axes.push(Axis::Allocator);
+    }
+    let numbers = ["ran", "cycles", "instructions", "spills", "fills", "spilling"];
+    let mut table = Table::new(axes.iter().map(|axis| axis.name()), numbers);
+    for entry in comparison.entries() {
+        let instructions = entry.total(Metric::Instructions).map(|total| total.to_string()).unwrap_or_default();
+        let fields = [format!("{}/{}", entry.ok, entry.cells), ratio(entry, comparison.baseline(), 3), instructions];
+        table.push(axes.iter().map(|&axis| entry.configuration.value(axis)).chain(fields).chain(spill_fields(entry)));
+    }
+    writeln!(f, "\nAgainst Mesa, with as many registers:\n\n{table}")?;
+    writeln!(f, "All over {}: those that ran in every row of this table.", comparison.sample())?;
+    writeln!(f, "Mesa has its own optimiser, and its output need not equal the reference: see `detail` in results.csv.")
 }
 
 fn by_shader<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<Vec<&'a Row>> {

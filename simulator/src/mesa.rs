@@ -9,6 +9,7 @@ use std::{fs, io};
 use genlab_isa::{Binding, GRF_BYTES, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
 use serde::Deserialize;
 
+const FORMAT_VERSION: u32 = 1;
 /// The push constants are this many bytes at the start of the structure that the driver pushes.
 const PUSH_CONSTANT_BYTES: u32 = 128;
 
@@ -22,16 +23,54 @@ pub enum DumpError {
     Syntax { path: PathBuf, error: serde_json::Error },
     #[error("{} holds a {stage} shader, but only compute shaders can be run", path.display())]
     Stage { path: PathBuf, stage: String },
+    #[error("{} has format version {version}, not {FORMAT_VERSION}; use this genlab's mesa-compile", path.display())]
+    Version { path: PathBuf, version: u32 },
+}
+
+/// A kernel of Mesa's, and what its dump says about the shader.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dump {
+    pub kernel: Kernel,
+    pub entry: String,
+    /// Of the file that was compiled, in hexadecimal.
+    pub spirv_sha256: Option<String>,
+    /// Whether the width was asked for, and not Mesa's choice.
+    pub forced_width: bool,
+    pub uses_push_constants: bool,
+    /// All that the entry point refers to.
+    pub descriptors: Vec<(genlab_semantics::Binding, Descriptor)>,
+}
+
+/// Vulkan's types of descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Descriptor {
+    UniformBuffer,
+    StorageBuffer,
+    SampledImage,
+    StorageImage,
+    CombinedImageSampler,
+    Sampler,
+    UniformTexelBuffer,
+    StorageTexelBuffer,
 }
 
 #[derive(Deserialize)]
-struct Staged {
+struct Heading {
+    format_version: Option<u32>,
     stage: String,
 }
 
 #[derive(Deserialize)]
-struct Dump {
+struct Contents {
     simd: Simd,
+    entry: String,
+    spirv_sha256: Option<String>,
+    #[serde(default)]
+    forced_width: bool,
+    descriptors: Vec<Declared>,
     scratch_bytes_per_thread: u32,
     binding_table: Vec<Entry>,
     sampler_table: Vec<Entry>,
@@ -53,6 +92,14 @@ struct Entry {
 }
 
 #[derive(Deserialize)]
+struct Declared {
+    kind: Descriptor,
+    set: u32,
+    binding: u32,
+    element: u32,
+}
+
+#[derive(Deserialize)]
 struct PushedRange {
     offset: u32,
 }
@@ -64,32 +111,56 @@ struct PayloadLayout {
     subgroup_id_at: u32,
 }
 
-/// Loads the dump whose `.json` file is at `path`.
+/// The kernel of [`Dump::load`].
 pub fn load(path: &Path) -> Result<Kernel, DumpError> {
-    let read = |path: PathBuf| fs::read(&path).map_err(|error| DumpError::Read { path, error });
-    let syntax = |error| DumpError::Syntax { path: path.into(), error };
-    let text = read(path.into())?;
-    let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
-    let Staged { stage } = serde_json::from_slice(text).map_err(syntax)?;
-    if stage != "compute" {
-        return Err(DumpError::Stage { path: path.into(), stage });
+    Dump::load(path).map(|dump| dump.kernel)
+}
+
+impl Dump {
+    /// Loads the dump whose `.json` file is at `path`.
+    pub fn load(path: &Path) -> Result<Dump, DumpError> {
+        let read = |path: PathBuf| fs::read(&path).map_err(|error| DumpError::Read { path, error });
+        let syntax = |error| DumpError::Syntax { path: path.into(), error };
+        let text = read(path.into())?;
+        let text = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&text);
+        let Heading { format_version, stage } = serde_json::from_slice(text).map_err(syntax)?;
+        if let Some(version) = format_version.filter(|&version| version != FORMAT_VERSION) {
+            return Err(DumpError::Version { path: path.into(), version });
+        }
+        if stage != "compute" {
+            return Err(DumpError::Stage { path: path.into(), stage });
+        }
+        let dump: Contents = serde_json::from_slice(text).map_err(syntax)?;
+        let mut surfaces: Vec<Surface> = dump.binding_table.iter().map(|entry| entry.resource().into()).collect();
+        if let Some(address) = dump.const_data_address {
+            surfaces.push(Surface {
+                resource: Resource::Constant(read(path.with_extension("const"))?),
+                address: Some(address),
+            });
+        }
+        let kernel = Kernel {
+            shared_bytes: dump.slm_bytes,
+            scratch_bytes: dump.scratch_bytes_per_thread,
+            surfaces,
+            samplers: dump.sampler_table.iter().map(Entry::binding).collect(),
+            payload: dump.payload(),
+            ..Kernel::new(
+                read(path.with_extension("bin"))?,
+                dump.simd,
+                Stage::Compute { workgroup_size: dump.local_size },
+            )
+        };
+        let descriptor =
+            |&Declared { kind, set, binding, element }| (genlab_semantics::Binding { set, binding, element }, kind);
+        Ok(Dump {
+            kernel,
+            uses_push_constants: dump.pushed_offset() < PUSH_CONSTANT_BYTES,
+            descriptors: dump.descriptors.iter().map(descriptor).collect(),
+            entry: dump.entry,
+            spirv_sha256: dump.spirv_sha256,
+            forced_width: dump.forced_width,
+        })
     }
-    let dump: Dump = serde_json::from_slice(text).map_err(syntax)?;
-    let mut surfaces: Vec<Surface> = dump.binding_table.iter().map(|entry| entry.resource().into()).collect();
-    if let Some(address) = dump.const_data_address {
-        surfaces.push(Surface {
-            resource: Resource::Constant(read(path.with_extension("const"))?),
-            address: Some(address),
-        });
-    }
-    Ok(Kernel {
-        shared_bytes: dump.slm_bytes,
-        scratch_bytes: dump.scratch_bytes_per_thread,
-        surfaces,
-        samplers: dump.sampler_table.iter().map(Entry::binding).collect(),
-        payload: dump.payload(),
-        ..Kernel::new(read(path.with_extension("bin"))?, dump.simd, Stage::Compute { workgroup_size: dump.local_size })
-    })
 }
 
 impl Entry {
@@ -109,14 +180,18 @@ impl Entry {
     }
 }
 
-impl Dump {
+impl Contents {
+    fn pushed_offset(&self) -> u32 {
+        self.pushed_ranges.first().map_or(PUSH_CONSTANT_BYTES, |range| range.offset)
+    }
+
     /// From r1 on: a window onto the driver's structure, which is zero but for the push constants
     /// and the thread's number.
     fn payload(&self) -> Vec<PayloadEntry> {
         let layout = &self.payload;
         let first = GRF_BYTES as u32;
         let length = (u32::from(layout.cross_thread_registers) + u32::from(layout.per_thread_registers)) * first;
-        let offset = self.pushed_ranges.first().map_or(PUSH_CONSTANT_BYTES, |range| range.offset);
+        let offset = self.pushed_offset();
         let pushed = PUSH_CONSTANT_BYTES.saturating_sub(offset).min(length);
         vec![
             PayloadEntry { at: first, content: PayloadContent::Zeros { length } },

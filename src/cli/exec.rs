@@ -1,6 +1,6 @@
 //! `genlab exec`.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -9,10 +9,12 @@ use std::{process, thread};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use genlab_experiments::{Bench, Execution, Registry};
+use genlab_experiments::{Bench, Execution, ForeignRun, Registry, run_foreign};
 use genlab_ir::{BufferKind, Interface, Stage};
+use genlab_isa::Simd;
 use genlab_reports::{Group, Metrics};
-use genlab_semantics::{Binding, Resources};
+use genlab_semantics::{Binding, Buffer, Resources};
+use genlab_simulator::mesa::{Descriptor, Dump};
 use serde_json::{Map, Value, json};
 
 use super::flags::ShaderFlags;
@@ -25,12 +27,15 @@ const EXAMPLES: &str = "\
 Examples:
   genlab exec saxpy.comp --groups 16 --push a.bin --buffer 0.0=x.bin --buffer 0.1=zero:4096 --out out
   genlab exec blur.spv --groups 8,8 --image 0.0=in.raw:64x64:rgba8 --sampler 0.0=linear,clamp \\
-      --image 0.1=zero:64x64:rgba8 --allocator ilp --grf 48 --out out";
+      --image 0.1=zero:64x64:rgba8 --allocator ilp --grf 48 --out out
+  genlab exec dumps/scan.comp.simd16.json --buffer 0.0=x.bin --out out";
 
 /// Compile a compute shader, simulate it on your inputs, and save what it wrote
 ///
 /// The output is written only if it equals the reference interpreter's, bit for bit. Without --simd,
 /// a workgroup that is too large for SIMD16 gets the width that it needs.
+///
+/// FILE may also be the .json of a `mesa-compile --dump`. Mesa's code then runs, with no reference.
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Exec {
@@ -46,6 +51,13 @@ pub struct Exec {
     shader: ShaderFlags,
 }
 
+struct Outcome {
+    simd: Simd,
+    /// The bindings to save.
+    storage: BTreeSet<Binding>,
+    execution: Execution,
+}
+
 fn seconds(text: &str) -> anyhow::Result<Duration> {
     Ok(Duration::try_from_secs_f64(text.parse()?)?)
 }
@@ -53,25 +65,52 @@ fn seconds(text: &str) -> anyhow::Result<Duration> {
 impl Exec {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
         let watchdog = self.start_watchdog();
-        let (interface, simd, execution) = self.shader.with_shader(registry, |subject, setup| {
-            let interface = subject.shader().interface.clone();
-            ensure!(matches!(interface.stage, Stage::Compute { .. }), "exec takes compute shaders; use `genlab run`");
-            let bench = Bench::new(subject.shader(), self.workload.bind(&interface)?);
-            let kernel = subject.compile(setup)?.compiled.kernel;
-            Ok((interface, kernel.simd, bench.execute(&kernel, &setup.device)?))
-        })?;
+        let file = &self.shader.file;
+        let Outcome { simd, storage, execution } = if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
+        {
+            let dump = Dump::load(file)?;
+            self.run_dump(&dump, registry).with_context(|| file.display().to_string())?
+        } else {
+            self.run_shader(registry)?
+        };
         drop(watchdog);
 
         let Execution { resources, metrics, .. } = execution;
         fs::create_dir_all(&self.out).with_context(|| format!("cannot create {}", self.out.display()))?;
         let stats = format!("{:#}\n", stats(&metrics, simd.lanes()));
-        let outputs = storage(&interface, &resources).into_iter().map(|(at, bytes)| (format!("{at}.bin"), bytes));
+        let outputs = storage.iter().map(|at| (format!("{at}.bin"), contents(&resources, at)));
         for (name, bytes) in outputs.chain([("stats.json".to_owned(), stats.as_bytes())]) {
             let path = self.out.join(name);
             write_file(&path, bytes)?;
             print(format!("{}\n", path.display()))?;
         }
         Ok(())
+    }
+
+    fn run_shader(&self, registry: &Registry) -> anyhow::Result<Outcome> {
+        self.shader.with_shader(registry, |subject, setup| {
+            let interface = &subject.shader().interface;
+            ensure!(matches!(interface.stage, Stage::Compute { .. }), "exec takes compute shaders; use `genlab run`");
+            let bench = Bench::new(subject.shader(), self.workload.bind(interface)?);
+            let kernel = subject.compile(setup)?.compiled.kernel;
+            Ok(Outcome {
+                simd: kernel.simd,
+                storage: storage(interface),
+                execution: bench.execute(&kernel, &setup.device)?,
+            })
+        })
+    }
+
+    fn run_dump(&self, dump: &Dump, registry: &Registry) -> anyhow::Result<Outcome> {
+        let device = self.shader.device_alone(registry)?;
+        let ForeignRun { execution, undefined, .. } =
+            run_foreign(&dump.kernel, &self.workload.bind_dump(dump)?, &device)?;
+        if let Some(first) = undefined {
+            eprintln!("note: undefined values were taken as zero, first {first}");
+        }
+        let is_storage = |kind| matches!(kind, Descriptor::StorageBuffer | Descriptor::StorageImage);
+        let storage = dump.descriptors.iter().filter(|&&(_, kind)| is_storage(kind)).map(|&(at, _)| at).collect();
+        Ok(Outcome { simd: dump.kernel.simd, storage, execution })
     }
 
     /// Ends the process at the timeout, unless the sender has been dropped by then.
@@ -88,12 +127,15 @@ impl Exec {
     }
 }
 
-/// The bytes of each storage buffer and storage image.
-fn storage<'a>(interface: &Interface, resources: &'a Resources) -> BTreeMap<Binding, &'a [u8]> {
+/// The bindings of the storage buffers and storage images.
+fn storage(interface: &Interface) -> BTreeSet<Binding> {
     let buffers = interface.buffers.values().filter(|buffer| buffer.kind != BufferKind::Uniform);
     let images = interface.images.values().filter(|image| image.storage);
-    let buffers = buffers.map(|buffer| (buffer.binding, resources.buffers[&buffer.binding].bytes()));
-    buffers.chain(images.map(|image| (image.binding, resources.images[&image.binding].bytes()))).collect()
+    buffers.map(|buffer| buffer.binding).chain(images.map(|image| image.binding)).collect()
+}
+
+fn contents<'a>(resources: &'a Resources, at: &Binding) -> &'a [u8] {
+    resources.buffers.get(at).map_or_else(|| resources.images[at].bytes(), Buffer::bytes)
 }
 
 fn stats(metrics: &Metrics, simd: u8) -> Value {

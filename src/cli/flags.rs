@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use clap::Args;
 use genlab_experiments::{Experiment, Import, Matrix, Plan, Registry, Setup, Subject};
+use genlab_isa::Device;
 use genlab_reports::Width;
 
 #[derive(Args)]
@@ -117,6 +118,20 @@ pub struct ShaderFlags {
 }
 
 impl ShaderFlags {
+    /// The device for a file that is compiled already, which no other flag can change.
+    pub fn device_alone(&self, registry: &Registry) -> anyhow::Result<Device> {
+        let SetupFlags { allocator, scheduler, post_scheduler, simd, grf, seed, .. } = &self.setup;
+        let named = [allocator, scheduler, post_scheduler].iter().any(|strategy| strategy.is_some());
+        let mut experiment = Experiment::default();
+        self.import.apply(&mut experiment.import);
+        ensure!(
+            !named && simd.is_none() && grf.is_none() && seed.is_none() && experiment.import == Import::default(),
+            "it is compiled already, so it takes --device but no other flag for reading or compiling"
+        );
+        experiment.matrix = self.setup.matrix();
+        Ok(Device::clone(&Plan::new(&experiment, registry)?.setups()[0].device))
+    }
+
     /// Reads the shader and gives it to `work`, whose errors then name the file. Without `--simd`, a
     /// workgroup that is too large for the default width gets `auto`.
     pub fn with_shader<T: Send>(

@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use genlab_ir::{ImageInfo, Interface};
 use genlab_semantics::{Binding, Buffer, Dimension, Filter, Format, Image, ImageShape, Sampler, Workload, Wrap};
+use genlab_simulator::mesa::{Descriptor, Dump};
 
 const MAX_GROUPS: u32 = 65_535;
 const MAX_BUFFER_BYTES: usize = 1 << 30;
@@ -50,22 +51,47 @@ struct ImageSource {
 impl WorkloadFlags {
     /// Reads what the shader uses, or names the first binding that it lacks.
     pub fn bind(&self, interface: &Interface) -> Result<Workload> {
+        self.load(
+            interface.buffers.values().map(|buffer| buffer.binding),
+            interface.images.values().map(|image| (image.binding, Some(image))),
+            interface.samplers.values().map(|sampler| sampler.binding),
+            interface.push.is_some(),
+        )
+    }
+
+    /// The same for a kernel of Mesa's, whose dump does not say what types its images have.
+    pub fn bind_dump(&self, dump: &Dump) -> Result<Workload> {
+        use Descriptor::{CombinedImageSampler, SampledImage, Sampler, StorageBuffer, StorageImage, UniformBuffer};
+        let of = |kinds: &'static [Descriptor]| {
+            dump.descriptors.iter().filter(move |(_, kind)| kinds.contains(kind)).map(|&(binding, _)| binding)
+        };
+        self.load(
+            of(&[UniformBuffer, StorageBuffer]),
+            of(&[SampledImage, StorageImage, CombinedImageSampler]).map(|binding| (binding, None)),
+            of(&[Sampler, CombinedImageSampler]),
+            dump.uses_push_constants,
+        )
+    }
+
+    fn load<'a>(
+        &self,
+        buffers: impl Iterator<Item = Binding>,
+        images: impl Iterator<Item = (Binding, Option<&'a ImageInfo>)>,
+        samplers: impl Iterator<Item = Binding>,
+        uses_push: bool,
+    ) -> Result<Workload> {
         let mut workload = Workload { groups: self.groups, ..Workload::default() };
         let resources = &mut workload.resources;
-        for buffer in interface.buffers.values() {
-            let source = given(&self.buffer, buffer.binding).with_context(|| missing("buffer", buffer.binding))?;
-            resources.buffers.insert(buffer.binding, source.load().context(format!("buffer {}", buffer.binding))?);
+        for binding in buffers {
+            let source = given(&self.buffer, binding).with_context(|| missing("buffer", binding))?;
+            resources.buffers.insert(binding, source.load().context(format!("buffer {binding}"))?);
         }
-        for image in interface.images.values() {
-            let source = given(&self.image, image.binding).with_context(|| missing("image", image.binding))?;
-            resources.images.insert(image.binding, source.load(image).context(format!("image {}", image.binding))?);
+        for (binding, declared) in images {
+            let source = given(&self.image, binding).with_context(|| missing("image", binding))?;
+            resources.images.insert(binding, source.load(declared).context(format!("image {binding}"))?);
         }
-        for sampler in interface.samplers.values() {
-            resources
-                .samplers
-                .insert(sampler.binding, given(&self.sampler, sampler.binding).copied().unwrap_or_default());
-        }
-        if interface.push.is_some() {
+        resources.samplers.extend(samplers.map(|at| (at, given(&self.sampler, at).copied().unwrap_or_default())));
+        if uses_push {
             workload.push = read(self.push.as_ref().context("the shader uses push constants; pass --push FILE")?)?;
         }
         Ok(workload)
@@ -97,11 +123,13 @@ impl BufferSource {
 }
 
 impl ImageSource {
-    fn load(&self, declared: &ImageInfo) -> Result<Image> {
+    fn load(&self, declared: Option<&ImageInfo>) -> Result<Image> {
         let format = self.shape.format;
-        ensure!(declared.dimension == Dimension::D2 && !declared.arrayed, "--image gives only plain 2D images");
-        let numeric = declared.numeric;
-        ensure!(format.numeric() == numeric, "the shader needs {numeric:?} texels, which {} lacks", format.name());
+        if let Some(declared) = declared {
+            ensure!(declared.dimension == Dimension::D2 && !declared.arrayed, "--image gives only plain 2D images");
+            let numeric = declared.numeric;
+            ensure!(format.numeric() == numeric, "the shader needs {numeric:?} texels, which {} lacks", format.name());
+        }
         let bytes = match &self.file {
             Some(path) => read(path)?,
             None => vec![0; self.shape.bytes()?],

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::bail;
 use clap::Args;
 use genlab_experiments::{Experiment, Output, PREVIOUS_FOLDER, Plan, Progress, Provenance, Registry};
-use genlab_reports::{RESULTS_FILE, Row, Status, Verdict};
+use genlab_reports::{RESULTS_FILE, Row, Verdict};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::flags::{ImportFlags, MatrixFlags};
@@ -39,7 +39,10 @@ pub struct Run {
     /// How many threads to use [default: one for each processor]
     #[arg(short, long, value_name = "N")]
     jobs: Option<NonZeroUsize>,
-    /// Exit with status 1 unless every cell is ok
+    /// Add rows for Mesa's compute kernels, from a folder that `mesa-compile --dump` wrote
+    #[arg(long, value_name = "DIR")]
+    mesa_dumps: Option<PathBuf>,
+    /// Exit with status 1 unless every cell is ok or external
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
@@ -93,6 +96,7 @@ impl Run {
     fn experiment(&self) -> Experiment {
         let mut experiment = Experiment::default();
         experiment.paths = self.paths.clone();
+        experiment.mesa_dumps = self.mesa_dumps.clone();
         self.import.apply(&mut experiment.import);
         self.matrix.apply(&mut experiment.matrix);
         if !self.workload_seed.is_empty() {
@@ -116,7 +120,7 @@ fn exit(rows: &[Row], strict: bool) -> Exit {
         Exit::Wrong
     } else if !any(Verdict::Ran) {
         Exit::NotRun
-    } else if strict && rows.iter().any(|row| row.status != Status::Ok) {
+    } else if strict && any(Verdict::Refused) {
         Exit::Wrong
     } else {
         Exit::Success

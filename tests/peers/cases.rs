@@ -1,4 +1,4 @@
-//! The ten shaders of `corpus/shaders/cases` must give lavapipe's bytes.
+//! The ten shaders of `corpus/shaders/cases` must give lavapipe's bytes, from our compiler and from Mesa's.
 
 use rand::Rng;
 
@@ -33,7 +33,10 @@ impl Case {
     }
 }
 
-fn our_binaries(name: &str) {
+/// Mesa takes many seconds over these, so only our binaries of them are run.
+const SLOW_IN_MESA: [&str; 2] = ["live200_divergent_branch", "long_block_wide_state"];
+
+fn check_binaries(name: &str) {
     let Some(case) = Case::new(name) else { return };
     for allocator in ["coloring", "linear-scan", "ilp"] {
         for (simd, grf) in [(8, 128), (8, 48), (16, 128), (16, 48)] {
@@ -41,13 +44,17 @@ fn our_binaries(name: &str) {
             assert_eq!(case.folder.statistic("simd"), simd);
         }
     }
+    for simd in [8, 16].into_iter().filter(|_| !SLOW_IN_MESA.contains(&name)) {
+        case.folder.mesa_compile(&format!("case.spv --simd {simd}"));
+        case.check(&format!("dumps/case.simd{simd}.json"));
+    }
 }
 
 macro_rules! cases {
     ($($name:ident)*) => {$(
         #[test]
         fn $name() {
-            our_binaries(stringify!($name));
+            check_binaries(stringify!($name));
         }
     )*};
 }

@@ -1,4 +1,5 @@
 //! Each instruction of the table, through our whole compiler and simulator, against lavapipe.
+//! Mesa's binary of the same shader runs too, which tests the simulator apart from our compiler.
 //!
 //! A table becomes one shader, in SPIR-V assembly, and each invocation computes one random case of
 //! every instruction. Scalar N of case C is word N x `CASES` + C of its buffer.
@@ -224,7 +225,8 @@ fn check(table: &[Family]) {
     for (output, results) in shader.outputs.iter().zip(theirs.chunks(CASES)) {
         assert!(results.iter().any(|&result| result != results[0]), "{} is hardly tested", output.instruction);
     }
-    for program in ["table.spv --simd 8", "table.spv --simd 16"] {
+    folder.mesa_compile("table.spv --simd 16");
+    for program in ["table.spv --simd 8", "table.spv --simd 16", "dumps/table.simd16.json"] {
         let differences = shader.differences(&input, &folder.exec(&format!("{program} {flags}")), &theirs);
         assert!(differences.is_empty(), "{program}:\n{}", differences.join("\n"));
     }

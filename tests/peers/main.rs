@@ -3,4 +3,5 @@
 mod cases;
 mod instruction_table;
 mod instructions;
+mod mesa_rows;
 mod tools;

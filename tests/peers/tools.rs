@@ -9,8 +9,9 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use tempfile::TempDir;
 
-const GENLAB: &str = env!("CARGO_BIN_EXE_genlab");
+pub const GENLAB: &str = env!("CARGO_BIN_EXE_genlab");
 const LAVAPIPE_RUN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/peers/lavapipe-run");
+const MESA_COMPILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/peers/mesa-compile");
 
 /// What `tools/peers` needs of the system.
 const PROGRAMS: [&str; 4] = ["python3", "g++", "glslangValidator", "spirv-as"];
@@ -74,6 +75,11 @@ impl Folder {
         let [stdout, stderr] = [stdout, stderr].map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         assert!(status.success(), "{program} {arguments}: {status}\n{stdout}{stderr}");
         stdout
+    }
+
+    /// Puts Mesa's binaries into `dumps`, and gives its table of figures.
+    pub fn mesa_compile(&self, arguments: &str) -> String {
+        self.run(MESA_COMPILE, &format!("{arguments} --repeat 0 --dump dumps"))
     }
 
     /// What lavapipe leaves in binding 0.1.

@@ -25,6 +25,22 @@ pub fn all(comparison: &Comparison) -> Vec<(&'static str, Box<dyn Figure>)> {
     ]
 }
 
+pub const AGAINST_MESA: &str = "cycles-against-mesa";
+
+/// Of a comparison whose baseline is Mesa.
+pub fn against_mesa(comparison: &Comparison) -> (&'static str, Box<dyn Figure>) {
+    let title =
+        format!("Cycles of each shader, against {}", baseline_label(comparison, &[Axis::Allocator, Axis::Simd]));
+    let heading = heading(comparison, title, "Below 1 is faster. Each line has its own order.");
+    let points =
+        |entries: &[&Entry]| sorted(comparison.baseline().map_or(Vec::new(), |mesa| entries[0].cycles_ratios(mesa)));
+    let ours = || comparison.compared().filter(|entry| !entry.configuration.is_mesa());
+    let varies = |&axis: &Axis| group_by(ours(), |entry| entry.configuration.value(axis)).len() > 1;
+    let panels: Vec<Axis> = Axis::ALL.into_iter().filter(|axis| *axis != Axis::Allocator && varies(axis)).collect();
+    let arrangement = Arrangement::new(ours(), &[Axis::Allocator], &panels);
+    (AGAINST_MESA, Box::new(arrangement.lines(heading, (RANK, CYCLES), |_| None, points)))
+}
+
 /// Entries split into panels and, within each, into series.
 struct Arrangement<'c, 'a> {
     legend: Vec<String>,

@@ -16,8 +16,9 @@ use resvg::{tiny_skia, usvg};
 
 use crate::files::replace;
 use crate::table::Table;
-use crate::{Comparison, Error};
+use crate::{Error, Summary};
 
+const EXTENSIONS: [&str; 3] = ["svg", "png", "csv"];
 /// PNG pixels for each SVG unit.
 const PNG_SCALE: f32 = 2.0;
 
@@ -29,15 +30,22 @@ trait Figure {
     fn data(&self) -> Table;
 }
 
-pub(crate) fn write_all(comparison: &Comparison, folder: &Path) -> Result<(), Error> {
+pub(crate) fn write_all(summary: &Summary, folder: &Path) -> Result<(), Error> {
     fs::create_dir_all(folder).map_err(Error::writing(folder))?;
     let mut options = usvg::Options::default();
     options.fontdb_mut().load_font_data(canvas::font_bytes().to_vec());
-    for (name, figure) in figures::all(comparison) {
+    if summary.against_mesa().is_none() {
+        // An earlier run's, which is usually not there.
+        for extension in EXTENSIONS {
+            fs::remove_file(folder.join(figures::AGAINST_MESA).with_extension(extension)).ok();
+        }
+    }
+    let against_mesa = summary.against_mesa().map(figures::against_mesa);
+    for (name, figure) in figures::all(summary.comparison()).into_iter().chain(against_mesa) {
         let failed = |cause: Box<dyn std::error::Error>| Error::Draw { name, cause: cause.to_string() };
         let svg = figure.svg().map_err(failed)?;
         let png = rasterise(&svg, &options).map_err(failed)?;
-        for (extension, bytes) in [("svg", svg.into_bytes()), ("png", png), ("csv", figure.data().to_csv())] {
+        for (extension, bytes) in EXTENSIONS.into_iter().zip([svg.into_bytes(), png, figure.data().to_csv()]) {
             replace(&folder.join(name).with_extension(extension), &bytes)?;
         }
     }

@@ -1,0 +1,82 @@
+//! Runs each compute shader's workload on lavapipe and on the reference interpreter, and prints how
+//! the outputs differ.
+//!
+//!     cargo run -p genlab-experiments --example lavapipe -- FOLDER_OF_SPV...
+
+use std::error::Error;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use genlab_corpus::{STEP_LIMIT, discover, find_workload};
+use genlab_experiments::{Difference, Import, Subject, on_large_stack};
+use genlab_ir::Stage;
+use genlab_semantics::{Binding, ImageShape, Resources, Workload};
+
+const LAVAPIPE_RUN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/peers/lavapipe-run");
+/// The lanes of lavapipe's subgroups.
+const LANES: u32 = 8;
+/// For floats, as [`Difference`] measures them.
+const TOLERANCE: f64 = 1e-3;
+
+type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
+
+fn main() -> Result<()> {
+    for file in discover(std::env::args_os().skip(1))? {
+        let Some(path) = file.path.as_deref().filter(|_| file.name.ends_with(".spv")) else { continue };
+        let (verdict, words) = match on_large_stack(|| compare(path))? {
+            Ok(None) => continue,
+            Ok(Some(apart)) => (if apart.is_within(TOLERANCE) { "agrees" } else { "differs" }, apart.to_string()),
+            Err(error) => ("not run", error.to_string()),
+        };
+        println!("{verdict:8}{}/{}: {}", file.suite, file.name, words.trim());
+    }
+    Ok(())
+}
+
+/// `None` for other stages.
+fn compare(path: &Path) -> Result<Option<Difference>> {
+    let subject = Subject::load(path, &Import::default())?;
+    let shader = subject.shader();
+    if !matches!(shader.interface.stage, Stage::Compute { .. }) {
+        return Ok(None);
+    }
+    let workload = find_workload(shader, 0)?.workload;
+    let reference = genlab_ir::interpret(shader, &workload, LANES, STEP_LIMIT)?.resources;
+    Ok(Some(Difference::between(&shader.interface, &lavapipe(path, &workload)?, &reference)))
+}
+
+fn lavapipe(shader: &Path, workload: &Workload) -> Result<Resources> {
+    let folder = tempfile::tempdir()?;
+    let save = |name: String, bytes: &[u8]| fs::write(folder.path().join(&name), bytes).map(|()| name);
+    let ([x, y, z], mut resources) = (workload.groups, workload.resources.clone());
+    let mut flags = vec![format!("--groups={x},{y},{z}"), format!("--push={}", save("push".into(), &workload.push)?)];
+    for (at, buffer) in &resources.buffers {
+        flags.push(format!("--buffer={at}={}", save(at.to_string(), buffer.bytes())?));
+    }
+    for (at, image) in &resources.images {
+        let ImageShape { extent: [width, height, _], format, .. } = *image.shape();
+        if *image.shape() != ImageShape::plain(width, height, format) {
+            return Err(format!("image {at} is not plain 2D with one level").into());
+        }
+        flags.push(format!("--image={at}={}:{width}x{height}:{}", save(at.to_string(), image.bytes())?, format.name()));
+    }
+    for (at, sampler) in &resources.samplers {
+        flags.push(format!("--sampler={at}={:?},{:?}", sampler.filter, sampler.wrap).to_lowercase());
+    }
+    let mut command = Command::new(LAVAPIPE_RUN);
+    command.arg(shader.canonicalize()?).args(flags).args(["--out=out", "--timeout=60"]);
+    let output = command.current_dir(&folder).output()?;
+    if !output.status.success() {
+        return Err(String::from_utf8_lossy(&output.stderr).lines().last().unwrap_or("lavapipe-run failed").into());
+    }
+    // Only what the shader may write has a file.
+    let update = |at: &Binding, bytes: &mut [u8]| {
+        if let Ok(written) = fs::read(folder.path().join(format!("out/{at}.bin"))) {
+            bytes.copy_from_slice(&written);
+        }
+    };
+    resources.buffers.iter_mut().for_each(|(at, buffer)| update(at, buffer.bytes_mut()));
+    resources.images.iter_mut().for_each(|(at, image)| update(at, image.bytes_mut()));
+    Ok(resources)
+}

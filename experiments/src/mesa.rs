@@ -1,0 +1,128 @@
+//! Mesa's binaries as rows: finding a shader's dumps, and running code that genlab did not make.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use genlab_corpus::ShaderFile;
+use genlab_frontend::Language;
+use genlab_ir::Shader;
+use genlab_isa::{Device, Kernel, Simd, Stage};
+use genlab_reports::{Metrics, Status, Width};
+use genlab_semantics::Workload;
+use genlab_simulator::mesa::Dump;
+use genlab_simulator::{Cause, Options, simulate};
+use sha2::{Digest, Sha256};
+
+use crate::failure::guarded;
+use crate::{Execution, Failure, Import, metrics};
+
+/// A run of another compiler's kernel, which no reference has judged.
+#[non_exhaustive]
+pub struct ForeignRun {
+    pub execution: Execution,
+    /// The first use of bytes that were never written, which then counted as zero.
+    pub undefined: Option<String>,
+}
+
+/// Runs a kernel to its end. Other compilers may use undefined values, so that is noted and no fault.
+pub fn run_foreign(kernel: &Kernel, workload: &Workload, device: &Device) -> Result<ForeignRun, Failure> {
+    guarded(|| {
+        let attempt = |poison| simulate(kernel, workload, device, &Options::default().with_poison(poison));
+        let (run, undefined) = match attempt(true) {
+            Err(fault) if matches!(fault.cause, Cause::Poison { .. }) => (attempt(false), Some(fault.to_string())),
+            run => (run, None),
+        };
+        let run = run.map_err(|fault| {
+            let status = if fault.is_limit() { Status::Limit } else { Status::Unsupported };
+            Failure::new(status, format!("Mesa's kernel faulted: {fault}"))
+        })?;
+        let metrics = metrics::simulated(&run.stats);
+        Ok(ForeignRun { execution: Execution { resources: run.resources, metrics }, undefined })
+    })
+}
+
+/// The columns that can be read off a kernel's code.
+pub(crate) fn static_metrics(kernel: &Kernel) -> Result<Metrics, Failure> {
+    let program = genlab_isa::decode(&kernel.code).map_err(|error| Failure::new(Status::Unsupported, error))?;
+    Ok(metrics::decoded(&program.instructions, kernel.code.len()))
+}
+
+/// An entry point whose dumps are wanted.
+pub(crate) struct Wanted<'a> {
+    pub file: &'a ShaderFile,
+    pub entry: &'a str,
+    pub import: &'a Import,
+}
+
+impl Wanted<'_> {
+    /// Each dump with its `simd_requested`, or one failure if there is none.
+    pub fn dumps(&self, folder: &Path, shader: Option<&Shader>) -> Vec<(Width, Result<Dump, Failure>)> {
+        let mut names = self.names().into_iter();
+        let Some(files) = names.find_map(|name| Some(files_named(folder, &name)).filter(|it| !it.is_empty())) else {
+            let cause = format!("there is no dump named {}.simdW.json; see what mesa-compile said of it", self.stem());
+            return vec![(Width::Auto, Err(Failure::new(Status::InvalidInput, cause)))];
+        };
+        let dumps: Vec<_> = files.into_iter().map(|(simd, path)| (simd, Dump::load(&path))).collect();
+        let is_chosen = |dump: &Result<Dump, _>| !dump.as_ref().is_ok_and(|dump| dump.forced_width);
+        // Mesa chooses one width, so several such dumps are from different runs, and need different keys.
+        let one_choice = dumps.iter().filter(|(_, dump)| is_chosen(dump)).count() == 1;
+        let judge = |(simd, dump): (Simd, Result<Dump, _>)| {
+            let fixed = Width::ALL.iter().copied().find(|width| width.lanes() == Some(simd.lanes().into()));
+            let width = fixed.filter(|_| !(one_choice && is_chosen(&dump))).unwrap_or(Width::Auto);
+            let fitting = dump.map_err(|error| error.to_string()).and_then(|dump| self.fit(dump, shader));
+            // A detail must not depend on where the folder lies.
+            let relative = |cause: String| cause.replace(&folder.join("").display().to_string(), "");
+            (width, fitting.map_err(|cause| Failure::new(Status::InvalidInput, relative(cause))))
+        };
+        dumps.into_iter().map(judge).collect()
+    }
+
+    fn is_spirv(&self) -> bool {
+        self.file.language() == Some(Language::Spirv)
+    }
+
+    /// A source `a.comp` has the dumps of `a.comp.spv`.
+    fn stem(&self) -> &str {
+        self.file.name.strip_suffix(".spv").unwrap_or(&self.file.name)
+    }
+
+    /// mesa-compile names a dump by the file's path below the folder that it was given. So any tail
+    /// of the path may be the name, and the longest says the most.
+    fn names(&self) -> Vec<PathBuf> {
+        let absolute = self.file.path.as_deref().and_then(|path| std::path::absolute(path).ok());
+        let folder = absolute.as_deref().and_then(Path::parent).unwrap_or(Path::new(&self.file.suite));
+        let mut parts: Vec<_> = folder.components().rev().take_while(|it| matches!(it, Component::Normal(_))).collect();
+        parts.reverse();
+        let entry = self.entry.replace(|letter: char| !letter.is_alphanumeric(), "_");
+        let stems = [format!("{}.compute.{entry}", self.stem()), self.stem().to_owned()];
+        let tails = (0..=parts.len()).map(|skipped| parts[skipped..].iter().collect::<PathBuf>());
+        tails.flat_map(|tail| stems.clone().map(|stem| tail.join(stem))).collect()
+    }
+
+    /// The dump, unless it is plainly of other code.
+    fn fit(&self, dump: Dump, shader: Option<&Shader>) -> Result<Dump, String> {
+        let spirv = self.file.path.as_ref().filter(|_| self.is_spirv()).and_then(|path| fs::read(path).ok());
+        let hash = spirv.map(|bytes| Sha256::digest(bytes).iter().map(|byte| format!("{byte:02x}")).collect());
+        let stage = shader.map(|shader| Stage::Compute { workgroup_size: shader.interface.workgroup_size() });
+        if !self.import.spec.is_empty() {
+            Err("mesa-compile keeps the defaults of specialization constants, so its dump does not fit --spec".into())
+        } else if hash
+            .as_ref()
+            .zip(dump.spirv_sha256.as_ref())
+            .is_some_and(|(ours, theirs): (&String, _)| ours != theirs)
+        {
+            Err("the dump was made from other SPIR-V; run mesa-compile again".into())
+        } else if dump.entry != self.entry {
+            Err(format!("the dump is of the entry point `{}`", dump.entry))
+        } else if stage.is_some_and(|stage| stage != dump.kernel.stage) {
+            Err("the dump has another workgroup size; run mesa-compile again".into())
+        } else {
+            Ok(dump)
+        }
+    }
+}
+
+fn files_named(folder: &Path, name: &Path) -> Vec<(Simd, PathBuf)> {
+    let file = |simd| (simd, folder.join(name).with_added_extension(format!("simd{simd}.json")));
+    Simd::ALL.into_iter().map(file).filter(|(_, path)| path.is_file()).collect()
+}
