@@ -27,6 +27,10 @@ pub fn builtin() -> Vec<ShaderFile> {
         "many_live_bools.comp", "phi_swap_lost_copy.comp", "private_array_dynamic.comp", "shared_barrier_scan.comp",
         "switch_fallthrough_loop.comp", "uniform_across_divergent_loop.comp", "wide_load_fragmentation.comp",
     );
+    let graphics = embed!("graphics":
+        "ambient_occlusion.frag", "cube_layers.geom", "gbuffer_alpha_test.frag", "instanced_foliage.vert",
+        "pbr_shadowed.frag", "point_sprites.geom", "ray_march.frag", "silhouette_fins.geom", "skinning.vert",
+    );
     let kernels = embed!("kernels":
         "bilateral_filter.wgsl", "conv2d_5x5.wgsl", "fft_radix16.comp", "histogram.wgsl", "keccak.comp",
         "matmul_4x4.wgsl", "matmul_8x8.wgsl", "nbody.wgsl", "prefix_scan.wgsl", "sha256.wgsl",
@@ -56,7 +60,7 @@ pub fn builtin() -> Vec<ShaderFile> {
         pathtag_scan_small,
         tile_alloc,
     );
-    cases.into_iter().chain(kernels).chain(vello).collect()
+    cases.into_iter().chain(graphics).chain(kernels).chain(vello).collect()
 }
 
 fn file(suite: &str, name: &str, source: &'static str) -> ShaderFile {
