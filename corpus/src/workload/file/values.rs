@@ -12,12 +12,11 @@ use super::node::{Node, Read};
 /// Addresses and their bytes.
 pub type Patches = Vec<(u32, Vec<u8>)>;
 
-/// The one member of a structure that a compiler has wrapped around a block's type.
+/// The one member of a structure that a compiler has wrapped around a block's type. It has no name
+/// but the one that the front end makes up.
 pub fn wrapped(layout: &DataType) -> Option<&Member> {
-    match layout {
-        DataType::Struct(members) if members.len() == 1 && members[0].name.is_empty() => members.first(),
-        _ => None,
-    }
+    let DataType::Struct(members) = layout else { return None };
+    members.first().filter(|only| members.len() == 1 && matches!(only.name.as_str(), "" | "member0"))
 }
 
 /// Adds the bytes of a value. Members, and elements at the end of an array, may be left out.
