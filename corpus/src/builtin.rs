@@ -19,7 +19,7 @@ macro_rules! vello {
     }};
 }
 
-/// The suites `cases`, `kernels` and `vello`, sorted by suite and name.
+/// The suites `cases`, `graphics`, `kernels` and `vello`, sorted by suite and name.
 /// Those in GLSL need the front end's `glsl` feature.
 pub fn builtin() -> Vec<ShaderFile> {
     let cases = embed!("cases":

@@ -75,6 +75,7 @@ impl Assembler {
         id
     }
 
+    #[cfg(feature = "glsl")]
     pub fn decorate(&mut self, id: u32, decoration: Decoration, literal: u32) {
         encode(&mut self.decorations, Op::Decorate, &[id, decoration as u32, literal]);
     }
