@@ -17,7 +17,7 @@ pub enum Stall {
     /// Two sources had to be read from one register bank.
     BankConflict,
     /// A buffer, storage image, shared memory, private array, fence, the URB or a render target had
-    /// not answered, or its queue was full.
+    /// not answered, or its queue was full; or the instruction was not in the cache.
     Memory,
     /// Likewise for a fill or spill.
     Scratch,
@@ -93,6 +93,8 @@ pub struct Stats {
     /// The part of `thread_cycles` spent issuing. The rest is in `stalls`.
     pub issue_cycles: u64,
     pub stalls: Stalls,
+    /// The part of the [`Stall::Memory`] stalls that was spent waiting for code.
+    pub fetch_stall_cycles: u64,
     /// In the order of the code.
     pub instructions: Vec<InstructionStats>,
 }

@@ -5,6 +5,7 @@
 //! first free moment, so every unit serves requests in the order in which they became ready.
 
 mod cache;
+mod fetch;
 mod memory;
 mod queue;
 mod residency;
@@ -18,6 +19,7 @@ use genlab_isa::{Device, Kernel, Unit};
 use crate::execute::{Dispatch, Program};
 use crate::trace::{Service, Trace, Transfer};
 use crate::{Fault, InstructionStats, Stall, Stats};
+use fetch::InstructionCache;
 use memory::SharedUnits;
 use queue::ReadyQueue;
 use residency::Residency;
@@ -44,6 +46,8 @@ impl Eu {
 #[derive(Default)]
 struct Cursor {
     instruction: usize,
+    /// The block of code that it has fetched.
+    block: u32,
     jump: usize,
     access: usize,
     line: usize,
@@ -87,6 +91,7 @@ struct Subslice<'a> {
     queue: ReadyQueue,
     residency: Residency,
     units: SharedUnits<'a>,
+    code: InstructionCache,
     /// When the latest thread ended.
     last_end: u64,
     stats: Stats,
@@ -99,7 +104,8 @@ pub(crate) fn replay(
     kernel: &Kernel,
     device: &Device,
 ) -> Result<Stats, Fault> {
-    let schedule = Schedule::new(&program.instructions, device);
+    let code = InstructionCache::new(kernel.code.len(), device);
+    let schedule = Schedule::new(program, &code, device);
     let uses_barrier = schedule.instructions.iter().any(|timed| timed.kind == Kind::Wait);
     let residency = Residency::new(device, dispatch.threads_per_group(), kernel.shared_bytes, uses_barrier);
     let instructions = program.addresses.iter().map(|&address| InstructionStats { address, ..Default::default() });
@@ -111,6 +117,7 @@ pub(crate) fn replay(
         queue: ReadyQueue::new(residency.slots()),
         residency,
         units: SharedUnits::new(device),
+        code,
         last_end: 0,
         stats: Stats { instructions: instructions.collect(), ..Stats::default() },
     };
@@ -142,10 +149,20 @@ impl Subslice<'_> {
                 // The old trace goes back, so that its memory is used again.
                 let trace = std::mem::replace(trace, std::mem::take(&mut self.threads[slot].trace));
                 self.threads[slot] = Thread::new(self.residency.eu(slot), trace, self.last_end);
-                self.prepare(slot, self.last_end);
+                let fetched = self.fetch(slot, 0, self.last_end);
+                self.prepare(slot, fetched);
             }
         }
         Ok(())
+    }
+
+    /// Brings a thread to a block of code, and gives the time when it has it.
+    fn fetch(&mut self, slot: usize, block: u32, now: u64) -> u64 {
+        let (cursor, fetched) = (&mut self.threads[slot].cursor, self.code.enter(block, now));
+        cursor.block = block;
+        self.stats.instructions[cursor.instruction].stalls[Stall::Memory] += fetched - now;
+        self.stats.fetch_stall_cycles += fetched - now;
+        fetched
     }
 
     /// Queues a thread's next instruction, which it reaches at `now`.
@@ -207,6 +224,11 @@ impl Subslice<'_> {
                     return true;
                 }
             }
+        }
+        let cursor = &self.threads[slot].cursor;
+        let block = self.schedule.instructions[cursor.instruction].block;
+        if block != cursor.block {
+            now = self.fetch(slot, block, now);
         }
         self.prepare(slot, now);
         false

@@ -2,7 +2,10 @@
 
 use std::ops::Range;
 
-use genlab_isa::{Device, Footprint, GRF_COUNT, Instruction, Opcode, Registers, Unit};
+use genlab_isa::{Device, Footprint, GRF_COUNT, Opcode, Registers, Unit};
+
+use super::fetch::InstructionCache;
+use crate::execute::Program;
 
 /// An entry of a thread's scoreboard: the GRFs, four flag halves, three accumulators, a0, and the rest.
 pub(super) type Entry = u8;
@@ -47,6 +50,8 @@ pub(super) enum Kind {
 pub(super) struct Timed {
     pub kind: Kind,
     pub unit: Unit,
+    /// Where it lies for the instruction cache.
+    pub block: u32,
     /// Cycles, as in [`genlab_isa::Cost`], but with a bank conflict counted apart.
     pub issue: u16,
     pub conflict: u16,
@@ -76,9 +81,10 @@ fn entries(registers: &Registers) -> impl Iterator<Item = Entry> {
 }
 
 impl Schedule {
-    pub fn new(code: &[Instruction], device: &Device) -> Self {
+    pub fn new(program: &Program, cache: &InstructionCache, device: &Device) -> Self {
+        let code = &program.instructions;
         let mut schedule = Schedule { instructions: Vec::with_capacity(code.len()), entries: Vec::new() };
-        for instruction in code {
+        for (instruction, &address) in code.iter().zip(&program.addresses) {
             let (footprint, cost) = (Footprint::of(instruction), device.cost(instruction));
             let conflict = device.bank_conflict_cycles(instruction);
             let first = schedule.entries.len();
@@ -94,6 +100,7 @@ impl Schedule {
                     _ => Kind::Plain,
                 },
                 unit: cost.unit,
+                block: cache.block_of(address),
                 issue: (cost.issue - conflict) as u16,
                 conflict: conflict as u16,
                 busy: cost.busy,

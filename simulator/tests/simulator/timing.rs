@@ -161,3 +161,27 @@ fn spills_that_outgrow_l3_cost_more() {
     };
     assert!(cycles(3 << 13) > 2 * cycles(3 << 17));
 }
+
+#[test]
+fn only_code_that_outgrows_the_instruction_cache_waits_for_it() {
+    // Each of two threads in turn runs 16 KB in blocks that take 64 cycles.
+    let stats = |instruction_bytes, instruction_miss| {
+        let mut test =
+            on_one_eu(1, 1022, |index| Instruction::mov(16, to(40 + 2 * (index % 20) as u8), Source::ud(1 << 20)));
+        (test.workload.groups, test.kernel.shared_bytes) = ([2, 1, 1], test.device.shared_memory_bytes);
+        (test.device.cache.instruction_bytes, test.device.latency.instruction_miss) =
+            (instruction_bytes, instruction_miss);
+        test.stats()
+    };
+    let fits = stats(16 << 10, 200);
+    assert_eq!((fits.fetch_stall_cycles, stats(8 << 10, 0).cycles), (0, fits.cycles));
+    // Fetching ahead hides a short miss, but for the second thread's first block.
+    assert_eq!(stats(8 << 10, 60).fetch_stall_cycles, 60);
+    // The first thread misses 32 blocks and the second all 64. Two take a miss and one block's own time.
+    let slow = stats(8 << 10, 200);
+    assert_near(slow.fetch_stall_cycles as f64, 48.0 * (200.0 - 64.0) + 64.0);
+    assert_eq!(
+        (slow.stalls[Stall::Memory], slow.cycles - fits.cycles),
+        (slow.fetch_stall_cycles, slow.fetch_stall_cycles)
+    );
+}

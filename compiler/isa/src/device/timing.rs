@@ -52,6 +52,7 @@ pub struct Latencies {
     pub barrier: u32,
     pub payload_release: u32,
     pub message_queue: u32,
+    pub instruction_miss: u32,
 }
 
 /// Peak rates of one subslice.
@@ -78,6 +79,8 @@ pub struct Caches {
     pub l3_bytes: u32,
     pub llc_bytes: u32,
     pub sampler_bytes: u32,
+    pub instruction_bytes: u32,
+    pub instruction_block_bytes: u32,
     pub ways: u32,
     pub subslices: u32,
 }
@@ -113,7 +116,7 @@ impl Device {
         check!(self.execution: flag_extra_latency bank_conflict_per_grf, 0, 1000);
         check!(self.execution: branch send_issue, 1, 1000);
         check!(self.latency: l3 shared llc dram sampler sampler_miss atomic urb render_target, 1, 100_000);
-        check!(self.latency: interpolator fence barrier payload_release message_queue, 0, 100_000);
+        check!(self.latency: interpolator fence barrier payload_release message_queue instruction_miss, 0, 100_000);
         check!(self.rate: data_port_bytes_per_cycle shared_bytes_per_cycle samples_per_cycle, 1, 4096);
         check!(self.rate: atomics_per_cycle llc_bytes_per_cycle dram_bytes_per_cycle, 1, 4096);
         check!(self.rate: urb_bytes_per_cycle pixels_per_cycle, 1, 4096);
@@ -123,6 +126,8 @@ impl Device {
             return Err(DeviceError::Value { key: "cache.line_bytes", expected: "a power of two" });
         }
         check!(self.cache: l3_bytes llc_bytes sampler_bytes, self.cache.line_bytes.into(), 1 << 30);
+        check!(self.cache: instruction_block_bytes, 16, 4096);
+        check!(self.cache: instruction_bytes, (2 * self.cache.instruction_block_bytes).into(), 1 << 30);
         Ok(())
     }
 }
