@@ -10,7 +10,7 @@ use genlab_isa::{GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
 use genlab_semantics::Op;
 use genlab_semantics::float::{self, SIGN};
 
-use super::enable::{Enable, LaneBits};
+use super::enable::{Enable, LaneBits, first_lanes};
 use super::operation::{Domain, comparison, operation};
 use super::registers::{ROW, Registers, WORDS, locate};
 
@@ -50,6 +50,8 @@ struct Input {
     spare: u8,
     signed: bool,
     modifier: Modifier,
+    /// Whether the fetched dwords are the values as they stand.
+    plain: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -138,7 +140,8 @@ impl Input {
             _ => return None,
         };
         let spare = 32 - 8 * size as u8;
-        let input = |fetch, above| Some(Input { fetch, above, spare, signed: source.ty.is_signed_integer(), modifier });
+        let (signed, plain) = (source.ty.is_signed_integer(), size == 4 && matches!(modifier, Modifier::None));
+        let input = |fetch, above| Some(Input { fetch, above, spare, signed, modifier, plain });
         if let Place::Immediate(bits) = source.place {
             return input(Fetch::Constant(bits as u32), spare);
         }
@@ -162,33 +165,38 @@ impl Input {
         }
     }
 
-    /// The elements in `file`, widened to dwords. `constant` masks an immediate.
+    /// The dwords that hold the elements, and their poison.
     #[inline(always)]
-    fn elements<const N: usize>(&self, file: &[u32; WORDS], constant: u32) -> [u32; N] {
-        let dwords: [u32; N] = match self.fetch {
-            Fetch::Constant(bits) => [bits & constant; N],
-            Fetch::Scalar(at) => [file[usize::from(at)]; N],
+    fn fetch<const N: usize>(&self, Registers { data, poison, .. }: &Registers) -> ([u32; N], [u32; N]) {
+        match self.fetch {
             Fetch::Packed(at) => {
-                let run = &file[usize::from(at)..][..N];
-                lanewise(|lane| run[lane])
+                let (data, poison) = (&data[usize::from(at)..][..N], &poison[usize::from(at)..][..N]);
+                (lanewise(|lane| data[lane]), lanewise(|lane| poison[lane]))
             }
+            Fetch::Constant(bits) => ([bits; N], [0; N]),
+            Fetch::Scalar(at) => ([data[usize::from(at)]; N], [poison[usize::from(at)]; N]),
             Fetch::Region { start, vertical, width, horizontal } => {
-                gather(file, start.into(), vertical.into(), width, horizontal.into())
+                let gather = |file| gather::<N>(file, start.into(), vertical.into(), width, horizontal.into());
+                let (data, poison) = (gather(data), gather(poison));
+                (lanewise(|lane| data[lane]), lanewise(|lane| poison[lane]))
             }
-        };
-        match (self.spare, self.signed) {
-            (0, _) => dwords,
-            (spare, true) => lanewise(|lane| ((dwords[lane] << self.above) as i32 >> spare) as u32),
-            (spare, false) => lanewise(|lane| dwords[lane] << self.above >> spare),
         }
     }
 
-    /// The source's values. Adds their poison to `poison`.
+    /// The source's values, widened to dwords. Adds their poison to `poison`.
     #[inline(always)]
     fn read<const N: usize>(&self, registers: &Registers, poison: &mut [u32; N]) -> [u32; N] {
-        let own = self.elements::<N>(&registers.poison, 0);
-        *poison = lanewise(|lane| poison[lane] | own[lane]);
-        let values = self.elements::<N>(&registers.data, !0);
+        let (dwords, own) = self.fetch::<N>(registers);
+        if self.plain {
+            *poison = lanewise(|lane| poison[lane] | own[lane]);
+            return dwords;
+        }
+        *poison = lanewise(|lane| poison[lane] | own[lane] << self.above >> self.spare);
+        let values = if self.signed {
+            lanewise(|lane| ((dwords[lane] << self.above) as i32 >> self.spare) as u32)
+        } else {
+            lanewise(|lane| dwords[lane] << self.above >> self.spare)
+        };
         match self.modifier {
             Modifier::None => values,
             Modifier::Not => lanewise(|lane| !values[lane]),
@@ -211,6 +219,10 @@ fn gather<const N: usize>(
         file[(address / 4).min(WORDS - 1)] >> (8 * (address % 4))
     })
 }
+
+/// For lanes that stay on the stack. Unaligned, they can straddle a page, which halves the speed.
+#[repr(align(32))]
+struct Aligned<const N: usize>([u32; N]);
 
 /// Like [`from_fn`], but sure to be inlined, and so compiled with its caller's processor features.
 #[inline(always)]
@@ -245,12 +257,13 @@ fn compute<const N: usize>(op: Op, a: &[u32; N], b: &[u32; N], c: &[u32; N]) -> 
     // Naming each operation gives it a loop with no dispatch inside.
     macro_rules! loops {
         ($($name:ident)*) => {{
-            let mut results = [0; N];
+            let mut aligned = Aligned([0; N]);
+            let results = &mut aligned.0;
             match op {
                 $(Op::$name => for lane in 0..N { results[lane] = Op::$name.eval(a[lane], b[lane], c[lane]) },)*
                 _ => for lane in 0..N { results[lane] = op.eval(a[lane], b[lane], c[lane]) },
             }
-            results
+            aligned.0
         }};
     }
     loops!(IAdd IMul UMin UMax SMin SMax Not And Or Xor Shl Shr Sar FAdd FMul FMad FLerp FMin FMax Floor Ceil Trunc
@@ -339,7 +352,7 @@ impl Vector {
                 let first = expand::<N>(predicate.set);
                 lanewise(|lane| a[lane] & first[lane] | b[lane] & !first[lane])
             }
-            Action::Compute(op) => compute(op, &a, &b, &c),
+            Action::Compute(op) => compute(op, &Aligned(a).0, &Aligned(b).0, &Aligned(c).0),
             Action::Plane(at) => {
                 let dwords = [0, 1, 3].map(|dword| usize::from(at) + dword);
                 if dwords.iter().any(|&at| registers.poison[at] != 0) {
@@ -357,8 +370,13 @@ impl Vector {
 
         let at = usize::from(self.destination);
         let (data, poison) = (&mut registers.data[at..][..N], &mut registers.poison[at..][..N]);
-        data.copy_from_slice(&lanewise::<N>(|lane| data[lane] & !mask[lane] | result[lane] & mask[lane]));
-        poison.copy_from_slice(&lanewise::<N>(|lane| poison[lane] & !mask[lane]));
+        if lanes == first_lanes(N as u32) {
+            data.copy_from_slice(&result);
+            poison.fill(0);
+        } else {
+            data.copy_from_slice(&lanewise::<N>(|lane| data[lane] & !mask[lane] | result[lane] & mask[lane]));
+            poison.copy_from_slice(&lanewise::<N>(|lane| poison[lane] & !mask[lane]));
+        }
         let truth = match self.flag {
             FlagWrite::None => return true,
             FlagWrite::Result => result,

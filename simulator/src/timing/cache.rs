@@ -15,6 +15,8 @@ pub(super) struct Cache {
     /// The value of `accesses` at its last use.
     used: Vec<u64>,
     lines: Vec<Line>,
+    /// By hash: the way in which a line with it was last seen. Most hits need no search.
+    hints: Vec<u8>,
     sets: u64,
     ways: usize,
     accesses: u64,
@@ -37,6 +39,7 @@ impl Cache {
             tags: zeros(),
             used: zeros(),
             lines: vec![Line::default(); sets * ways],
+            hints: vec![0; (2 * sets * ways).next_power_of_two()],
             sets: sets as u64,
             ways,
             accesses: 0,
@@ -50,6 +53,13 @@ impl Cache {
         let hash = line.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
         let first = ((hash * self.sets) >> 32) as usize * self.ways;
         let (tags, used) = (&mut self.tags[first..][..self.ways], &mut self.used[first..][..self.ways]);
+        let hint = hash as usize & (self.hints.len() - 1);
+        let hint = &mut self.hints[hint];
+        self.accesses += 1;
+        if tags[usize::from(*hint)] == line + 1 {
+            used[usize::from(*hint)] = self.accesses;
+            return (Lookup::Hit, &mut self.lines[first + usize::from(*hint)]);
+        }
         // Looking at every way is faster than a branch that cannot be predicted.
         let hits = tags.iter().rev().fold(0u64, |hits, &tag| hits << 1 | u64::from(tag == line + 1));
         let (lookup, way) = if hits != 0 {
@@ -61,8 +71,7 @@ impl Cache {
                 (std::mem::replace(&mut tags[way], line + 1), std::mem::take(&mut self.lines[first + way]));
             (Lookup::Miss { evicted: victim.dirty.then(|| tag - 1) }, way)
         };
-        self.accesses += 1;
-        used[way] = self.accesses;
+        (used[way], *hint) = (self.accesses, way as u8);
         (lookup, &mut self.lines[first + way])
     }
 }

@@ -23,7 +23,7 @@ use fetch::InstructionCache;
 use memory::SharedUnits;
 use queue::ReadyQueue;
 use residency::Residency;
-use schedule::{Entry, FLAG_ENTRIES, Kind, Schedule, Timed};
+use schedule::{FLAG_ENTRIES, Kind, Schedule, Short, Timed};
 use scoreboard::Scoreboard;
 
 /// When each unit of an EU is next free, by [`Unit`]. The math unit is also the second FPU.
@@ -122,9 +122,12 @@ pub(crate) fn replay(
         stats: Stats { instructions: instructions.collect(), ..Stats::default() },
     };
     subslice.admit(dispatch)?;
-    while let Some((slot, ready)) = subslice.queue.pop() {
-        if subslice.issue(slot, ready) {
-            subslice.admit(dispatch)?;
+    let mut batch = Vec::new();
+    while let Some(ready) = subslice.queue.pop(&mut batch) {
+        for &slot in &batch {
+            if subslice.issue(slot.into(), ready) {
+                subslice.admit(dispatch)?;
+            }
         }
     }
     let mut stats = Stats { invocations: dispatch.invocations(), ..subslice.stats };
@@ -203,13 +206,16 @@ impl Subslice<'_> {
         match timed.kind {
             Kind::Plain | Kind::Wait => {
                 let extra = u64::from(self.device.execution.flag_extra_latency);
-                let mut write = |&entry: &Entry| {
-                    let lands = now + u64::from(timed.latency) + u64::from(FLAG_ENTRIES.contains(&entry)) * extra;
-                    thread.scoreboard.write(entry, lands, Stall::Dependence);
-                };
-                match &timed.short {
-                    Some(short) => short.writes.iter().for_each(&mut write),
-                    None => self.schedule.registers(timed).1.iter().for_each(&mut write),
+                let lands = now + u64::from(timed.latency);
+                if let Some(Short { writes: [first, second, flag], .. }) = timed.short {
+                    thread.scoreboard.replace(first, lands);
+                    thread.scoreboard.replace(second, lands);
+                    thread.scoreboard.replace(flag, lands + extra);
+                } else {
+                    for &entry in self.schedule.registers(timed).1 {
+                        let lands = lands + u64::from(FLAG_ENTRIES.contains(&entry)) * extra;
+                        thread.scoreboard.write(entry, lands, Stall::Dependence);
+                    }
                 }
                 thread.cursor.instruction += 1;
             }
@@ -235,6 +241,7 @@ impl Subslice<'_> {
     }
 
     /// Hands a message that has issued by `issued` to its unit. Gives the time when the thread goes on.
+    #[inline(never)]
     fn send(&mut self, slot: usize, timed: &Timed, issued: u64) -> u64 {
         let (thread, latency) = (&mut self.threads[slot], &self.device.latency);
         let access = thread.trace.accesses[thread.cursor.access];

@@ -37,10 +37,11 @@ impl ReadyQueue {
         self.length += 1;
     }
 
-    /// Takes the earliest slot, and gives its time.
+    /// Takes all the earliest slots, and gives their time. The host can then overlap their work.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<(usize, u64)> {
-        while self.length > 0 {
+    pub fn pop(&mut self, slots: &mut Vec<u16>) -> Option<u64> {
+        slots.clear();
+        while slots.is_empty() && self.length > 0 {
             let ahead = self.occupied[self.now as usize % CYCLES / 64] >> (self.now % 64);
             if ahead == 0 {
                 self.now = (self.now | 63) + 1;
@@ -48,16 +49,19 @@ impl ReadyQueue {
             }
             self.now += u64::from(ahead.trailing_zeros());
             let cycle = self.now as usize % CYCLES;
-            let slot = usize::from(self.heads[cycle]);
-            let Waiter { ready, next } = self.waiters[slot];
-            self.heads[cycle] = next;
-            self.occupied[cycle / 64] &= !(u64::from(next == NONE) << (cycle % 64));
-            self.length -= 1;
-            if ready <= self.now {
-                return Some((slot, ready));
+            self.occupied[cycle / 64] &= !(1 << (cycle % 64));
+            let mut slot = std::mem::replace(&mut self.heads[cycle], NONE);
+            while slot != NONE {
+                let Waiter { ready, next } = self.waiters[usize::from(slot)];
+                self.length -= 1;
+                if ready <= self.now {
+                    slots.push(slot);
+                } else {
+                    self.push(slot.into(), ready);
+                }
+                slot = next;
             }
-            self.push(slot, ready);
         }
-        None
+        (!slots.is_empty()).then_some(self.now)
     }
 }

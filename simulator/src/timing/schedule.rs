@@ -14,12 +14,11 @@ const REGISTER_ENTRIES: usize = GRF_COUNT + 9;
 /// Two more entries pad lists: one that is never written, and one that is never read.
 const ALWAYS_READY: Entry = REGISTER_ENTRIES as Entry;
 const IGNORED: Entry = ALWAYS_READY + 1;
-pub(super) const ENTRIES: usize = REGISTER_ENTRIES + 2;
 
 /// The entries of an instruction with few, padded so that walking them takes no branch.
 pub(super) struct Short {
     pub reads: [Entry; 6],
-    /// The written entries that it waits for.
+    /// The written entries, as it waits for them and as it writes them. Only the last is a flag.
     pub checks: [Entry; 3],
     pub writes: [Entry; 3],
 }
@@ -29,9 +28,13 @@ fn padded<const N: usize>(entries: &[Entry], padding: Entry) -> Option<[Entry; N
 }
 
 impl Short {
-    fn new((reads, writes): (&[Entry], &[Entry]), checks_destination: bool) -> Option<Self> {
-        let checks = padded(if checks_destination { writes } else { &[] }, ALWAYS_READY)?;
-        Some(Short { reads: padded(reads, ALWAYS_READY)?, checks, writes: padded(writes, IGNORED)? })
+    fn new((reads, writes): (&[Entry], &[Entry])) -> Option<Self> {
+        let (others, flags) = writes.split_at(writes.partition_point(|&entry| entry < FLAG_ENTRIES.start));
+        let ([first, second], [flag]) = (padded(others, IGNORED)?, padded(flags, IGNORED)?);
+        let writes = [first, second, flag];
+        let checks = writes.map(|entry| if entry == IGNORED { ALWAYS_READY } else { entry });
+        let is_flag = flag == IGNORED || FLAG_ENTRIES.contains(&flag);
+        is_flag.then_some(Short { reads: padded(reads, ALWAYS_READY)?, checks, writes })
     }
 }
 
@@ -106,7 +109,7 @@ impl Schedule {
                 busy: cost.busy,
                 latency: cost.latency as u16,
                 checks_destination,
-                short: Short::new(schedule.entries[first..].split_at(reads), checks_destination),
+                short: Short::new(schedule.entries[first..].split_at(reads)).filter(|_| checks_destination),
                 first: first as u32,
                 reads: reads as u8,
                 writes: (schedule.entries.len() - first - reads) as u8,

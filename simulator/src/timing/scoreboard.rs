@@ -1,10 +1,13 @@
 //! When each of a thread's registers can next be read and written. Tracking is by whole GRF, and
 //! there is no renaming.
 
-use super::schedule::{ENTRIES, Entry};
+use super::schedule::Entry;
 use crate::{Stall, Stalls};
 
 const CAUSE_BITS: u32 = Stall::ALL.len().ilog2();
+
+/// One for every value of an [`Entry`], so that indexing needs no check.
+const ENTRIES: usize = 1 << Entry::BITS;
 
 #[derive(Clone, Copy, Default)]
 struct Pending {
@@ -38,6 +41,13 @@ impl Scoreboard {
         let pending = &mut self.0[usize::from(entry)];
         pending.readable = pending.readable.max(lands << CAUSE_BITS | cause as u64);
         pending.writable = pending.writable.max(lands);
+    }
+
+    /// [`Self::write`], for arithmetic that has waited for the entry. Nothing earlier is pending.
+    #[inline(always)]
+    pub fn replace(&mut self, entry: Entry, lands: u64) {
+        self.0[usize::from(entry)] =
+            Pending { readable: lands << CAUSE_BITS | Stall::Dependence as u64, writable: lands };
     }
 
     /// Keeps a payload from being overwritten.

@@ -185,3 +185,17 @@ fn only_code_that_outgrows_the_instruction_cache_waits_for_it() {
         (slow.fetch_stall_cycles, slow.fetch_stall_cycles)
     );
 }
+
+#[test]
+fn the_hosts_memory_does_not_grow_with_the_number_of_workgroups() {
+    let [signal, wait] = barrier();
+    let heap = |groups| {
+        let code = [spill(0, LANE), load(0, OUT, OFFSET), signal, wait, fill(OUT, 0)];
+        let mut test = Test::new(&code).invocations(64);
+        test.workload.groups = [groups, 1, 1];
+        allocation_counter::measure(|| assert_eq!(test.stats().invocations, 64 * u64::from(groups)))
+    };
+    let (short, long) = (heap(100), heap(1000));
+    assert!(short.bytes_max > 0);
+    assert_eq!((long.bytes_max, long.count_total), (short.bytes_max, short.count_total));
+}

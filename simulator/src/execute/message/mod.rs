@@ -125,10 +125,11 @@ impl Send {
         let mut filled = 0;
         for (first, grfs) in self.payloads.into_iter().zip([self.envelope.payload_length, self.envelope.second_length])
         {
-            let (first, words) = (usize::from(first), usize::from(grfs) * ROW);
-            payload.data[filled..][..words].copy_from_slice(&thread.registers.data[first..][..words]);
-            payload.poison[filled..][..words].copy_from_slice(&thread.registers.poison[first..][..words]);
-            filled += words;
+            for row in (0..usize::from(grfs)).map(|grf| usize::from(first) + grf * ROW) {
+                payload.data[filled..][..ROW].copy_from_slice(&thread.registers.data[row..][..ROW]);
+                payload.poison[filled..][..ROW].copy_from_slice(&thread.registers.poison[row..][..ROW]);
+                filled += ROW;
+            }
         }
         let mut exchange = Exchange {
             envelope: &self.envelope,
@@ -261,8 +262,11 @@ impl Exchange<'_> {
 /// Copies the items of `lanes`.
 #[inline(always)]
 fn merge<A: Copy, B>(to: &mut [B], from: &[A], lanes: u32, convert: impl Fn(A) -> B) {
-    if lanes == first_lanes(to.len() as u32) {
-        to.iter_mut().zip(from).for_each(|(to, &from)| *to = convert(from));
+    if lanes == first_lanes(to.len() as u32) && to.len().is_multiple_of(ROW) {
+        // Whole GRFs are copied in line, where a loop over items would become a call.
+        for (to, from) in to.as_chunks_mut::<ROW>().0.iter_mut().zip(from.as_chunks::<ROW>().0) {
+            *to = from.map(&convert);
+        }
     } else {
         lanes_of(lanes).for_each(|lane| to[lane] = convert(from[lane]));
     }

@@ -3,7 +3,7 @@
 use std::array::from_fn;
 
 use genlab_isa::SamplerOp;
-use genlab_semantics::{Buffer, Dimension, LevelSource, SampleKind, SampleRequest, Sampler};
+use genlab_semantics::{Dimension, LevelSource, SampleKind, SampleRequest, Sampler};
 
 use super::Exchange;
 use super::image::{Column, Parameters, coordinate_count, of_lane};
@@ -121,9 +121,7 @@ impl Exchange<'_> {
         let addresses = self.column(parameters, 0, "a coordinate")?;
         for lane in lanes_of(parameters.lanes) {
             let mut dwords = [0; 4];
-            for (component, dword) in dwords.iter_mut().enumerate() {
-                *dword = self.space(target).load(Buffer::component_address(addresses[lane], component), 4)?.0;
-            }
+            self.space(target).load_vector(addresses[lane], 15, &mut dwords)?;
             self.respond_texel(dwords, control.channels(), parameters.width, lane);
         }
         Ok(())

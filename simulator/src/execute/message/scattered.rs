@@ -137,15 +137,21 @@ impl Exchange<'_> {
 
     /// An untyped read of memory that holds no poison: the commonest message, so it has a loop of its own.
     fn gather(&mut self, scatter: &Scatter, target: Target, lanes: u32) -> Result<(), Cause> {
-        let poisoned = (0..scatter.width).fold(0, |bits, lane| bits | u32::from(self.operand(lane).1 != 0) << lane);
-        Cause::forbid_poison(poisoned & lanes, "an address")?;
+        let poison = &self.payload.poison[self.body..][..scatter.width];
+        if poison.iter().fold(0, |any, bits| any | bits) != 0 {
+            lanes_of(lanes).try_for_each(|lane| self.defined(lane, lane, "an address").map(drop))?;
+        }
         let addresses = &self.payload.data[self.body..][..scatter.width];
-        for (number, component) in lanes_of(scatter.dwords()).enumerate() {
-            let mut values = [0; 16];
-            let mut space = self.space(target);
-            for lane in lanes_of(lanes) {
-                values[lane] = space.load(Buffer::component_address(addresses[lane], component), 4)?.0;
+        let (components, mut space, mut vectors) = (scatter.dwords(), self.space(target), [[0; 4]; 16]);
+        for lane in lanes_of(lanes) {
+            if lanes << 1 >> lane & 1 != 0 && addresses[lane] == addresses[lane - 1] {
+                vectors[lane] = vectors[lane - 1];
+            } else {
+                space.load_vector(addresses[lane], components, &mut vectors[lane])?;
             }
+        }
+        for (number, component) in lanes_of(components).enumerate() {
+            let values = vectors.each_ref().map(|vector| vector[component % 4]);
             let (first, registers) = (self.response + number * scatter.width, &mut self.thread.registers);
             merge(&mut registers.data[first..][..scatter.width], &values, lanes, identity);
             merge(&mut registers.poison[first..][..scatter.width], &[0; 16], lanes, identity);

@@ -5,6 +5,7 @@ use genlab_semantics::{AtomicOp, Buffer, Op};
 
 use super::{Exchange, SCRATCH_FIELDS};
 use crate::Cause;
+use crate::execute::enable::lanes_of;
 use crate::execute::memory::Target;
 use crate::execute::payload::SCRATCH_BASE;
 use crate::trace::{Service, Trace};
@@ -92,6 +93,27 @@ impl Space<'_> {
     pub fn load(&mut self, address: u32, size: u32) -> Result<(u32, u32), Cause> {
         self.touch(address, size)?;
         Ok((self.data.load(address, size), self.poison.as_ref().map_or(0, |poison| poison.load(address, size))))
+    }
+
+    /// Reads the `components` of a vector, in memory that holds no poison. The others get anything.
+    #[inline(always)]
+    pub fn load_vector(&mut self, address: u32, components: u32, dwords: &mut [u32; 4]) -> Result<(), Cause> {
+        let start = address as usize & !3;
+        let Some(bytes) = self.data.bytes().get(start..start + 16) else {
+            for component in lanes_of(components) {
+                dwords[component] = self.load(Buffer::component_address(address, component), 4)?.0;
+            }
+            return Ok(());
+        };
+        *dwords = std::array::from_fn(|component| u32::from_le_bytes(bytes.as_chunks().0[component]));
+        let mut previous = None;
+        for component in lanes_of(components) {
+            let line = ((self.base + (start + 4 * component) as u64) >> self.shift) as u32;
+            if previous.replace(line) != Some(line) {
+                self.trace.touch(line);
+            }
+        }
+        Ok(())
     }
 
     #[inline(always)]
