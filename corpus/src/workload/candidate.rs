@@ -4,13 +4,14 @@ use genlab_semantics::{Buffer, Image, Numeric, Workload, float};
 
 use super::dice::Dice;
 use super::images::Texture;
-use super::layout::{Block, Field, Home, Layout};
+use super::layout::{Block, Field, Home, Layout, padded};
 use super::scene::{Items, Scene};
 use super::style::Style;
 use super::{MAX_BYTES, SAMPLER, Subject, dispatch, images};
 
 /// No buffer grows past this: every cell copies and compares it.
 pub const MAX_GROWN_BYTES: u32 = 1 << 20;
+const SHORT_BYTES: u32 = 256;
 
 /// How much of its range an interpolated input crosses in successive triangles. A texture then goes
 /// from magnified to a few levels down.
@@ -121,6 +122,20 @@ impl Candidate {
         let longer = bytes as usize > self.bytes(&layout.blocks[block]).len();
         if layout.blocks[block].open && longer && self.total_bytes() + u64::from(bytes) <= MAX_BYTES {
             self.resize(layout, block, bytes, dice);
+        }
+    }
+
+    /// Cuts the arrays that have no length down to a few elements, unless they were given.
+    pub fn shorten(&mut self, subject: &Subject, dice: &mut Dice) {
+        let is_free = |block: &Block| block.open && !subject.given.blocks.contains_key(&block.home);
+        for (index, block) in subject.layout.blocks.iter().enumerate().filter(|(_, block)| is_free(block)) {
+            let last_field = block.fields.iter().map(|field| field.offset).max().unwrap_or(0);
+            self.resize(
+                &subject.layout,
+                index,
+                padded(last_field.saturating_add(SHORT_BYTES)).min(block.initial_bytes),
+                dice,
+            );
         }
     }
 

@@ -25,7 +25,7 @@ pub struct Field {
     pub hint: Option<Style>,
     /// An interpolated input: every three are the corners of a triangle.
     pub smooth: bool,
-    offset: u32,
+    pub offset: u32,
     /// The stride and length of those arrays, outermost first.
     arrays: Vec<(u32, u32)>,
 }

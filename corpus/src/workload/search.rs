@@ -77,21 +77,27 @@ fn trial_limit(subject: &Subject, before: &Outcome) -> u64 {
 }
 
 impl Search<'_> {
-    /// The best starting point that runs in full. Long runs are tried only if no short one ends.
+    /// The best starting point that runs in full. Long runs are tried only if no short one ends, and
+    /// short buffers after that, for a shader whose loops run over all of one.
     fn start(&mut self) -> Option<Scored> {
-        [MIN_TRIAL_STEPS, MAX_TRIAL_STEPS].into_iter().find_map(|limit| {
-            let mut starts: Vec<Scored> = Vec::new();
-            for (size, data) in STARTS {
-                let candidate = Candidate::plain(self.subject, size, data, &mut self.dice);
-                let breadth = starts.iter().map(|start| start.outcome.trace.breadth()).max().unwrap_or(0);
-                starts.extend(self.trial(candidate, limit, breadth));
-                if !starts.is_empty() && self.spent > ROUND_STEPS {
-                    break;
+        [(MIN_TRIAL_STEPS, false), (MAX_TRIAL_STEPS, false), (MAX_TRIAL_STEPS, true)].into_iter().find_map(
+            |(limit, short)| {
+                let mut starts: Vec<Scored> = Vec::new();
+                for (size, data) in STARTS {
+                    let mut candidate = Candidate::plain(self.subject, size, data, &mut self.dice);
+                    if short {
+                        candidate.shorten(self.subject, &mut self.dice);
+                    }
+                    let breadth = starts.iter().map(|start| start.outcome.trace.breadth()).max().unwrap_or(0);
+                    starts.extend(self.trial(candidate, limit, breadth));
+                    if !starts.is_empty() && self.spent > ROUND_STEPS {
+                        break;
+                    }
                 }
-            }
-            starts.sort_by(|a, b| b.outcome.score.total_cmp(&a.outcome.score));
-            starts.into_iter().find(|start| self.qualify(start))
-        })
+                starts.sort_by(|a, b| b.outcome.score.total_cmp(&a.outcome.score));
+                starts.into_iter().find(|start| self.qualify(start))
+            },
+        )
     }
 
     fn climb(&mut self, mut current: Scored) {

@@ -108,3 +108,19 @@ fn every_built_in_shader_imports() {
         assert_eq!(genlab_ir::verify(&crate::optimised(&file)), Ok(()), "{}", file.name);
     }
 }
+
+#[test]
+fn a_shader_whose_nested_loops_run_over_a_whole_buffer_gets_a_short_one() {
+    let found = find(
+        "compute 64; buffer0; %size = buffer_size buffer0; %count = shr %size, 2
+         loop (%i = 0) {
+             %outer = uge %i, %count; if %outer { break }
+             loop (%j = 0) {
+                 %inner = uge %j, %count; if %inner { break }
+                 %at = shl %j, 2; store buffer0 %at, %i; %on = iadd %j, 1; continue %on
+             }
+             %next = iadd %i, 1; continue %next
+         }",
+    );
+    assert_eq!(found.coverage, 1.0);
+}
