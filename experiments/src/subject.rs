@@ -8,7 +8,7 @@ use genlab_backend::problem::Problem;
 use genlab_backend::{Compiled, Selected};
 use genlab_corpus::{Found, find_workload, read_workload, workload_file};
 use genlab_frontend::Module;
-use genlab_ir::{OptimiseOptions, Shader};
+use genlab_ir::{OptimiseOptions, Shader, Stage};
 use genlab_isa::{Device, Simd};
 use genlab_reports::{Status, Verdict, Width};
 
@@ -85,7 +85,15 @@ impl Subject {
 
     /// Whether one workgroup's threads fit the device at this width. `auto` takes any that does.
     pub fn fits(&self, device: &Device, width: Width) -> bool {
-        self.threads(fixed(width).unwrap_or(Simd::X32)) <= device.max_threads_per_workgroup
+        self.threads(self.fixed(width).unwrap_or(Simd::X32)) <= device.max_threads_per_workgroup
+    }
+
+    /// The width, unless it is left to `auto`. Vertex and geometry shaders have only one, whatever is asked.
+    fn fixed(&self, width: Width) -> Option<Simd> {
+        match self.shader.interface.stage {
+            Stage::Vertex { .. } | Stage::Geometry { .. } => Some(Simd::X8),
+            _ => width.lanes().and_then(Simd::from_lanes),
+        }
     }
 
     fn threads(&self, simd: Simd) -> u32 {
@@ -105,7 +113,7 @@ impl Subject {
 
     /// Under `auto` only compiling tells the width. A fixed one needs no allocation to succeed.
     fn width(&self, setup: &Setup) -> Result<Simd, Failure> {
-        fixed(setup.width).map_or_else(|| Ok(self.compile(setup)?.compiled.kernel.simd), Ok)
+        self.fixed(setup.width).map_or_else(|| Ok(self.compile(setup)?.compiled.kernel.simd), Ok)
     }
 
     pub fn compile(&self, setup: &Setup) -> Result<Built, Failure> {
@@ -119,8 +127,8 @@ impl Subject {
     pub(crate) fn attempt(&self, setup: &Setup) -> (Simd, Result<Built, Failure>) {
         let mut times = Times { frontend: self.frontend_time, ..Times::default() };
         let fits = |&simd: &Simd| self.threads(simd) <= setup.device.max_threads_per_workgroup;
-        let simd = fixed(setup.width).or_else(|| Simd::ALL.into_iter().find(fits)).unwrap_or(Simd::X32);
-        if setup.width == Width::Auto && simd == Simd::X8 {
+        let simd = self.fixed(setup.width).or_else(|| Simd::ALL.into_iter().find(fits)).unwrap_or(Simd::X32);
+        if self.fixed(setup.width).is_none() && simd == Simd::X8 {
             match self.compile_at(setup, Simd::X16, &mut times) {
                 Ok(built) if built.compiled.metrics.spills + built.compiled.metrics.fills > 0 => {}
                 Err(failure) if failure.status.verdict() == Verdict::Refused => {}
@@ -159,7 +167,3 @@ impl Subject {
 }
 
 pub(crate) const NO_ENTRY_POINT: &str = "the file has no entry point";
-
-fn fixed(width: Width) -> Option<Simd> {
-    width.lanes().and_then(Simd::from_lanes)
-}

@@ -81,3 +81,12 @@ fn exec_names_what_is_missing_or_malformed() {
     }
     assert!(!desk.path("o").exists());
 }
+
+#[test]
+fn a_vertex_shader_is_compiled_at_simd8_whatever_is_asked() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", "@vertex fn main(@location(0) p: vec4f) -> @builtin(position) vec4f { return p * 2.0; }");
+    for flags in ["", "--simd 32", "--simd auto"] {
+        desk.genlab(&format!("compile a.wgsl {flags}")).exits(0).says("(8|M0)");
+    }
+}
