@@ -87,7 +87,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             } else {
                 format!("input[(group.x + {index}u) & 255u]")
             };
-            self.line(top, format!("var u{index} = {source}[{}] + {index}u;", index / 16 % 4));
+            self.line(top, format!("var s{index} = {source}[{}] + {index}u;", index / 16 % 4));
         }
         for index in 0..self.lanes {
             let factor = self.dice.bits() | 1;
@@ -101,7 +101,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         }
         self.line(top, "var hash = 0u;".to_owned());
         for name in
-            (0..self.lanes).map(|index| format!("v{index}")).chain((0..self.uniforms).map(|index| format!("u{index}")))
+            (0..self.lanes).map(|index| format!("v{index}")).chain((0..self.uniforms).map(|index| format!("s{index}")))
         {
             self.line(top, format!("hash = (hash ^ (hash >> 13u)) * 31u + {name};"));
         }
@@ -116,11 +116,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         self.dice.fraction() < share
     }
 
+    /// No prefix, here or in `name`, is `u`, `i` or `f`: with a number that could hide a type, such as `u32`.
     fn variable(&mut self, per_lane: bool) -> String {
         if per_lane {
             format!("v{}", self.dice.below(self.lanes))
         } else {
-            format!("u{}", self.dice.below(self.uniforms))
+            format!("s{}", self.dice.below(self.uniforms))
         }
     }
 
@@ -228,7 +229,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
     fn repeat(&mut self, nest: Nest, inner: Nest, per_lane: bool) {
-        let (counter, bound, target) = (self.name('i'), self.variable(per_lane), self.variable(true));
+        let (counter, bound, target) = (self.name('n'), self.variable(per_lane), self.variable(true));
         self.line(nest, format!("for (var {counter} = 0u; {counter} <= ({bound} & 3u); {counter}++) {{"));
         self.line(inner, format!("{target} += {counter};"));
         self.block(inner);
