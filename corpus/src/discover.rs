@@ -12,6 +12,7 @@ use genlab_frontend::{Language, limits};
 use walkdir::WalkDir;
 
 use crate::ShaderFile;
+use crate::fetch::STAGING;
 use crate::file::Content;
 
 /// A path that was asked for and is not there.
@@ -64,7 +65,7 @@ fn walk(root: &Path, entries: &mut Vec<Entry>) -> Result<(), DiscoverError> {
         entries.push(Entry::new(root, None).map_err(missing)?);
         return Ok(());
     }
-    for step in WalkDir::new(root).follow_links(true) {
+    for step in WalkDir::new(root).follow_links(true).into_iter().filter_entry(|found| found.file_name() != STAGING) {
         let (path, fault) = match &step {
             Ok(found) if found.file_type().is_dir() => continue,
             Ok(found) => (found.path(), None),

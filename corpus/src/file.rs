@@ -1,11 +1,12 @@
 //! One input of an experiment.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use genlab_frontend::{ErrorKind, Language, Module, ReadOptions};
+use genlab_frontend::{ErrorKind, Language, Module, ReadOptions, Specialization};
 
-use crate::hash::content_hash;
+use crate::hash::shader_hash;
 
 /// A file of shaders, or one that should have been. Its bytes are read once, so what is compiled is what was hashed.
 #[derive(Clone, Debug)]
@@ -43,9 +44,16 @@ impl LoadError {
 }
 
 impl ShaderFile {
-    /// The `shader_hash` of result files, if the file could be read. It leaves out files that this one includes.
-    pub fn hash(&self) -> Option<String> {
-        self.content.as_ref().ok().map(|(language, bytes)| content_hash(bytes, *language))
+    /// The `shader_hash` of result files, if the file could be read.
+    ///
+    /// `module` is what [`load`](ShaderFile::load) gave, if anything, and `constants` are the bits of specialization
+    /// constants by id. Includes and macros count through the SPIR-V that they led to.
+    pub fn hash(&self, module: Option<&Module>, constants: &BTreeMap<u32, u32>) -> Option<String> {
+        let (language, bytes) = self.content.as_ref().ok()?;
+        let compiled = module
+            .filter(|_| matches!(language, Language::Glsl(_)))
+            .and_then(|module| module.spirv(&module.entry_points().first()?.name, &Specialization::default()).ok());
+        Some(shader_hash(bytes, *language, &compiled.unwrap_or_default(), constants))
     }
 
     pub fn language(&self) -> Option<Language> {

@@ -1,5 +1,7 @@
 //! Names for contents that are the same on every machine: the first 64 bits of a SHA-256, in hexadecimal.
 
+use std::collections::BTreeMap;
+
 use genlab_frontend::Language;
 use genlab_semantics::{Binding, Comparison, Draw, Workload};
 use sha2::{Digest, Sha256};
@@ -48,12 +50,26 @@ impl Hasher {
     }
 
     fn finish(self) -> String {
-        self.0.finalize()[..8].iter().map(|byte| format!("{byte:02x}")).collect()
+        hexadecimal(&self.0.finalize()[..8])
     }
 }
 
+fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The whole digest, as `sha256sum` prints it.
+pub(crate) fn sha256(bytes: &[u8]) -> String {
+    hexadecimal(&Sha256::digest(bytes))
+}
+
 /// Source text has the same hash with a byte-order mark or CRLF line ends as without.
-pub(crate) fn content_hash(bytes: &[u8], language: Language) -> String {
+pub(crate) fn shader_hash(
+    bytes: &[u8],
+    language: Language,
+    compiled: &[u32],
+    constants: &BTreeMap<u32, u32>,
+) -> String {
     let mut hasher = Hasher::default();
     match str::from_utf8(bytes) {
         Ok(text) if language != Language::Spirv => {
@@ -61,6 +77,8 @@ pub(crate) fn content_hash(bytes: &[u8], language: Language) -> String {
         }
         _ => hasher.part(bytes),
     }
+    hasher.numbers(compiled);
+    constants.iter().for_each(|(&id, &bits)| hasher.numbers(&[id, bits]));
     hasher.finish()
 }
 

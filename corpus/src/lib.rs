@@ -2,6 +2,7 @@
 
 mod builtin;
 mod discover;
+pub mod fetch;
 mod file;
 mod generate;
 mod hash;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use genlab_corpus::ShaderFile;
-use genlab_frontend::{EntryPoint, Language, Module};
+use genlab_frontend::{EntryPoint, Module};
 use genlab_isa::Device;
 use genlab_reports::{Configuration, Key, Row, Stage, Status, Width};
 use genlab_simulator::mesa::Dump;
@@ -156,7 +156,8 @@ impl<'a> Cells<'a> {
 
     /// The entry points that were asked for. A file that cannot tell its own counts as one shader.
     fn shaders<'f>(&self, file: &'f ShaderFile) -> Vec<(Heading<'f>, Result<Arc<Module>, Failure>)> {
-        let whole_file = |failure| vec![(Heading::new(file, "", None, file.hash()), Err(failure))];
+        let hash = |module| file.hash(module, &self.import.spec);
+        let whole_file = |failure| vec![(Heading::new(file, "", None, hash(None)), Err(failure))];
         let module = match guarded(|| Ok(file.load(&self.import.read_options())?)) {
             Err(failure) => return whole_file(failure),
             Ok(module) if module.entry_points().is_empty() => {
@@ -164,10 +165,9 @@ impl<'a> Cells<'a> {
             }
             Ok(module) => Arc::new(module),
         };
-        let entries = module.entry_points();
+        let (entries, hash) = (module.entry_points(), hash(Some(&module)));
         let shader = |(index, EntryPoint { name, stage, .. }): (usize, &EntryPoint)| {
-            let heading =
-                |label: &str| Heading::new(file, label, stage.name().parse().ok(), self.hash(file, &module, name));
+            let heading = |label: &str| Heading::new(file, label, stage.name().parse().ok(), hash.clone());
             if entries[..index].iter().any(|earlier| earlier.name == *name) {
                 let cause = "an earlier entry point has the same name; rename one of them";
                 (heading(&format!("{name}#{index}")), Err(Failure::new(Status::Unsupported, cause)))
@@ -177,16 +177,6 @@ impl<'a> Cells<'a> {
         };
         let wanted = |entry: &EntryPoint| self.import.entry.as_ref().is_none_or(|name| *name == entry.name);
         entries.iter().enumerate().filter(|(_, entry)| wanted(entry)).map(shader).collect()
-    }
-
-    /// The file's hash, with whatever else decides the code: constants, and GLSL's includes and macros.
-    fn hash(&self, file: &ShaderFile, module: &Module, entry: &str) -> Option<String> {
-        let is_glsl = matches!(file.language(), Some(Language::Glsl(_)));
-        if !is_glsl && self.import.spec.is_empty() {
-            return file.hash();
-        }
-        let words = is_glsl.then(|| module.spirv(entry, &self.import.specialization()).ok());
-        Some(short_hash(json!([file.hash(), self.import.spec, words]).to_string().as_bytes()))
     }
 
     fn setups_of(&self, heading: &Heading) -> &[NamedSetup] {

@@ -58,7 +58,7 @@ pub struct Import {
 }
 
 impl Import {
-    pub(crate) fn read_options(&self) -> ReadOptions {
+    pub fn read_options(&self) -> ReadOptions {
         let mut options = ReadOptions::default();
         options.include_folders = self.include.clone();
         options.defines = self.define.clone().into_iter().collect();

@@ -1,6 +1,7 @@
 //! The command line: one module for each command, and the flags that they share.
 
 mod compile;
+mod corpus;
 mod exec;
 mod flags;
 mod list;
@@ -44,6 +45,9 @@ enum Command {
     Exec(exec::Exec),
     Workload(workload::Workload),
     Report(report::Report),
+    /// Show, download or generate shaders
+    #[command(subcommand)]
+    Corpus(corpus::Corpus),
     /// Show the allocators, schedulers and devices, with their parameters
     List(list::List),
 }
@@ -64,6 +68,7 @@ pub fn main(registry: Registry) -> ExitCode {
         Command::Exec(command) => command.run(&registry).map(|()| Exit::Success),
         Command::Workload(command) => command.run().map(|()| Exit::Success),
         Command::Report(command) => command.run().map(|()| Exit::Success),
+        Command::Corpus(command) => command.run().map(|()| Exit::Success),
         Command::List(command) => command.run(&registry).map(|()| Exit::Success),
     };
     let exit = outcome.unwrap_or_else(|error| {

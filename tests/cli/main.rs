@@ -1,5 +1,6 @@
 //! The program as a user meets it. The shaders are WGSL, which every build reads.
 
+mod corpus;
 mod resume;
 mod run;
 mod single;
@@ -79,7 +80,12 @@ impl Desk {
 
     /// Runs genlab with the words of `line`. A `~` in a word stands for a space.
     fn genlab(&self, line: &str) -> Reply {
+        self.genlab_with(&[], line)
+    }
+
+    fn genlab_with(&self, environment: &[(&str, PathBuf)], line: &str) -> Reply {
         let mut command = Command::new(env!("CARGO_BIN_EXE_genlab"));
+        command.envs(environment.iter().cloned());
         let words = line.split_whitespace().map(|word| word.replace('~', " "));
         let output = command.args(words).current_dir(&self.0).output().unwrap();
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());

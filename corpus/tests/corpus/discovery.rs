@@ -1,3 +1,4 @@
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
@@ -62,7 +63,7 @@ fn a_missing_path_is_an_error_but_an_unknown_file_is_an_item() {
     assert!(discover([root.path().join("absent")]).unwrap_err().to_string().contains("absent"));
     let files = discover([root.path().join("notes.txt")]).unwrap();
     assert!(refusal(&files[0]).contains("notes.txt: the name does not say the language"));
-    assert_eq!(files[0].hash(), None);
+    assert_eq!(files[0].hash(None, &BTreeMap::new()), None);
 }
 
 #[cfg(unix)]
@@ -86,9 +87,31 @@ fn the_hash_follows_the_text_and_not_how_it_was_saved() {
     let root = tree(&["a.wgsl"]);
     fs::write(root.path().join("b.wgsl"), format!("\u{feff}{}", SOURCE.replace('\n', "\r\n"))).unwrap();
     fs::write(root.path().join("c.wgsl"), SOURCE.replace('1', "2")).unwrap();
-    let hashes: Vec<String> = discover([root.path()]).unwrap().iter().map(|file| file.hash().unwrap()).collect();
+    let hashes: Vec<String> =
+        discover([root.path()]).unwrap().iter().map(|file| file.hash(None, &BTreeMap::new()).unwrap()).collect();
     assert_eq!(hashes[0], hashes[1]);
     assert_ne!(hashes[0], hashes[2]);
+}
+
+#[test]
+fn the_hash_follows_includes_macros_and_constants_and_not_the_folder() {
+    let hash = |included: u32, defined: u32, constants: &[(u32, u32)]| {
+        let root = TempDir::new().unwrap();
+        let source =
+            "#version 450\n#include \"a.h\"\nlayout(binding = 0) buffer B { int x; };\nvoid main() { x = A + D; }";
+        fs::write(root.path().join("a.comp"), source).unwrap();
+        fs::write(root.path().join("a.h"), format!("#define A {included}\n")).unwrap();
+        let mut options = ReadOptions::default();
+        options.defines.push(("D".into(), defined.to_string()));
+        let file = &discover([root.path()]).unwrap()[0];
+        file.hash(Some(&file.load(&options).unwrap()), &constants.iter().copied().collect()).unwrap()
+    };
+    let plain = hash(1, 1, &[]);
+    assert_eq!(hash(1, 1, &[]), plain);
+    assert_ne!(hash(2, 1, &[]), plain);
+    assert_ne!(hash(1, 2, &[]), plain);
+    assert_ne!(hash(1, 1, &[(0, 1)]), plain);
+    assert_ne!(hash(1, 1, &[(0, 1)]), hash(1, 1, &[(0, 2)]));
 }
 
 #[test]
