@@ -40,11 +40,14 @@ pub struct Options {
     /// Whether using a byte that was never written is a fault. If not, such bytes are zero.
     pub poison: bool,
     pub engine: Engine,
+    /// Whether bit 28 of a lane's address in shared memory is ignored, which IGC's code needs. If not,
+    /// such an address is out of bounds, as it is for the reference interpreter.
+    pub tagged_shared: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { instruction_limit: 200_000_000, poison: true, engine: Engine::default() }
+        Options { instruction_limit: 200_000_000, poison: true, engine: Engine::default(), tagged_shared: false }
     }
 }
 
@@ -59,6 +62,10 @@ impl Options {
 
     pub fn with_engine(self, engine: Engine) -> Self {
         Options { engine, ..self }
+    }
+
+    pub fn with_tagged_shared(self, tagged_shared: bool) -> Self {
+        Options { tagged_shared, ..self }
     }
 }
 

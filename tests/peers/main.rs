@@ -1,7 +1,9 @@
 //! genlab against software that was written elsewhere, which finds what our compiler and simulator both get wrong.
 
 mod cases;
+mod igc_binary;
 mod instruction_table;
 mod instructions;
 mod mesa_rows;
+mod opencl;
 mod tools;

@@ -115,6 +115,7 @@ impl<'a> Dispatch<'a> {
                 payload: Payload::new(),
                 executed: 0,
                 limit: options.instruction_limit,
+                tagged_shared: options.tagged_shared,
             },
             threads: (0..threads).map(|_| Thread::new(program, options.poison)).collect(),
             work,

@@ -26,6 +26,7 @@ pub(super) struct Machine<'a> {
     pub payload: Payload,
     pub executed: u64,
     pub limit: u64,
+    pub tagged_shared: bool,
 }
 
 pub(super) struct Thread {

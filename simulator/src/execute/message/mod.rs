@@ -10,7 +10,7 @@ mod sample;
 mod scattered;
 mod space;
 
-use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SendFields};
+use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHARED, SendFields};
 
 use super::draw::Drawing;
 use super::enable::{Enable, first_lanes, lanes_of};
@@ -22,6 +22,9 @@ use crate::trace::{Service, Transfer};
 
 /// Both payloads of a split send, at their longest.
 const PAYLOAD_WORDS: usize = 32 * ROW;
+
+/// What IGC sets in addresses of shared memory.
+const SHARED_TAG: u32 = 1 << 28;
 
 /// The bits of header dwords that must be as in r0.
 const SCRATCH_FIELDS: [(usize, u32); 2] = [(3, 0xf), (5, !0x3ff)];
@@ -118,7 +121,7 @@ impl Send {
         Cause::forbid_poison(predicate.poison & enabled, "a message's predicate")?;
         let lanes = enabled & predicate.set;
 
-        let Machine { memory, payload, drawing, .. } = machine;
+        let Machine { memory, payload, drawing, tagged_shared, .. } = machine;
         if let Some(drawing) = drawing {
             graphics::check_stage(drawing.stage, self.envelope.message, self.ends_thread)?;
         }
@@ -131,10 +134,15 @@ impl Send {
                 filled += ROW;
             }
         }
+        let (message, body) = (self.envelope.message, usize::from(self.envelope.header_length()) * ROW);
+        if *tagged_shared && message.surface() == Some(SURFACE_SHARED) && scattered::Scatter::of(message).is_some() {
+            let addresses = &mut payload.data[body..][..enable.lanes.count_ones() as usize];
+            addresses.iter_mut().for_each(|address| *address &= !SHARED_TAG);
+        }
         let mut exchange = Exchange {
             envelope: &self.envelope,
             payload,
-            body: usize::from(self.envelope.header_length()) * ROW,
+            body,
             response: self.response.into(),
             lanes,
             exec_size: enable.lanes.count_ones() as usize,
