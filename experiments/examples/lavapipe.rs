@@ -10,6 +10,7 @@ use std::process::Command;
 
 use genlab_corpus::{STEP_LIMIT, discover, find_workload};
 use genlab_experiments::{Difference, Import, Subject, on_large_stack};
+use genlab_frontend::{Module, ReadOptions, Specialization};
 use genlab_ir::Stage;
 use genlab_semantics::{Binding, ImageShape, Resources, Workload};
 
@@ -24,26 +25,39 @@ type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
 fn main() -> Result<()> {
     for file in discover(std::env::args_os().skip(1))? {
         let Some(path) = file.path.as_deref().filter(|_| file.name.ends_with(".spv")) else { continue };
-        let (verdict, words) = match on_large_stack(|| compare(path))? {
-            Ok(None) => continue,
-            Ok(Some(apart)) => (if apart.is_within(TOLERANCE) { "agrees" } else { "differs" }, apart.to_string()),
-            Err(error) => ("not run", error.to_string()),
-        };
-        println!("{verdict:8}{}/{}: {}", file.suite, file.name, words.trim());
+        let outcome = on_large_stack(|| compare(path))?.unwrap_or_else(|error| Some(("not run", error.to_string())));
+        if let Some((verdict, words)) = outcome {
+            println!("{verdict:8}{}/{}: {}", file.suite, file.name, words.trim());
+        }
     }
     Ok(())
 }
 
-/// `None` for other stages.
-fn compare(path: &Path) -> Result<Option<Difference>> {
+/// The verdict and its grounds. `None` for other stages.
+fn compare(path: &Path) -> Result<Option<(&'static str, String)>> {
     let subject = Subject::load(path, &Import::default())?;
     let shader = subject.shader();
     if !matches!(shader.interface.stage, Stage::Compute { .. }) {
         return Ok(None);
     }
     let workload = find_workload(shader, 0)?.workload;
-    let reference = genlab_ir::interpret(shader, &workload, LANES, STEP_LIMIT)?.resources;
-    Ok(Some(Difference::between(&shader.interface, &lavapipe(path, &workload)?, &reference)))
+    let interpret = |shader, lanes| genlab_ir::interpret(shader, &workload, lanes, STEP_LIMIT).map(|run| run.resources);
+    let reference = interpret(shader, LANES)?;
+    let difference = |other: Resources| Difference::between(&shader.interface, &other, &reference);
+    let apart = difference(lavapipe(path, &workload)?);
+    let mut words = apart.to_string();
+    if apart.is_within(TOLERANCE) {
+        return Ok(Some(("agrees", words)));
+    }
+    // An output that changes under another legal execution of ours need not equal anyone else's.
+    let module = Module::load(path, &ReadOptions::default())?;
+    let unoptimised = module.import(&module.entry_points()[0].name, &Specialization::default())?;
+    for (change, shader, lanes) in [("at SIMD32", shader, 32), ("without the optimiser", &unoptimised, LANES)] {
+        if let Some(own) = interpret(shader, lanes).ok().map(difference).filter(|own| !own.is_within(TOLERANCE)) {
+            words += &format!("\n{:8}the reference itself changes {change}: {own}", "");
+        }
+    }
+    Ok(Some(("differs", words)))
 }
 
 fn lavapipe(shader: &Path, workload: &Workload) -> Result<Resources> {
