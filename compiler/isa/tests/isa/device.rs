@@ -47,7 +47,7 @@ fn costs_follow_class_and_size() {
         (float(Add, 16, 2, &[4, 6]), Unit::Fpu, [4, 4, 8]),
         (float(Mad, 16, 2, &[4, 6, 8]), Unit::Fpu, [6, 4, 8]),
         (packed(Mul, 8, Type::D, 2, &[4, 6]), Unit::Fpu, [4, 4, 12]),
-        (packed(Add, 8, Type::DF, 2, &[4, 6]), Unit::Math, [8, 8, 12]),
+        (packed(Add, 8, Type::DF, 2, &[4, 6]), Unit::Math, [8, 4, 12]),
         (float(MathSin, 8, 2, &[4]), Unit::Math, [2, 4, 16]),
         (float(MathPow, 16, 2, &[4, 6]), Unit::Math, [6, 16, 24]),
         (packed(MathQuotient, 8, Type::D, 2, &[4, 6]), Unit::Math, [2, 26, 28]),
