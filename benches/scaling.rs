@@ -10,13 +10,13 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use criterion::{BenchmarkId, Criterion, SamplingMode, Throughput};
-use genlab_backend::problem::Problem;
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Scheduler, Strategy};
 use genlab_backend::{Config, first_problem, select};
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, optimise};
 use genlab_isa::{Device, Simd};
+use genlab_model::problem::Problem;
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Scheduler, Strategy};
 
 const SIZES: [u32; 3] = [2_000, 20_000, 200_000];
 const ALLOCATORS: [&str; 2] = ["ssa", "linear-scan"];

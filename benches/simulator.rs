@@ -10,12 +10,12 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 use criterion::{Criterion, SamplingMode, Throughput};
-use genlab_backend::strategy::Strategy;
 use genlab_backend::{Config, compile, select};
 use genlab_corpus::{builtin, find_workload};
 use genlab_frontend::{ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, optimise};
 use genlab_isa::{Device, Kernel, Simd};
+use genlab_model::strategy::Strategy;
 use genlab_semantics::Workload;
 use genlab_simulator::{Options, simulate};
 

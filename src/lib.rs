@@ -38,21 +38,23 @@ mod cli;
 pub use cli::main;
 /// The maps and sets that are keyed by the indices of [`problem`] and [`schedule`].
 pub use cranelift_entity as entity;
-pub use genlab_backend::strategy::{
+pub use genlab_experiments::Registry;
+pub use genlab_model::strategy::{
     AllocationError, Allocator, Configured, Context, Domain, Motion, Orders, Parameter, Scheduler, Setting, Settings,
     SpecError, Strategy,
 };
-pub use genlab_backend::{check, exchange, generate, problem, schedule};
-pub use genlab_experiments::Registry;
+pub use genlab_model::{check, exchange, generate, problem, schedule};
 /// The short lists in [`problem`] and [`schedule`].
 pub use smallvec;
 
 /// Analyses of a [`Problem`](problem::Problem), and mechanisms that turn an allocator's decisions into edits.
 pub mod analysis {
-    pub use genlab_backend::analysis::{
-        Affinity, CopyRoom, CopySource, Facts, Interference, LiveRanges, Liveness, NextUses, Placement, Point,
-        Pressure, SlotChoice, SlotOrder, SpillPlan, SpillSlots, Switches, Tuple, Tuples, ValueSet, inst_at,
-        place_alone, placed_parts, read_point, reads, sequence_copies, unreserved_slots, write_point, writes,
+    pub use genlab_allocators::{
+        CopyRoom, CopySource, SlotChoice, SlotOrder, SpillPlan, SpillSlots, Switches, sequence_copies,
+    };
+    pub use genlab_model::analysis::{
+        Affinity, Facts, Interference, LiveRanges, Liveness, NextUses, Placement, Point, Pressure, Tuple, Tuples,
+        ValueSet, inst_at, place_alone, placed_parts, read_point, reads, unreserved_slots, write_point, writes,
     };
 }
 

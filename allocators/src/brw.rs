@@ -9,9 +9,9 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
-use genlab_backend::analysis::{Affinity, Interference, LiveRanges, Point, Switches, inst_at, read_point};
-use genlab_backend::problem::{Allocation, InstKind, Problem, Value};
-use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Setting, Strategy};
+use genlab_model::analysis::{Affinity, Interference, LiveRanges, Point, inst_at, read_point};
+use genlab_model::problem::{Allocation, InstKind, Problem, Value};
+use genlab_model::strategy::{AllocationError, Allocator, Context, Parameter, Setting, Strategy};
 
 use crate::coloring::code::{Code, Step};
 use crate::coloring::cost::mesa_cost;
@@ -21,6 +21,7 @@ use crate::coloring::select::Coloring;
 use crate::coloring::simplify::{Stack, simplify};
 use crate::coloring::webs::{Web, Webs};
 use crate::parameters::loop_weight;
+use crate::switches::Switches;
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     let mut parameters = Switches::parameters();

@@ -1,6 +1,6 @@
 //! Parameters that several allocators have, declared once so that a name means the same in each.
 
-use genlab_backend::strategy::Parameter;
+use genlab_model::strategy::Parameter;
 
 /// The loop weight that block frequencies assume.
 pub(crate) const ASSUMED_LOOP_WEIGHT: f64 = 10.0;

@@ -1,13 +1,14 @@
 //! Allocators of which an outside crate writes one part. The rest is a built-in allocator's, with its
 //! parameters, so a comparison with that allocator measures the part alone.
 
-use genlab_backend::analysis::{SpillPlan, Switches};
-use genlab_backend::problem::Allocation;
-use genlab_backend::strategy::{AllocationError, Allocator, Parameter, Settings, Strategy};
+use genlab_model::problem::Allocation;
+use genlab_model::strategy::{AllocationError, Allocator, Parameter, Settings, Strategy};
 
 use crate::coloring::cost::{SpillCandidate, SpillCost};
 use crate::phase::{self, Phase};
-use crate::ssa::Spiller;
+use crate::spill::Spiller;
+use crate::spill_plan::SpillPlan;
+use crate::switches::Switches;
 
 /// `coloring` with another spill cost: the candidate with the lowest figure is spilled first.
 ///

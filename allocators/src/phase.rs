@@ -1,8 +1,12 @@
 //! What allocators that spill first and assign afterwards have in common.
 
-use genlab_backend::analysis::{Facts, SlotChoice, SpillPlan, Switches, tree_scan};
-use genlab_backend::problem::{Allocation, Problem, Slot, Value};
-use genlab_backend::strategy::{AllocationError, Allocator, Context};
+use genlab_model::analysis::Facts;
+use genlab_model::problem::{Allocation, Problem, Slot, Value};
+use genlab_model::strategy::{AllocationError, Allocator, Context};
+
+use crate::assign::{SlotChoice, tree_scan};
+use crate::spill_plan::SpillPlan;
+use crate::switches::Switches;
 
 /// What both phases of an allocator that spills first and assigns afterwards work from.
 #[non_exhaustive]

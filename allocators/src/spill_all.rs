@@ -1,11 +1,11 @@
 //! The floor for comparisons: every value lives in a spill slot, is filled before each use and is
 //! stored after its definition. No slot holds anything from one instruction to the next.
 
-use genlab_backend::analysis::{
-    CopyRoom, CopySource, LiveRanges, SpillSlots, place_alone, placed_parts, sequence_copies,
-};
-use genlab_backend::problem::{Allocation, Edit, InstKind, Location, Problem, SlotSet, Value};
-use genlab_backend::strategy::{AllocationError, Allocator, Context, Strategy};
+use genlab_model::analysis::{LiveRanges, place_alone, placed_parts};
+use genlab_model::problem::{Allocation, Edit, InstKind, Location, Problem, SlotSet, Value};
+use genlab_model::strategy::{AllocationError, Allocator, Context, Strategy};
+
+use crate::resolve::{CopyRoom, CopySource, SpillSlots, sequence_copies};
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     let summary = "Keeps every value in scratch memory: the floor for comparisons";

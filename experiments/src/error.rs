@@ -3,11 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use genlab_backend::strategy::SpecError;
 use genlab_corpus::DiscoverError;
 use genlab_corpus::fetch::FetchError;
 use genlab_corpus::node::Complaint;
 use genlab_isa::DeviceError;
+use genlab_model::strategy::SpecError;
 
 /// Why an experiment cannot start or finish.
 #[derive(Debug, thiserror::Error)]

@@ -1,6 +1,6 @@
 //! The strategies that a program can name.
 
-use genlab_backend::strategy::{Allocator, Scheduler, Strategy};
+use genlab_model::strategy::{Allocator, Scheduler, Strategy};
 
 /// genlab's own strategies, and those that an outside crate adds.
 ///

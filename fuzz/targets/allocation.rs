@@ -6,9 +6,9 @@ use std::fs;
 use std::hint::black_box;
 use std::sync::LazyLock;
 
-use genlab_backend::check::check;
-use genlab_backend::exchange::{read_allocation, read_problem, write_allocation};
-use genlab_backend::problem::Problem;
+use genlab_model::check::check;
+use genlab_model::exchange::{read_allocation, read_problem, write_allocation};
+use genlab_model::problem::Problem;
 
 /// The problems that the seeds answer.
 static PROBLEMS: LazyLock<Vec<Problem>> = LazyLock::new(|| {

@@ -4,8 +4,8 @@
 //! Of the instructions that can start soonest, it takes the one with the longest path of latencies
 //! to the end of the block. It is blind to pressure, so it serves after allocation as well.
 
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Scheduler, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Scheduler, Strategy};
 
 use crate::list::{self, Direction, TimedQueue};
 

@@ -13,7 +13,7 @@ mod pressure;
 mod priority;
 mod sethi_ullman;
 
-use genlab_backend::strategy::{Scheduler, Strategy};
+use genlab_model::strategy::{Scheduler, Strategy};
 
 pub use priority::{ReadyNode, with_priority};
 

@@ -8,8 +8,8 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::EntityRef;
-use genlab_backend::schedule::{DependenceGraph, Node, Unit};
-use genlab_backend::strategy::{Context, Parameter, Scheduler, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node, Unit};
+use genlab_model::strategy::{Context, Parameter, Scheduler, Strategy};
 
 use crate::list::{self, Candidate, Direction, Registers};
 

@@ -1,7 +1,7 @@
 //! `none`: the order in which instructions were selected.
 
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Scheduler, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Scheduler, Strategy};
 
 pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
     Strategy::<dyn Scheduler>::new("none", "Keeps the given order", Vec::new(), |_| Box::new(Unscheduled))

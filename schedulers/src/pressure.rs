@@ -9,8 +9,8 @@
 
 use std::cmp::Reverse;
 
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Parameter, Scheduler, Settings, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Parameter, Scheduler, Settings, Strategy};
 
 use crate::list::{self, Candidate, Direction, Registers};
 use crate::{mesa, sethi_ullman};

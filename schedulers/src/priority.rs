@@ -4,8 +4,8 @@
 //! node at every step. That is quadratic in the width of a block, unlike the built-in policies.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Parameter, Scheduler, Settings, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Parameter, Scheduler, Settings, Strategy};
 
 use crate::list::{self, Clock, Direction, Liveness, ReadyList, Registers};
 

@@ -9,8 +9,8 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Scheduler, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Scheduler, Strategy};
 
 use crate::list::{self, Candidate, Direction, Registers};
 

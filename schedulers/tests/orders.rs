@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use genlab_backend::schedule::{DependenceGraph, Node, NodeInfo, Register, RegisterInfo, Unit};
-use genlab_backend::strategy::{Context, Domain, Strategy as Family};
+use genlab_model::schedule::{DependenceGraph, Node, NodeInfo, Register, RegisterInfo, Unit};
+use genlab_model::strategy::{Context, Domain, Strategy as Family};
 use proptest::prelude::{ProptestConfig, Strategy, any, prop, prop_assert, prop_assert_eq, proptest};
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{RngSeed, TestRunner};

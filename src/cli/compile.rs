@@ -5,9 +5,9 @@ use std::path::PathBuf;
 
 use anyhow::ensure;
 use clap::{Args, ValueEnum};
-use genlab_backend::exchange;
-use genlab_backend::strategy::Context;
 use genlab_experiments::{Registry, Setup, Subject};
+use genlab_model::exchange;
+use genlab_model::strategy::Context;
 
 use super::flags::ShaderFlags;
 use super::print;

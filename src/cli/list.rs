@@ -1,9 +1,9 @@
 //! `genlab list`.
 
 use clap::Args;
-use genlab_backend::strategy::Strategy;
 use genlab_experiments::Registry;
 use genlab_isa::Device;
+use genlab_model::strategy::Strategy;
 
 use super::print;
 

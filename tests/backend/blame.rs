@@ -1,9 +1,9 @@
 //! The checker's message names the instruction, the value that it expects, and the write that destroyed it.
 
-use genlab_backend::check::{Cause, CheckError, check};
-use genlab_backend::generate::{self, Shape};
-use genlab_backend::problem::{Edit, InstKind, SpillSlot};
-use genlab_backend::strategy::{Context, Strategy};
+use genlab_model::check::{Cause, CheckError, check};
+use genlab_model::generate::{self, Shape};
+use genlab_model::problem::{Edit, InstKind, SpillSlot};
+use genlab_model::strategy::{Context, Strategy};
 use rand::seq::{IndexedRandom, IteratorRandom};
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;

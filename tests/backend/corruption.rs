@@ -1,12 +1,12 @@
 //! The checks bite: each kind of damage to a correct allocation or schedule is caught.
 
-use genlab_backend::check::{Cause, CheckError, check};
-use genlab_backend::problem::{Allocation, Edit, InstInfo, InstKind, Problem, Slot, SlotSet};
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Scheduler};
 use genlab_backend::{Config, Error, compile, first_problem};
 use genlab_ir::Shader;
 use genlab_isa::{Instruction, Message, Simd, decode, encode};
+use genlab_model::check::{Cause, CheckError, check};
+use genlab_model::problem::{Allocation, Edit, InstInfo, InstKind, Problem, Slot, SlotSet};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Scheduler};
 use genlab_simulator::{Options, simulate};
 
 use crate::harness::{Altered, Cell, builtin_shaders, noise, workload};

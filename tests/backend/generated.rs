@@ -27,7 +27,7 @@ fn buffers() -> Workload {
     workload([noise(1, 1024), noise(2, 1280), noise(3, 64)])
 }
 
-fn names<T: ?Sized>(strategies: Vec<genlab_backend::strategy::Strategy<T>>) -> Vec<&'static str> {
+fn names<T: ?Sized>(strategies: Vec<genlab_model::strategy::Strategy<T>>) -> Vec<&'static str> {
     strategies.iter().map(|strategy| strategy.name()).collect()
 }
 

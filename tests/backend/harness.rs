@@ -1,12 +1,12 @@
 //! Compiles, simulates and compares one shader under one configuration, and makes its inputs.
 
-use genlab_backend::problem::{Allocation, Problem};
-use genlab_backend::strategy::{AllocationError, Allocator, Configured, Context, Scheduler, Strategy};
 use genlab_backend::{Compiled, Config, Error, Selected, compile, select};
 use genlab_corpus::{STEP_LIMIT, builtin};
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, Shader, Stage, interpret, optimise};
 use genlab_isa::{Device, Simd};
+use genlab_model::problem::{Allocation, Problem};
+use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Scheduler, Strategy};
 use genlab_semantics::{Binding, Buffer, Workload};
 use genlab_simulator::{Options, Stats, simulate};
 use genlab_test_support::iga;

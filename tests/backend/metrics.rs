@@ -1,8 +1,8 @@
 //! The static metrics agree with the code.
 
-use genlab_backend::problem::{Allocation, Edit, Inst, Problem};
 use genlab_backend::{Config, compile};
 use genlab_isa::Simd;
+use genlab_model::problem::{Allocation, Edit, Inst, Problem};
 
 use crate::harness::{Altered, Cell};
 

@@ -1,8 +1,8 @@
 //! Fetches from multisampled images give values worked out by hand, by the messages that Mesa sends.
 
-use genlab_backend::strategy::Strategy;
 use genlab_ir::{Shader, interpret};
 use genlab_isa::{Message, SamplerOp, Simd, decode};
+use genlab_model::strategy::Strategy;
 use genlab_semantics::{Binding, Buffer, Format, Image, ImageShape, Workload};
 
 use crate::harness::{Cell, run_everywhere, workload};

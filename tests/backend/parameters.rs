@@ -1,7 +1,7 @@
 //! A strategy whose parameters contradict themselves is refused, and never runs with a value that nobody chose.
 
 use genlab_allocators::{Phase, with_spiller};
-use genlab_backend::strategy::{Parameter, SpecError};
+use genlab_model::strategy::{Parameter, SpecError};
 
 fn refusal(parameter: Parameter) -> String {
     let strategy = with_spiller("mine", "", vec![parameter], |_| |phase: &Phase| phase.spill_everywhere(|_| true));

@@ -1,10 +1,10 @@
 //! Origins reach the machine code without changing it, and a trace agrees with the code that it describes.
 
-use genlab_backend::problem::Edit;
 use genlab_backend::trace::{Trace, ValueClass, compile_traced};
 use genlab_frontend::{Module, ReadOptions};
 use genlab_ir::Shader;
 use genlab_isa::{Footprint, Instruction, Simd, assembly, decode};
+use genlab_model::problem::Edit;
 
 use crate::harness::{Cell, import};
 

@@ -5,13 +5,14 @@
 //! may overlap where a part was filled.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use genlab_backend::analysis::{Affinity, CopyRoom, CopySource, Liveness, SpillSlots, placed_parts, sequence_copies};
-use genlab_backend::problem::{
+use genlab_model::analysis::{Affinity, Liveness, placed_parts};
+use genlab_model::problem::{
     Allocation, Edit, Inst, InstInfo, InstKind, Location, Operand, Problem, Slot, SlotSet, Value, ValueInfo,
 };
 
 use super::plan::Plan;
 use super::references::{Kind, Reference, definition};
+use crate::resolve::{CopyRoom, CopySource, SpillSlots, sequence_copies};
 
 /// What an instruction of the rewritten problem is.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -16,11 +16,12 @@ mod spill;
 pub(crate) mod webs;
 
 use cranelift_entity::EntitySet;
-use genlab_backend::analysis::{Affinity, Switches};
-use genlab_backend::problem::{Allocation, Problem, Value};
-use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Settings, Strategy};
+use genlab_model::analysis::Affinity;
+use genlab_model::problem::{Allocation, Problem, Value};
+use genlab_model::strategy::{AllocationError, Allocator, Context, Parameter, Settings, Strategy};
 
 use crate::parameters::{loop_weight, remat_cost};
+use crate::switches::Switches;
 use code::Code;
 use cost::SpillCost;
 use plan::Plan;

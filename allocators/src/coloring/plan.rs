@@ -5,11 +5,12 @@
 //! taken back, so the rounds end: at worst every instruction is pinned and nothing else is live.
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
-use genlab_backend::analysis::{Affinity, Groups, LiveRanges, Placement, Switches, place_alone};
-use genlab_backend::problem::{Inst, Problem, Value};
-use genlab_backend::strategy::AllocationError;
+use genlab_model::analysis::{Affinity, Groups, LiveRanges, Placement, place_alone};
+use genlab_model::problem::{Inst, Problem, Value};
+use genlab_model::strategy::AllocationError;
 
 use super::references::{self, Kind, Reference, ReferenceInfo, definition, is_param};
+use crate::switches::Switches;
 
 pub(crate) struct Plan<'a> {
     pub(crate) problem: &'a Problem,

@@ -7,7 +7,7 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
-use genlab_backend::problem::{Block, Inst, InstKind, Loop, Problem, Value};
+use genlab_model::problem::{Block, Inst, InstKind, Loop, Problem, Value};
 
 /// Reference `i` is the definition of value `i`. A parent is numbered before its children.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

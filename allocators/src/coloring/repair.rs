@@ -5,7 +5,7 @@
 //! clear: each part that is in the way gives way, or has its neighbours there do so. So only some parts
 //! of a tuple are spilled, and a temporary, which cannot be, displaces what can.
 
-use genlab_backend::problem::{Slot, SlotSet, Value};
+use genlab_model::problem::{Slot, SlotSet, Value};
 
 use super::select::Coloring;
 use super::simplify::Stack;

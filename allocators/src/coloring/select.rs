@@ -4,11 +4,12 @@
 //! colouring), one that no neighbour wants for a copy of its own, and one without a bank conflict.
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::analysis::{Affinity, SlotOrder, Switches};
-use genlab_backend::problem::{Slot, SlotSet, Value};
+use genlab_model::analysis::Affinity;
+use genlab_model::problem::{Slot, SlotSet, Value};
 
 use super::code::Code;
 use super::webs::Webs;
+use crate::switches::{SlotOrder, Switches};
 
 type Partners = SecondaryMap<Value, Vec<(Value, f64)>>;
 

@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntityRef, PrimaryMap};
-use genlab_backend::analysis::Affinity;
-use genlab_backend::strategy::Context;
+use genlab_model::analysis::Affinity;
+use genlab_model::strategy::Context;
 
 use super::code::Code;
 use super::webs::{Collisions, Merge, Web, Webs};

@@ -8,8 +8,8 @@
 //! than a value's best wait for the next round, where they compete as a piece of their own.
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::analysis::Pressure;
-use genlab_backend::problem::{Inst, InstKind, Value};
+use genlab_model::analysis::Pressure;
+use genlab_model::problem::{Inst, InstKind, Value};
 
 use super::code::{Code, Step};
 use super::plan::Plan;

@@ -7,8 +7,8 @@
 //! which is b + c - 1 for webs of b and c slots that interfere throughout.
 
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
-use genlab_backend::analysis::{Affinity, Interference, unreserved_slots};
-use genlab_backend::problem::{SlotSet, Value};
+use genlab_model::analysis::{Affinity, Interference, unreserved_slots};
+use genlab_model::problem::{SlotSet, Value};
 
 use super::code::Code;
 

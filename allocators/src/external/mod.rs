@@ -9,10 +9,10 @@ mod process;
 
 use std::time::Duration;
 
-use genlab_backend::check::check;
-use genlab_backend::exchange::{ReadError, read_allocation, write_problem};
-use genlab_backend::problem::{Allocation, Problem, SpillSlot};
-use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
+use genlab_model::check::check;
+use genlab_model::exchange::{ReadError, read_allocation, write_problem};
+use genlab_model::problem::{Allocation, Problem, SpillSlot};
+use genlab_model::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
 
 use command::CommandLine;
 use process::{Ending, Limits};

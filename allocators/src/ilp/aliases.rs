@@ -4,7 +4,7 @@
 //! goes for parameters that get equal arguments. Afterwards no two values can share in that way.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use genlab_backend::problem::{Block, InstKind, Problem, Value};
+use genlab_model::problem::{Block, InstKind, Problem, Value};
 use rustc_hash::FxHashMap;
 
 /// The first of the values that each is equal to.

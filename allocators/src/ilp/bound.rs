@@ -14,9 +14,9 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::analysis::{Facts, Switches};
-use genlab_backend::problem::{Block, InstKind, Problem, Value};
-use genlab_backend::strategy::AllocationError;
+use genlab_model::analysis::Facts;
+use genlab_model::problem::{Block, InstKind, Problem, Value};
+use genlab_model::strategy::AllocationError;
 
 use super::aliases::without_aliases;
 use super::cuts::store_floors;
@@ -25,6 +25,7 @@ use super::gap::{Crossing, Gap};
 use super::linear::{Kind, Sum, Var};
 use super::model::{Model, home_of_edge};
 use super::solver::Solver;
+use crate::switches::Switches;
 
 /// Without the switch `remat`, it holds for the allocations that do not rematerialise.
 pub(super) fn lower_bound(

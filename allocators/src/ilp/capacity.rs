@@ -1,6 +1,6 @@
 //! The capacity rows of a program: one for each point that is over budget and that no neighbour implies.
 
-use genlab_backend::analysis::Point;
+use genlab_model::analysis::Point;
 
 use super::gap::Gap;
 use super::model::Model;

@@ -1,6 +1,6 @@
 //! The parts of the objective, and what each comes to under a choice of gaps.
 
-use genlab_backend::problem::Block;
+use genlab_model::problem::Block;
 use smallvec::SmallVec;
 
 use super::gap::{Choice, Gap};

@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::problem::{Block, Problem};
+use genlab_model::problem::{Block, Problem};
 
 use super::gap::Gap;
 use super::model::Model;

@@ -7,8 +7,8 @@
 use std::ops::Range;
 
 use cranelift_entity::{SecondaryMap, entity_impl};
-use genlab_backend::analysis::Point;
-use genlab_backend::problem::{Block, Inst, Value};
+use genlab_model::analysis::Point;
+use genlab_model::problem::{Block, Inst, Value};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Gap(u32);

@@ -8,13 +8,14 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::analysis::{Facts, Itinerary};
-use genlab_backend::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
+use genlab_model::analysis::Facts;
+use genlab_model::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
 
 use super::encoding::Encoding;
 use super::gap::{Choice, Gap};
 use super::linear::{Kind, Program, Sum, Values, Var};
 use super::model::Model;
+use crate::resolve::Itinerary;
 
 /// A variable for each slot in which something may lie.
 #[derive(Clone, Default)]

@@ -26,13 +26,14 @@ mod solver;
 #[cfg(test)]
 mod tests;
 
-use genlab_backend::analysis::{Facts, Switches};
-use genlab_backend::problem::{Allocation, Problem, SolverReport, SolverStatus};
-use genlab_backend::strategy::{AllocationError, Allocator, Configured, Context, Parameter, Settings, Strategy};
+use genlab_model::analysis::Facts;
+use genlab_model::problem::{Allocation, Problem, SolverReport, SolverStatus};
+use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Parameter, Settings, Strategy};
 
 use crate::parameters::remat_cost;
 use crate::phase::Phase;
-use crate::ssa::Spiller;
+use crate::spill::Spiller;
+use crate::switches::Switches;
 use encoding::Encoding;
 use gap::Choice;
 use joint::{Joint, MovePrices};

@@ -4,11 +4,12 @@
 //! fixed places or moves.
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
-use genlab_backend::analysis::{Facts, Point, SpillPlan, read_point, write_point};
-use genlab_backend::problem::{Block, Inst, InstKind, Problem, Value};
+use genlab_model::analysis::{Facts, Point, read_point, write_point};
+use genlab_model::problem::{Block, Inst, InstKind, Problem, Value};
 
 use super::cost::Cost;
 use super::gap::{Choice, Crossing, Gap, GapInfo};
+use crate::spill_plan::SpillPlan;
 
 #[derive(Default)]
 pub(super) struct Model {

@@ -2,7 +2,7 @@
 //! for nothing, and parts that are independent.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use genlab_backend::problem::{Block, Problem};
+use genlab_model::problem::{Block, Problem};
 use petgraph::unionfind::UnionFind;
 
 use super::gap::{Choice, Crossing, Gap};

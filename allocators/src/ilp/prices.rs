@@ -8,14 +8,15 @@
 //! - A value that can be computed again is never stored, and its fills cost a fraction.
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::analysis::{Affinity, Facts, Groups, Switches};
-use genlab_backend::problem::{Block, InstKind, Value};
+use genlab_model::analysis::{Affinity, Facts, Groups};
+use genlab_model::problem::{Block, InstKind, Value};
 use smallvec::smallvec;
 
 use super::cost::{Cost, Term};
 use super::cuts::store_floors;
 use super::gap::{Crossing, Gap};
 use super::model::{Model, home_of_edge};
+use crate::switches::Switches;
 
 #[derive(Clone, Copy)]
 pub(super) struct Prices {

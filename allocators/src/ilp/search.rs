@@ -8,7 +8,7 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::strategy::AllocationError;
+use genlab_model::strategy::AllocationError;
 
 use super::cost::Cost;
 use super::encoding::Encoding;

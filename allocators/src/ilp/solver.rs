@@ -1,7 +1,7 @@
 //! The solvers. Both are limited by nodes and never by time, so that results repeat.
 
 use cranelift_entity::PrimaryMap;
-use genlab_backend::strategy::AllocationError;
+use genlab_model::strategy::AllocationError;
 use microlp::{ComparisonOp, OptimizationDirection, SolveOptions};
 
 use super::cbc;

@@ -1,9 +1,8 @@
 //! The integer program against brute force, and the model against what assignment really emits.
 
-use genlab_backend::analysis::Switches;
-use genlab_backend::generate::{self, Shape};
-use genlab_backend::problem::Problem;
-use genlab_backend::strategy::{Context, Strategy};
+use genlab_model::generate::{self, Shape};
+use genlab_model::problem::Problem;
+use genlab_model::strategy::{Context, Strategy};
 
 use super::cbc;
 use super::gap::Choice;
@@ -13,6 +12,7 @@ use super::prices::Prices;
 use super::search::{Budget, Solution, improve};
 use super::solver::Solver;
 use super::{Facts, Phase, Spiller, strategy};
+use crate::switches::Switches;
 
 const EXHAUSTIVE: Budget = Budget { whole: usize::MAX, window: 0, total: 0, effort: 1, nodes: u64::MAX };
 

@@ -7,9 +7,11 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::analysis::{Itinerary, LiveRanges, Liveness, Placement, Point, SlotFile, inst_at, read_point};
-use genlab_backend::problem::{InstKind, Problem, Slot, SlotSet, Value};
+use genlab_model::analysis::{LiveRanges, Liveness, Placement, Point, inst_at, read_point};
+use genlab_model::problem::{InstKind, Problem, Slot, SlotSet, Value};
 use smallvec::SmallVec;
+
+use crate::resolve::{Itinerary, SlotFile};
 
 /// Where each of a value's intervals starts, and its slot unless it is spilled.
 type History = SmallVec<[(Point, Option<Slot>); 2]>;

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use genlab_backend::analysis::{Point, inst_at, read_point, write_point};
-use genlab_backend::problem::{Inst, Problem};
+use genlab_model::analysis::{Point, inst_at, read_point, write_point};
+use genlab_model::problem::{Inst, Problem};
 
 /// The points of each loop around a point, innermost first.
 fn loops_around(problem: &Problem, point: Point) -> impl Iterator<Item = Range<Point>> + '_ {

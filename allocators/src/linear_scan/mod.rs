@@ -3,7 +3,7 @@
 //! It follows Wimmer and Mössenböck, *Optimized Interval Splitting in a Linear Scan Register Allocator*
 //! (VEE 2005), and Wimmer and Franz, *Linear Scan Register Allocation on SSA Form* (CGO 2010). Intervals
 //! get slots in order of their start. One that finds none free takes that of the interval which is used
-//! last, or is spilled itself. Splits move out of loops, and the backend's resolution places the stores
+//! last, or is spilled itself. Splits move out of loops, and the shared resolution places the stores
 //! and mends the edges. Reservations play the part of the papers' fixed intervals.
 //!
 //! The papers have no tuples. Here hints steer the parts into place, and an instruction with constraints
@@ -13,11 +13,12 @@ mod intervals;
 mod loops;
 mod scan;
 
-use genlab_backend::analysis::{LiveRanges, Liveness, Switches};
-use genlab_backend::problem::{Allocation, Problem};
-use genlab_backend::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
+use genlab_model::analysis::{LiveRanges, Liveness};
+use genlab_model::problem::{Allocation, Problem};
+use genlab_model::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
 
-use crate::eviction::EvictionBias;
+use crate::spill::EvictionBias;
+use crate::switches::Switches;
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     let hoist = Parameter::switch("hoist", "Move split positions out of loops", true);

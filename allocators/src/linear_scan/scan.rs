@@ -1,16 +1,18 @@
 //! The scan: gives each interval a slot as its start is reached.
 
 use cranelift_entity::EntityRef;
-use genlab_backend::analysis::{
-    Itinerary, LiveRanges, Liveness, Occupancy, Placement, Point, Preferences, inst_at, least, place_operands,
-    placed_parts, read_point, repeated_uses, write_point,
+use genlab_model::analysis::{
+    LiveRanges, Liveness, Occupancy, Placement, Point, inst_at, least, place_operands, placed_parts, read_point,
+    repeated_uses, write_point,
 };
-use genlab_backend::problem::{Inst, InstInfo, InstKind, Operand, Problem, Slot, SlotSet, Value};
-use genlab_backend::strategy::{AllocationError, Context};
+use genlab_model::problem::{Inst, InstInfo, InstKind, Operand, Problem, Slot, SlotSet, Value};
+use genlab_model::strategy::{AllocationError, Context};
 
 use super::intervals::Intervals;
 use super::{LinearScan, loops};
-use crate::eviction::{Evictions, Rank};
+use crate::assign::Preferences;
+use crate::resolve::Itinerary;
+use crate::spill::{Evictions, Rank};
 
 pub(super) fn run(
     settings: &LinearScan,

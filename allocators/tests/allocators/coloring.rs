@@ -1,8 +1,8 @@
 //! The interference graph, and what each part of the colouring allocators buys.
 
-use genlab_backend::analysis::{Interference, LiveRanges, Liveness};
-use genlab_backend::generate::Shape;
-use genlab_backend::problem::{Edit, InstKind, Problem, Value};
+use genlab_model::analysis::{Interference, LiveRanges, Liveness};
+use genlab_model::generate::Shape;
+use genlab_model::problem::{Edit, InstKind, Problem, Value};
 
 use crate::{allocate, just_fitting, problems, unconstrained};
 

@@ -3,7 +3,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use genlab_backend::problem::{InstInfo, InstKind, Problem, Slot, SlotSet, Value};
+use genlab_model::problem::{InstInfo, InstKind, Problem, Slot, SlotSet, Value};
 
 /// The slot of each live value, if it has one.
 type Homes = BTreeMap<Value, Option<Slot>>;

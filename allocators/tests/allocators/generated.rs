@@ -1,7 +1,7 @@
 //! What must hold of every allocator on every problem.
 
-use genlab_backend::generate::{self, Shape};
-use genlab_backend::strategy::{Allocator, Domain, Strategy};
+use genlab_model::generate::{self, Shape};
+use genlab_model::strategy::{Allocator, Domain, Strategy};
 use proptest::prelude::{
     ProptestConfig, TestCaseError, any, prop_assert, prop_assert_eq, prop_compose, prop_oneof, proptest,
 };

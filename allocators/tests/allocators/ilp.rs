@@ -2,9 +2,9 @@
 
 use std::process::Command;
 
-use genlab_backend::generate::{self, Shape};
-use genlab_backend::problem::{Problem, SolverReport, SolverStatus};
-use genlab_backend::strategy::Strategy;
+use genlab_model::generate::{self, Shape};
+use genlab_model::problem::{Problem, SolverReport, SolverStatus};
+use genlab_model::strategy::Strategy;
 use genlab_test_support::tool_available;
 
 use crate::{allocate, exhaustive};

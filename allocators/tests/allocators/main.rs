@@ -7,11 +7,11 @@ mod ilp;
 mod parameters;
 mod quality;
 
-use genlab_backend::analysis::{Liveness, Pressure};
-use genlab_backend::check::check;
-use genlab_backend::generate::{self, Shape};
-use genlab_backend::problem::{Allocation, Problem};
-use genlab_backend::strategy::{Context, Strategy};
+use genlab_model::analysis::{Liveness, Pressure};
+use genlab_model::check::check;
+use genlab_model::generate::{self, Shape};
+use genlab_model::problem::{Allocation, Problem};
+use genlab_model::strategy::{Context, Strategy};
 
 /// Runs an allocator, given as on the command line, and checks its answer.
 fn allocate(spec: &str, problem: &Problem, seed: u64) -> Result<Allocation, String> {

@@ -1,8 +1,8 @@
 //! Every parameter is a promise: it must change something, and be documented.
 
-use genlab_backend::generate::Shape;
-use genlab_backend::problem::Problem;
-use genlab_backend::strategy::{Domain, Parameter};
+use genlab_model::generate::Shape;
+use genlab_model::problem::Problem;
+use genlab_model::strategy::{Domain, Parameter};
 
 use crate::{allocate, problems};
 

@@ -1,7 +1,7 @@
 //! That the allocators are good as well as right, and that their switches and reports mean what they say.
 
-use genlab_backend::generate::Shape;
-use genlab_backend::problem::{Allocation, Edit, Inst, InstKind, Problem, Slot, SlotSet, SolverStatus};
+use genlab_model::generate::Shape;
+use genlab_model::problem::{Allocation, Edit, Inst, InstKind, Problem, Slot, SlotSet, SolverStatus};
 
 use crate::{allocate, just_fitting, problems, unconstrained};
 

@@ -116,7 +116,8 @@ impl Attempts<'_> {
     }
 
     fn solve(&self, problem: &Problem, attempt: u32) -> Result<Allocation, Error> {
-        let context = Context { seed: self.config.seed, attempt };
+        let mut context = Context::new(self.config.seed);
+        context.attempt = attempt;
         let allocation = self.clock.allocating(|| self.config.allocator.allocate(problem, &context))?;
         self.clock.checking(|| check(problem, &allocation))?;
         Ok(allocation)

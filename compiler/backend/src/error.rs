@@ -32,7 +32,7 @@ impl From<AllocationError> for Error {
             AllocationError::NoAllocation(cause) => Error::NoAllocation(cause),
             AllocationError::Limit(cause) => Error::Limit(cause),
             AllocationError::Wrong(cause) => Error::Check(cause),
-            AllocationError::Failed(cause) => Error::Failed(cause),
+            other => Error::Failed(other.to_string()),
         }
     }
 }

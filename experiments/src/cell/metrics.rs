@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use genlab_backend::problem::{SolverReport, SolverStatus};
 use genlab_ir::Reference;
 use genlab_isa::{Counts, Instruction, static_cycles};
+use genlab_model::problem::{SolverReport, SolverStatus};
 use genlab_reports::{Metric, Metrics, Row};
 use genlab_simulator::{Stall, Stats};
 

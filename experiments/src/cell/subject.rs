@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use genlab_backend::problem::Problem;
 use genlab_backend::trace::{Trace, compile_traced};
 use genlab_backend::{Compiled, Config, Selected, compile};
 use genlab_corpus::{BUILTIN_PREFIX, Found, WorkloadCache, discover, find_workload, read_workload, workload_file};
 use genlab_frontend::Module;
 use genlab_ir::{OptimiseOptions, Shader, Stage};
 use genlab_isa::{Device, Simd};
+use genlab_model::problem::Problem;
 use genlab_reports::{Status, Verdict, Width};
 
 use super::guard::guarded;

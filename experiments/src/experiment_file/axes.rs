@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use genlab_backend::strategy::Strategy;
 use genlab_corpus::node::{Node, Read, or};
 use genlab_isa::GRF_COUNT;
+use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 
 use super::{Reader, list, spelling, text};

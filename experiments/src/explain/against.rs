@@ -1,6 +1,6 @@
 //! The second configuration of `explain`, which is named by how it differs from the first.
 
-use genlab_backend::strategy::Strategy;
+use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 
 use crate::experiment::devices::GEN9;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use genlab_backend::analysis::{reads, writes};
-use genlab_backend::problem::{Edit, InstKind};
 use genlab_backend::trace::{Purpose, Trace, TracedValue, ValueClass};
+use genlab_model::analysis::{reads, writes};
+use genlab_model::problem::{Edit, InstKind};
 use genlab_reports::explain::{Block, Instruction, Loop, Profile, Role, Spill, Stay, Step, Value};
 use genlab_reports::{Key, Row, Status};
 use genlab_simulator::Stall;

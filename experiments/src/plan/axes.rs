@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use genlab_backend::strategy::{Allocator, Configured, Scheduler, Strategy};
 use genlab_isa::Device;
+use genlab_model::strategy::{Allocator, Configured, Scheduler, Strategy};
 use itertools::Itertools;
 
 use super::setup::Setup;

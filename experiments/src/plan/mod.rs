@@ -6,8 +6,8 @@ mod setup;
 use std::collections::HashMap;
 use std::fs;
 
-use genlab_backend::strategy::Configured;
 use genlab_isa::Device;
+use genlab_model::strategy::Configured;
 use genlab_reports::{Configuration, Study};
 use itertools::Itertools;
 use serde_json::{Value, json};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use genlab_backend::Config;
-use genlab_backend::strategy::{Allocator, Configured, Scheduler, Setting};
 use genlab_isa::Device;
+use genlab_model::strategy::{Allocator, Configured, Scheduler, Setting};
 use genlab_reports::{Configuration, Width};
 use serde_json::{Map, Value, json};
 

@@ -3,7 +3,7 @@
 //! A wide range is searched by its logarithm. Numbers have three significant digits, so that a value can be quoted
 //! and typed, and so that a platform's last bit of `exp` hardly ever changes one.
 
-use genlab_backend::strategy::Domain;
+use genlab_model::strategy::Domain;
 
 /// A range whose ends differ by this factor is wide.
 const WIDE: f64 = 30.0;

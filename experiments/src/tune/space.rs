@@ -1,6 +1,6 @@
 //! The parameters that a search varies.
 
-use genlab_backend::strategy::{Configured, Parameter, Setting, Strategy};
+use genlab_model::strategy::{Configured, Parameter, Setting, Strategy};
 use itertools::Itertools;
 
 use super::scale::Scale;

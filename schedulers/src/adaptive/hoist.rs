@@ -8,8 +8,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::schedule::{Node, Register};
-use genlab_backend::strategy::Context;
+use genlab_model::schedule::{Node, Register};
+use genlab_model::strategy::Context;
 
 use super::headroom::Headroom;
 use crate::list::{self, Direction, Liveness, ReadyList, Registers, TimedQueue};

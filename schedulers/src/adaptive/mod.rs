@@ -18,8 +18,8 @@ mod traffic;
 
 use std::cell::OnceCell;
 
-use genlab_backend::schedule::{DependenceGraph, Node};
-use genlab_backend::strategy::{Context, Orders, Parameter, Scheduler, Strategy};
+use genlab_model::schedule::{DependenceGraph, Node};
+use genlab_model::strategy::{Context, Orders, Parameter, Scheduler, Strategy};
 
 use crate::latency::Latency;
 use crate::list::{self, Registers};

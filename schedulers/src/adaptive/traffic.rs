@@ -3,7 +3,7 @@
 use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use genlab_backend::schedule::{Node, Register};
+use genlab_model::schedule::{Node, Register};
 
 use crate::list::Registers;
 

@@ -4,7 +4,7 @@
 use std::collections::BinaryHeap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_backend::schedule::Node;
+use genlab_model::schedule::Node;
 
 use super::{Direction, Liveness, ReadyList, Registers};
 

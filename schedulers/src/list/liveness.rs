@@ -1,7 +1,7 @@
 //! What placing each node would do to pressure, at any step of scheduling.
 
 use cranelift_entity::EntityRef;
-use genlab_backend::schedule::Node;
+use genlab_model::schedule::Node;
 
 use super::Direction;
 use super::registers::Registers;

@@ -7,7 +7,7 @@ mod registers;
 mod timing;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use genlab_backend::schedule::{DependenceGraph, Edge, Node, NodeInfo};
+use genlab_model::schedule::{DependenceGraph, Edge, Node, NodeInfo};
 
 pub(crate) use greedy::{Candidate, greedy};
 pub(crate) use liveness::Liveness;

@@ -4,7 +4,7 @@
 //! dies, and one that nothing reads is free.
 
 use cranelift_entity::{EntityRef, EntitySet};
-use genlab_backend::schedule::{DependenceGraph, Node, Register};
+use genlab_model::schedule::{DependenceGraph, Node, Register};
 
 /// A graph, with the readers of each register.
 pub(crate) struct Registers<'a> {

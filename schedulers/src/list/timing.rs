@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use genlab_backend::schedule::{DependenceGraph, Node, Unit};
-use genlab_backend::strategy::Context;
+use genlab_model::schedule::{DependenceGraph, Node, Unit};
+use genlab_model::strategy::Context;
 
 use super::ReadyList;
 

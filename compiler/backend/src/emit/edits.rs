@@ -48,6 +48,7 @@ impl Emitter<'_> {
             Edit::Spill { from, to } => self.spill(from, to),
             Edit::Fill { from, to } => self.fill(from, to, block),
             Edit::Remat { value, to } => self.rematerialise(value, to),
+            _ => unreachable!("the backend cannot emit `{edit}`"),
         }
     }
 

@@ -52,8 +52,9 @@ impl Builder<'_> {
         for inst in &data.insts {
             let def = self.problem.insts.next_key();
             for &reg in inst.defs.iter().filter(|&&reg| self.function.is_lane(reg)) {
-                let remat = self.can_rematerialise(inst);
-                self.values[reg] = Some(self.problem.values.push(ValueInfo { def, remat }));
+                let mut value = ValueInfo::new(def);
+                value.remat = self.can_rematerialise(inst);
+                self.values[reg] = Some(self.problem.values.push(value));
             }
             let info = self.inst(inst, block);
             self.problem.insts.push(info);
@@ -90,7 +91,8 @@ impl Builder<'_> {
                 }
                 // A response may overwrite its payload only if it stays out of the last register.
                 let within = !SlotSet::run(self.file.last_slot(), 1);
-                info.defs.extend((!inst.defs.is_empty()).then(|| Operand { within, ..Operand::new(defs) }));
+                info.defs.extend((!inst.defs.is_empty()).then(|| Operand::new(defs)));
+                info.defs.iter_mut().for_each(|response| response.within = within);
             }
             _ => {
                 for value in self.lane_values(inst.uses()) {
@@ -135,13 +137,13 @@ impl Builder<'_> {
         let regs = reads.map(|reg| (reg, false)).chain(inst.writes().map(|reg| (reg, true)));
         let threads = regs.filter(|&(reg, _)| !self.function.is_lane(reg)).map(|(reg, write)| {
             let start = self.addresses[reg];
-            ThreadAccess { id: reg.as_u32(), dwords: start..start + self.function.dwords(reg) as u16, write }
+            ThreadAccess::new(reg.as_u32(), start..start + self.function.dwords(reg) as u16, write)
         });
         let flag = inst.flag.map(|flag| {
             let start = ThreadAccess::FILE_DWORDS as u16 + u16::from(flag.flag.0);
             let halves = if self.function.simd == Simd::X32 { 2 } else { 1 };
             let id = self.function.classes.len() as u32 + flag.id;
-            ThreadAccess { id, dwords: start..start + halves, write: !inst.is_predicated() }
+            ThreadAccess::new(id, start..start + halves, !inst.is_predicated())
         });
         threads.chain(flag).collect()
     }

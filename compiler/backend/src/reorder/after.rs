@@ -1,7 +1,7 @@
 //! Scheduling after allocation, on machine instructions. The edges are those of the hardware's
 //! scoreboard, which tracks whole registers.
 
-use cranelift_entity::{EntityRef, PrimaryMap};
+use cranelift_entity::EntityRef;
 use genlab_isa::{Device, Footprint, GRF_COUNT, Registers};
 
 use super::costs::node_costing;
@@ -31,7 +31,8 @@ pub(crate) fn schedule_machine_code(
 }
 
 fn graph_of(code: &[Emitted], device: &Device) -> DependenceGraph {
-    let mut graph = DependenceGraph { nodes: PrimaryMap::with_capacity(code.len()), ..DependenceGraph::default() };
+    let mut graph = DependenceGraph::default();
+    graph.nodes.reserve(code.len());
     let mut registers = vec![History::default(); GRF_COUNT + FLAG_COUNT + ACCUMULATORS + 1];
     let mut memory = MemoryOrder::default();
     for Emitted { instruction, access, .. } in code {

@@ -1,7 +1,7 @@
 //! Scheduling before allocation, on machine IR in SSA form, where only true dependences and memory
 //! order constrain it.
 
-use cranelift_entity::{EntitySet, PrimaryMap, SecondaryMap};
+use cranelift_entity::{EntitySet, SecondaryMap};
 use genlab_isa::{Device, GRF_BYTES};
 
 use super::costs;
@@ -79,12 +79,11 @@ impl Builder<'_> {
     fn graph(&mut self, block: Block) -> BlockGraph {
         let insts = &self.function.blocks[block].insts;
         let [label, body @ .., terminator] = &insts[..] else { unreachable!("a block has a label and a terminator") };
-        let graph = DependenceGraph {
-            nodes: PrimaryMap::with_capacity(body.len()),
-            registers: PrimaryMap::with_capacity(body.len()),
-            live_in_bytes: self.live_in[block].iter().chain(&label.defs).map(|&reg| self.bytes(reg)).sum(),
-            budget_bytes: self.budget_bytes,
-        };
+        let mut graph = DependenceGraph::default();
+        graph.nodes.reserve(body.len());
+        graph.registers.reserve(body.len());
+        graph.live_in_bytes = self.live_in[block].iter().chain(&label.defs).map(|&reg| self.bytes(reg)).sum();
+        graph.budget_bytes = self.budget_bytes;
         let lasting = Lasting { registers: EntitySet::with_capacity(body.len()), on_entry: 0 };
         let mut built = BlockGraph { graph, lasting };
         let mut memory = MemoryOrder::default();
@@ -130,8 +129,9 @@ impl Builder<'_> {
             return entered;
         }
         let successors = &self.function.blocks[block].info.successors;
-        let live_out = successors.iter().any(|&next| self.live_in[next].binary_search(&reg).is_ok());
-        let register = built.graph.registers.push(RegisterInfo { bytes: self.bytes(reg), live_out });
+        let mut info = RegisterInfo::new(self.bytes(reg));
+        info.live_out = successors.iter().any(|&next| self.live_in[next].binary_search(&reg).is_ok());
+        let register = built.graph.registers.push(info);
         built.lasting.registers.extend(self.lasting.contains(reg).then_some(register));
         *self.entered[reg].insert(Entered { block, register, def })
     }

@@ -18,7 +18,9 @@ pub(super) fn node_costing(cost: Cost, repeats: u32) -> NodeInfo {
         genlab_isa::Unit::Fpu | genlab_isa::Unit::Branch => Unit::Alu,
     };
     let issue = cost.issue * repeats;
-    NodeInfo { unit, issue, busy: cost.busy * repeats, latency: issue + cost.latency, ..NodeInfo::default() }
+    let mut node = NodeInfo::default();
+    (node.unit, node.issue, node.busy, node.latency) = (unit, issue, cost.busy * repeats, issue + cost.latency);
+    node
 }
 
 /// What the machine instructions behind an instruction will cost.

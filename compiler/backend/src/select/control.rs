@@ -119,7 +119,7 @@ impl Selector<'_> {
         self.push(Inst::new(Op::Jump, [], self.raw_all(&repeat.initial)));
         let header = self.function.blocks.next_key();
         let depth = nest.in_loop.map_or(0, |id| self.function.loops[id].depth) + 1;
-        let id = self.function.loops.push(LoopInfo { header, last: header, parent: nest.in_loop, depth });
+        let id = self.function.loops.push(LoopInfo::new(header, nest.in_loop, depth));
         let ragged = self.exits_raggedly(&repeat.body, false);
         let (frequency, converged) = (nest.frequency * TRIPS_PER_LOOP, nest.converged && !ragged);
         let nest = Nest { in_loop: Some(id), frequency, converged, ..nest };
@@ -150,8 +150,8 @@ impl Selector<'_> {
     }
 
     fn start_block(&mut self, nest: Nest, dominator: Option<Block>, predecessors: &[Block], params: Vec<Reg>) -> Block {
-        let info =
-            BlockInfo { in_loop: nest.in_loop, guard: nest.guard, frequency: nest.frequency, ..Default::default() };
+        let mut info = BlockInfo::default();
+        (info.in_loop, info.guard, info.frequency) = (nest.in_loop, nest.guard, nest.frequency);
         let insts = vec![Inst::new(Op::Label, params, [])];
         self.current = self.function.blocks.push(BlockData { insts, info, dominator, converged: nest.converged });
         predecessors.iter().for_each(|&predecessor| self.link(predecessor, self.current));

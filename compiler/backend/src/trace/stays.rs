@@ -109,6 +109,7 @@ impl Demands {
                 self.read(Slot(b), in_a, now);
                 return in_a.or(in_b);
             }
+            _ => unreachable!("the backend cannot trace `{edit}`"),
         };
         let value = self.write(to, now);
         self.read(from, value, now);

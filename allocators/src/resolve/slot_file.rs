@@ -1,8 +1,7 @@
 //! Which value each slot holds at one moment, and the reverse.
 
 use cranelift_entity::SecondaryMap;
-
-use crate::problem::{Slot, SlotSet, Value};
+use genlab_model::problem::{Slot, SlotSet, Value};
 
 /// A value has at most one slot here, and a slot at most one value.
 pub struct SlotFile {
@@ -71,6 +70,6 @@ impl SlotFile {
 }
 
 /// A value's slot in a list that is sorted by value.
-pub(super) fn slot_in(list: &[(Value, Slot)], value: Value) -> Option<Slot> {
+pub(crate) fn slot_in(list: &[(Value, Slot)], value: Value) -> Option<Slot> {
     list.binary_search_by_key(&value, |&(value, _)| value).ok().map(|index| list[index].1)
 }

@@ -1,7 +1,8 @@
 //! The question that the tree scan puts to an assigner's policy.
 
-use super::SlotFile;
-use crate::problem::{Inst, Slot, SlotSet, Value};
+use genlab_model::problem::{Inst, Slot, SlotSet, Value};
+
+use crate::resolve::SlotFile;
 
 /// Where shall a value, or a tuple, go? Any of the candidates leads to a correct allocation.
 ///

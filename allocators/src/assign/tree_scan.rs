@@ -8,15 +8,17 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use genlab_model::analysis::{
+    Facts, LiveRanges, Liveness, Occupancy, Point, place_operands, placed_parts, read_point, write_point,
+};
+use genlab_model::problem::{Allocation, Block, Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
+use genlab_model::strategy::{AllocationError, Context};
 use smallvec::SmallVec;
 
-use super::slot_file::slot_in;
-use super::{
-    Facts, Itinerary, LiveRanges, Liveness, Occupancy, Point, Preferences, SlotChoice, SlotFile, SpillPlan, Switches,
-    place_operands, placed_parts, read_point, write_point,
-};
-use crate::problem::{Allocation, Block, Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
-use crate::strategy::{AllocationError, Context};
+use super::{Preferences, SlotChoice};
+use crate::resolve::{Itinerary, SlotFile, slot_in};
+use crate::spill_plan::SpillPlan;
+use crate::switches::Switches;
 
 /// A correct allocation for any plan. Where the plan keeps more values than fit, it spills more.
 ///

@@ -5,12 +5,14 @@
 //! That holds across blocks too: a value enters one with a slot only if it keeps it until some use.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-use genlab_backend::analysis::{Facts, NextUses, SpillPlan, Switches, ValueSet};
-use genlab_backend::problem::{Block, Inst, InstKind, LoopInfo, Value};
-use genlab_backend::strategy::{Parameter, Settings};
+use genlab_model::analysis::{Facts, NextUses, ValueSet};
+use genlab_model::problem::{Block, Inst, InstKind, LoopInfo, Value};
+use genlab_model::strategy::{Parameter, Settings};
 
-use crate::eviction::{EvictionBias, Evictions};
+use super::{EvictionBias, Evictions};
 use crate::phase::Phase;
+use crate::spill_plan::SpillPlan;
+use crate::switches::Switches;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Spiller {

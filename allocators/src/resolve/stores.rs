@@ -4,11 +4,11 @@
 //! frequent block that lies between its definition and all those places in the dominator tree.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
+use genlab_model::analysis::Liveness;
+use genlab_model::problem::{Block, Inst, Problem, Value};
 
 use super::replay::{Store, Traffic};
-use crate::analysis::Liveness;
-use crate::analysis::slot_file::slot_in;
-use crate::problem::{Block, Inst, Problem, Value};
+use super::slot_in;
 
 pub(super) fn place(problem: &Problem, liveness: &Liveness, traffic: &Traffic) -> Vec<Store> {
     let mut evictions = traffic.evictions.clone();

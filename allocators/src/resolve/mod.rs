@@ -4,16 +4,23 @@
 //! on one edge, become one parallel copy. An SSA value never changes, so one store on each path is
 //! enough; stores are placed last, where they are cheapest.
 
+mod parallel_copy;
 mod replay;
+mod slot_file;
+mod spill_slots;
 mod stores;
 
 use cranelift_entity::SecondaryMap;
+use genlab_model::analysis::{Affinity, LiveRanges, Liveness, Placement, read_point};
+use genlab_model::problem::{Allocation, Block, Edit, Inst, Location, Problem, Slot, Value};
 
-use super::{
-    Affinity, CopyRoom, CopySource, LiveRanges, Liveness, Placement, SpillSlots, Switches, read_point, sequence_copies,
-};
-use crate::problem::{Allocation, Block, Edit, Inst, Location, Problem, Slot, Value};
 use replay::{Destination, Store, Traffic, Transfer};
+
+use crate::switches::Switches;
+pub use parallel_copy::{CopyRoom, CopySource, sequence_copies};
+pub use slot_file::SlotFile;
+pub(crate) use slot_file::slot_in;
+pub use spill_slots::SpillSlots;
 
 /// The homes of all values throughout a problem.
 #[derive(Clone, Debug, Default)]

@@ -8,9 +8,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::EntityRef;
+use genlab_model::problem::{Edit, Inst, Location, Problem, Slot, SlotSet, SpillSlot, Value};
 use rustc_hash::FxHashMap;
-
-use crate::problem::{Edit, Inst, Location, Problem, Slot, SlotSet, SpillSlot, Value};
 
 /// Where a copy gets its value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

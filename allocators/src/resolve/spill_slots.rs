@@ -7,9 +7,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
-
-use super::{Affinity, Groups, LiveRanges, Point};
-use crate::problem::{Problem, SpillSlot, Value};
+use genlab_model::analysis::{Affinity, Groups, LiveRanges, Point};
+use genlab_model::problem::{Problem, SpillSlot, Value};
 
 /// The spill slot of each spilled value.
 pub struct SpillSlots {

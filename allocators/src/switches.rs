@@ -1,8 +1,8 @@
 //! The choices that are independent of the algorithm. Every allocator that can offers the same ones,
 //! or a comparison would measure these and not the algorithms.
 
-use crate::problem::{Problem, Slot, SlotSet, Value};
-use crate::strategy::{Parameter, Settings};
+use genlab_model::problem::{Problem, Slot, SlotSet, Value};
+use genlab_model::strategy::{Parameter, Settings};
 
 /// The values of the shared parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

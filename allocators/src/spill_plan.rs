@@ -1,9 +1,8 @@
 //! What a spiller hands to an assigner.
 
 use cranelift_entity::SecondaryMap;
+use genlab_model::problem::{Block, Inst, Value};
 use smallvec::SmallVec;
-
-use crate::problem::{Block, Inst, Value};
 
 /// Which values have a slot when. A value gets one when it is defined or used, and keeps it until it
 /// dies, is released, or enters a block that does not list it. Fills and stores follow from that.
@@ -37,7 +36,7 @@ impl SpillPlan {
     }
 
     /// The first instruction, at or after `from`, that releases a value.
-    pub(super) fn next_release(&self, value: Value, from: Inst) -> Option<Inst> {
+    pub(crate) fn next_release(&self, value: Value, from: Inst) -> Option<Inst> {
         let releases = &self.releases[value];
         releases.get(releases.partition_point(|&release| release < from)).copied()
     }

@@ -5,12 +5,13 @@
 //! will want, and others stay out of that slot unless they are gone by then. All of it is advice.
 
 use cranelift_entity::SecondaryMap;
+use genlab_model::analysis::{
+    Affinity, Groups, LiveRanges, Point, Tuple, Tuples, ValueSet, least, read_point, write_point, writes,
+};
+use genlab_model::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
 use smallvec::SmallVec;
 
-use super::{
-    Affinity, Groups, LiveRanges, Point, SlotOrder, Switches, Tuple, Tuples, ValueSet, least, read_point, write_point,
-};
-use crate::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
+use crate::switches::{SlotOrder, Switches};
 
 const SLOTS: usize = Slot::LIMIT as usize;
 
@@ -88,8 +89,8 @@ impl<'a> Preferences<'a> {
             (info.reserved - reserved).iter().for_each(|slot| self.reservations[slot.index()].push(read_point(inst)));
             self.sometimes_reserved |= info.reserved;
             reserved = info.reserved;
-            super::writes(self.problem, inst).for_each(|value| self.members[self.groups.leader(value)].push(value));
-            for (index, Operand { values, within }) in info.operands().enumerate() {
+            writes(self.problem, inst).for_each(|value| self.members[self.groups.leader(value)].push(value));
+            for (index, Operand { values, within, .. }) in info.operands().enumerate() {
                 match self.tuples.of(values[0]) {
                     Some((tuple, _)) if values.len() > 1 => self.needed_until[tuple] = write_point(inst),
                     _ if index < info.uses.len() && *within != SlotSet::ALL => self.suitable[values[0]] &= *within,
@@ -108,7 +109,7 @@ impl<'a> Preferences<'a> {
 
     /// Moves on to the next instruction.
     pub fn advance(&mut self, inst: Inst) {
-        for value in super::writes(self.problem, self.now) {
+        for value in writes(self.problem, self.now) {
             self.claimants.remove(value);
         }
         self.now = inst;

@@ -31,9 +31,10 @@ use smallvec::SmallVec;
 pub use allocation::{Allocation, Edit, Location, SolverReport, SolverStatus, SpillSlot};
 pub use slots::{Slot, SlotSet};
 
-/// The static estimate behind [`BlockInfo::frequency`], and so behind `spill_cost`.
-pub(crate) const TRIPS_PER_LOOP: f64 = 10.0;
-pub(crate) const SHARE_OF_ARM: f64 = 0.5;
+/// The trips that [`BlockInfo::frequency`], and so `spill_cost`, assumes of each loop.
+pub const TRIPS_PER_LOOP: f64 = 10.0;
+/// The share of a branch's frequency that each of its arms is given.
+pub const SHARE_OF_ARM: f64 = 0.5;
 
 /// A lane value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -200,9 +201,15 @@ pub struct ThreadAccess {
 }
 
 impl ThreadAccess {
-    pub(crate) const FILE_DWORDS: usize = 1024;
+    /// Where the flags start.
+    pub const FILE_DWORDS: usize = 1024;
     /// The flags of 16 bits, each of which counts as one more dword.
     pub(crate) const FLAGS: usize = 4;
+
+    /// A write, or else a read, of the thread value or flag `id`.
+    pub fn new(id: u32, dwords: Range<u16>, write: bool) -> Self {
+        ThreadAccess { id, dwords, write }
+    }
 }
 
 impl Problem {
@@ -266,6 +273,11 @@ impl BlockInfo {
 }
 
 impl LoopInfo {
+    /// A loop that so far has only its header.
+    pub fn new(header: Block, parent: Option<Loop>, depth: u32) -> Self {
+        LoopInfo { header, last: header, parent, depth }
+    }
+
     /// Whether the block lies in this loop, or in one inside it.
     pub fn contains(&self, block: Block) -> bool {
         (self.header..=self.last).contains(&block)

@@ -2,16 +2,13 @@
 //! scan then assigns slots with no further search.
 //!
 //! Spilling follows Braun and Hack, *Register Spilling and Live-Range Splitting for SSA-Form Programs*
-//! (CC 2009). Assignment is the backend's [`tree_scan`].
+//! (CC 2009). Assignment is the [`tree_scan`](crate::assign::tree_scan()).
 
-mod spill;
-
-use genlab_backend::analysis::Switches;
-use genlab_backend::strategy::{Allocator, Strategy};
+use genlab_model::strategy::{Allocator, Strategy};
 
 use crate::phase;
-
-pub(crate) use spill::Spiller;
+use crate::spill::Spiller;
+use crate::switches::Switches;
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     let summary = "Braun-Hack spilling by next use, then tree-scan assignment with repair";

@@ -4,9 +4,10 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, EntitySet};
-use genlab_backend::analysis::Switches;
-use genlab_backend::problem::{Problem, Value};
-use genlab_backend::strategy::{Context, Parameter, Settings};
+use genlab_model::problem::{Problem, Value};
+use genlab_model::strategy::{Context, Parameter, Settings};
+
+use crate::switches::Switches;
 
 /// By how much the distances of cheap victims are multiplied.
 #[derive(Clone, Copy, Debug)]

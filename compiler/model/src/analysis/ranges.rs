@@ -45,7 +45,7 @@ impl LiveRanges {
     }
 
     /// The ranges if values were read only here, such as by fills. `reads` is sorted by instruction.
-    pub(super) fn of_reads(problem: &Problem, reads: &[(Value, Inst)]) -> Self {
+    pub fn of_reads(problem: &Problem, reads: &[(Value, Inst)]) -> Self {
         let mut reader_starts = vec![0; problem.values.len() + 1];
         reads.iter().for_each(|(value, _)| reader_starts[value.index()] += 1);
         (1..reader_starts.len()).for_each(|index| reader_starts[index] += reader_starts[index - 1]);

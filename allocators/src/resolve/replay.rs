@@ -1,11 +1,10 @@
 //! Follows an itinerary through each block and over each edge, and lists what must be copied.
 
 use cranelift_entity::{EntityRef, EntitySet, SecondaryMap};
+use genlab_model::analysis::{Liveness, placed_parts};
+use genlab_model::problem::{Block, Inst, InstKind, Problem, Slot, SlotSet, Value};
 
-use super::Itinerary;
-use crate::analysis::slot_file::slot_in;
-use crate::analysis::{Liveness, SlotFile, placed_parts};
-use crate::problem::{Block, Inst, InstKind, Problem, Slot, SlotSet, Value};
+use super::{Itinerary, SlotFile, slot_in};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Destination {
