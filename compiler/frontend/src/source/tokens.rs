@@ -1,5 +1,7 @@
 //! A rough lexer for both languages, good enough to measure a text.
 
+use std::ops::Range;
+
 /// Words and numbers, single other characters, and line ends. Comments, spaces and escaped line ends are left out.
 pub fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
     let is_word = |letter: char| letter.is_alphanumeric() || letter == '_';
@@ -22,6 +24,37 @@ pub fn tokens(mut rest: &str) -> impl Iterator<Item = &str> {
             }
         }
     })
+}
+
+/// The bytes of `text` that one of its tokens takes.
+pub fn place(text: &str, token: &str) -> Range<usize> {
+    let start = token.as_ptr().addr() - text.as_ptr().addr();
+    start..start + token.len()
+}
+
+/// Overwrites tokens with spaces, so that all else keeps its line and column.
+pub fn blank(text: &str, tokens: &[&str]) -> String {
+    replace(text, tokens.iter().map(|token| (place(text, token), " ".repeat(token.len()))).collect())
+}
+
+/// The text with some of its ranges replaced, of which one inside another is left out. Line ends are kept.
+pub fn replace(text: &str, mut edits: Vec<(Range<usize>, String)>) -> String {
+    edits.sort_by_key(|(range, _)| (range.start, range.end));
+    let (mut edited, mut kept) = (String::with_capacity(text.len()), 0);
+    for (range, replacement) in edits {
+        if range.start < kept {
+            continue;
+        }
+        edited.extend([&text[kept..range.start], &replacement]);
+        kept = range.end;
+        edited.extend(text[range].matches('\n'));
+    }
+    edited + &text[kept..]
+}
+
+/// The tokens without the line ends.
+pub fn code(text: &str) -> Vec<&str> {
+    tokens(text).filter(|&token| token != "\n").collect()
 }
 
 pub fn is_name(token: &str) -> bool {
