@@ -53,9 +53,10 @@ impl ShaderFile {
     /// constants. Includes and macros count through the SPIR-V that they led to.
     pub fn hash(&self, module: Option<&Module>, constants: &BTreeMap<String, f64>) -> Option<String> {
         let (language, bytes) = self.content.as_ref().ok()?;
-        let compiled = module
-            .filter(|_| matches!(language, Language::Glsl(_)))
-            .and_then(|module| module.spirv(&module.entry_points().first()?.name, &Specialization::default()).ok());
+        let compiled = module.filter(|_| matches!(language, Language::Glsl(_))).and_then(|module| {
+            let spirv = module.spirv(&module.entry_points().first()?.name, &Specialization::default()).ok()?;
+            Some(spirv.into_iter().chain(module.uniform_initialisers()).collect::<Vec<u32>>())
+        });
         Some(shader_hash(bytes, *language, &compiled.unwrap_or_default(), constants))
     }
 

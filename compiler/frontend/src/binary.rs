@@ -11,14 +11,15 @@ use rspirv::grammar::{INSTRUCTION_TABLE, OperandKind, reflect};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, ExecutionMode, ExecutionModel, Op};
 
-use crate::error::{Result, invalid, require, unsupported, within};
+use crate::error::{Fault, Result, invalid, require, unsupported, within};
 use crate::specialization::Constant;
-use crate::{EntryPoint, Stage, limits};
+use crate::{EntryPoint, Stage, decorations, limits};
 
 /// The number of a SPIR-V result. Zero is never defined.
 pub type Id = u32;
 
 const HEADER_WORDS: usize = 5;
+const FIRST_EXTENSION_OPCODE: u32 = 4096;
 
 /// Each opcode, and whether it has a type and a result.
 static SHAPES: LazyLock<FxHashMap<u32, (Op, bool, bool)>> = LazyLock::new(|| {
@@ -54,6 +55,13 @@ impl<'a> Instruction<'a> {
     pub fn choice<T>(&self, index: usize, from_word: fn(u32) -> Option<T>) -> Result<T> {
         let word = self.word(index)?;
         from_word(word).ok_or_else(|| invalid(format!("Op{:?} has the unknown operand {word}", self.op)))
+    }
+
+    /// The words of the module that it takes.
+    #[cfg(feature = "glsl")]
+    pub fn extent(&self) -> std::ops::Range<usize> {
+        let start = self.position - 1 - usize::from(self.result_type != 0) - usize::from(self.result != 0);
+        start..self.position + self.operands.len()
     }
 
     pub fn string(&self, index: usize) -> String {
@@ -124,6 +132,15 @@ pub struct Binary<'a> {
     names: FxHashMap<Target, String>,
     /// The first literal of each decoration, or zero.
     decorations: FxHashMap<Target, FxHashMap<Decoration, u32>>,
+    /// For an id that has a decoration which is refused, or whose member has, the name of that.
+    refusals: FxHashMap<Id, String>,
+    /// The type of each result, or zero.
+    result_types: FxHashMap<Id, Id>,
+}
+
+/// A mask of `what`, in which every bit must be one that the specification names.
+pub fn flags<T>(word: u32, from_bits: fn(u32) -> Option<T>, what: &str) -> Result<T> {
+    from_bits(word).ok_or_else(|| unsupported(format!("the {what} {word:#x}, which has an unknown bit")))
 }
 
 /// The words of a file of either byte order.
@@ -151,7 +168,8 @@ pub fn all_instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     while let Some(&first) = words.get(start) {
         let (end, opcode) = (start + (first >> 16) as usize, first & 0xffff);
         let broken = |how: &str| invalid(format!("the instruction at word {start} {how}"));
-        let &(op, typed, defines) = SHAPES.get(&opcode).ok_or_else(|| broken("has an unknown opcode"))?;
+        let unknown = || unknown_extension(opcode, &instructions).unwrap_or_else(|| broken("has an unknown opcode"));
+        let &(op, typed, defines) = SHAPES.get(&opcode).ok_or_else(unknown)?;
         let position = start + 1 + usize::from(typed) + usize::from(defines);
         if end > words.len() {
             return Err(broken("runs past the end: the file is truncated"));
@@ -165,14 +183,22 @@ pub fn all_instructions(words: &[u32]) -> Result<Vec<Instruction<'_>>> {
     Ok(instructions)
 }
 
+/// An opcode that is newer than the grammar is no damage if the instructions `before` it declare an extension.
+fn unknown_extension(opcode: u32, before: &[Instruction]) -> Option<Fault> {
+    let names: Vec<String> = before.iter().filter(|inst| inst.op == Op::Extension).map(|inst| inst.string(0)).collect();
+    let feature = format!("the instruction with the opcode {opcode}, of {}", names.join(" or "));
+    (opcode >= FIRST_EXTENSION_OPCODE && !names.is_empty()).then(|| unsupported(feature))
+}
+
 impl<'a> Binary<'a> {
     pub fn parse(words: &'a [u32]) -> Result<Self> {
         let instructions = instructions(words)?;
-        let mut defined = FxHashSet::default();
-        if let Some(again) = instructions.iter().find(|inst| inst.result != 0 && !defined.insert(inst.result)) {
-            return Err(invalid(format!("%{} is defined twice", again.result)));
-        }
         let mut binary = Binary::default();
+        for inst in instructions.iter().filter(|inst| inst.result != 0) {
+            if binary.result_types.insert(inst.result, inst.result_type).is_some() {
+                return Err(invalid(format!("%{} is defined twice", inst.result)));
+            }
+        }
         let mut instructions = instructions.into_iter();
         while let Some(inst) = instructions.next() {
             if inst.op == Op::Function {
@@ -189,6 +215,16 @@ impl<'a> Binary<'a> {
 
     pub fn name(&self, id: Id, member: Option<u32>) -> Option<&str> {
         self.names.get(&(id, member)).map(String::as_str).filter(|name| !name.is_empty())
+    }
+
+    /// The id of a result's type, or zero.
+    pub fn type_of(&self, id: Id) -> Id {
+        self.result_types.get(&id).copied().unwrap_or(0)
+    }
+
+    /// Refuses an id with a decoration that would otherwise be passed over.
+    pub fn check_decorations(&self, id: Id) -> Result<()> {
+        self.refusals.get(&id).map_or(Ok(()), |name| Err(unsupported(name)))
     }
 
     /// The literal of a decoration, if it is there.
@@ -208,7 +244,9 @@ impl<'a> Binary<'a> {
     /// The execution modes of an entry point, each with its operands.
     pub fn modes(&self, entry: Id) -> Result<Vec<(ExecutionMode, &'a [u32])>> {
         let own = self.execution_modes.iter().filter(|mode| mode.operands.first() == Some(&entry));
-        own.map(|mode| Ok((mode.choice(1, ExecutionMode::from_u32)?, mode.rest(2)))).collect()
+        let unknown = |number| unsupported(format!("the execution mode with the number {number}"));
+        let known = |number| ExecutionMode::from_u32(number).ok_or_else(|| unknown(number));
+        own.map(|mode| Ok((known(mode.word(1)?)?, mode.rest(2)))).collect()
     }
 
     fn declare(&mut self, inst: Instruction<'a>) -> Result<()> {
@@ -226,8 +264,10 @@ impl<'a> Binary<'a> {
             Op::ExtInstImport => drop(self.instruction_sets.insert(inst.result, inst.string(0))),
             Op::Name => drop(self.names.insert((inst.word(0)?, None), inst.string(1))),
             Op::MemberName => drop(self.names.insert((inst.word(0)?, Some(inst.word(1)?)), inst.string(2))),
-            Op::Decorate => self.decorate((inst.word(0)?, None), inst.rest(1)),
-            Op::MemberDecorate => self.decorate((inst.word(0)?, Some(inst.word(1)?)), inst.rest(2)),
+            Op::Decorate | Op::DecorateId | Op::DecorateString => self.decorate((inst.word(0)?, None), inst.rest(1)),
+            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
+                self.decorate((inst.word(0)?, Some(inst.word(1)?)), inst.rest(2))
+            }
             Op::GroupDecorate => self.apply_group(inst.word(0)?, inst.rest(1).iter().map(|&id| (id, None)))?,
             Op::GroupMemberDecorate => {
                 let members = inst.rest(1).chunks_exact(2).map(|pair| (pair[0], Some(pair[1])));
@@ -242,14 +282,18 @@ impl<'a> Binary<'a> {
     }
 
     fn decorate(&mut self, target: Target, words: &[u32]) {
-        if let Some(decoration) = words.first().copied().and_then(Decoration::from_u32) {
+        if let Some(name) = decorations::refusal(words) {
+            self.refusals.entry(target.0).or_insert(name);
+        } else if let Some(decoration) = words.first().copied().and_then(Decoration::from_u32) {
             self.decorations.entry(target).or_default().insert(decoration, words.get(1).copied().unwrap_or(0));
         }
     }
 
     fn apply_group(&mut self, group: Id, targets: impl Iterator<Item = Target>) -> Result<()> {
         let decorations = self.decorations.get(&(group, None)).cloned().unwrap_or_default();
+        let refusal = self.refusals.get(&group).cloned();
         for target in targets {
+            self.refusals.extend(refusal.clone().map(|name| (target.0, name)));
             self.decorations.entry(target).or_default().extend(&decorations);
         }
         within(self.decorations.len(), limits::INLINED_INSTRUCTIONS, "decorated ids")

@@ -8,8 +8,8 @@ use std::cell::{Cell, RefCell};
 
 use genlab_ir::semantics::Op;
 use genlab_ir::{
-    Exit, ExitKind, If, Inst, InstKind, Interface, LineTag, Loop, Node, Operand, Region, Shader, SystemValue, Value,
-    Variable, VariableInfo,
+    Exit, ExitKind, FloatMode, If, Inst, InstKind, Interface, LineTag, Loop, Node, Operand, Region, Shader,
+    SystemValue, Value, Variable, VariableInfo,
 };
 use rustc_hash::FxHashMap;
 
@@ -30,8 +30,8 @@ pub const fn float(value: f32) -> Operand {
 #[derive(Default)]
 pub struct Builder {
     state: RefCell<State>,
-    /// Whether arithmetic is marked exact from now on.
-    pub exact: Cell<bool>,
+    /// The mode of float arithmetic from now on.
+    pub float_mode: Cell<FloatMode>,
 }
 
 #[derive(Default)]
@@ -85,7 +85,7 @@ impl State {
         if let Some(&(kind, result, count)) = self.deferred.get(&value) {
             if !self.copies.get(&kind).is_some_and(|&copy| self.is_in_scope(copy)) {
                 self.copies.insert(kind, Value::from_u32(self.homes.len() as u32));
-                self.emit(kind, &[], count, false);
+                self.emit(kind, &[], count, FloatMode::Fast);
             }
             return Operand::Value(Value::from_u32(self.copies[&kind].as_u32() + result));
         }
@@ -94,15 +94,15 @@ impl State {
         }
         let variable = self.escaped.get(&value).copied().unwrap_or_else(|| self.variable(1));
         self.escaped.insert(value, variable);
-        self.emit(InstKind::LoadVariable(variable), &[ZERO], 1, false)[0]
+        self.emit(InstKind::LoadVariable(variable), &[ZERO], 1, FloatMode::Fast)[0]
     }
 
-    fn emit(&mut self, kind: InstKind, operands: &[Operand], count: usize, exact: bool) -> Vec<Operand> {
+    fn emit(&mut self, kind: InstKind, operands: &[Operand], count: usize, float_mode: FloatMode) -> Vec<Operand> {
         let operands = operands.iter().map(|&operand| self.visible(operand)).collect();
         let first = self.homes.len();
         self.homes.resize(first + count, (self.outer.len(), self.current.number));
         let results = (first..first + count).map(|index| Value::from_u32(index as u32));
-        let inst = Inst { kind, operands, results: results.clone().collect(), exact, line: self.line };
+        let inst = Inst { kind, operands, results: results.clone().collect(), float_mode, line: self.line };
         self.current.nodes.push(Node::Inst(inst));
         self.instructions += 1;
         results.map(Operand::Value).collect()
@@ -139,7 +139,9 @@ impl Builder {
             return folded;
         }
         let mut state = self.state.borrow_mut();
-        let result = state.emit(InstKind::Arith(op), operands, 1, self.exact.get())[0];
+        // A select of floats may become a minimum. On integers, a mode would only keep equal values apart.
+        let mode = if op.is_float() || op == Op::Select { self.float_mode.get() } else { FloatMode::Fast };
+        let result = state.emit(InstKind::Arith(op), operands, 1, mode)[0];
         let sum = match (op, operands) {
             (Op::IAdd, &[base, Operand::Const(constant)] | &[Operand::Const(constant), base]) => Some((base, constant)),
             (Op::ISub, &[base, Operand::Const(constant)]) => Some((base, constant.wrapping_neg())),
@@ -159,9 +161,9 @@ impl Builder {
 
     /// Builds arithmetic that no rewrite may change.
     pub fn exactly<T>(&self, build: impl FnOnce() -> T) -> T {
-        let before = self.exact.replace(true);
+        let before = self.float_mode.replace(FloatMode::Exact);
         let built = build();
-        self.exact.set(before);
+        self.float_mode.set(before);
         built
     }
 
@@ -172,7 +174,7 @@ impl Builder {
 
     /// An instruction with `count` results.
     pub fn emit(&self, kind: InstKind, operands: &[Operand], count: usize) -> Vec<Operand> {
-        self.state.borrow_mut().emit(kind, operands, count, false)
+        self.state.borrow_mut().emit(kind, operands, count, FloatMode::Fast)
     }
 
     pub fn system(&self, value: SystemValue) -> Operand {

@@ -17,6 +17,7 @@
 mod binary;
 mod builder;
 mod control;
+mod decorations;
 mod error;
 mod excerpt;
 mod import;
@@ -24,6 +25,7 @@ mod language;
 pub mod limits;
 mod lines;
 mod module;
+mod notes;
 mod options;
 mod preprocess;
 mod source;

@@ -7,6 +7,7 @@ use genlab_ir::{Shader, SourceFile};
 use crate::binary::{self, Binary};
 use crate::error::{invalid, within};
 use crate::lines::Lines;
+use crate::notes::SourceNotes;
 use crate::source::{self, Wgsl, glsl};
 use crate::stack::on_large_stack;
 use crate::{EntryPoint, Error, Language, ReadOptions, Specialization, UNKNOWN_LANGUAGE, limits};
@@ -17,6 +18,7 @@ pub struct Module {
     name: String,
     entry_points: Vec<EntryPoint>,
     code: Code,
+    notes: SourceNotes,
     /// If origins are kept: the files that were read, whose text the SPIR-V need not hold.
     sources: Option<Vec<SourceFile>>,
 }
@@ -42,19 +44,21 @@ impl Module {
     pub fn from_bytes(name: &str, bytes: &[u8], language: Language, options: &ReadOptions) -> Result<Module, Error> {
         on_large_stack(name, || {
             within(bytes.len(), limits::FILE_BYTES, "bytes in the file")?;
-            let mut sources = Vec::new();
+            let (mut sources, mut notes) = (Vec::new(), SourceNotes::default());
             let code = match language {
                 Language::Spirv => Code::Spirv(binary::words(bytes)?),
                 Language::Wgsl => Code::Wgsl(Box::new(Wgsl::parse(name, source::text(bytes)?, options.origins)?)),
                 Language::Glsl(stage) => {
-                    Code::Spirv(glsl::compile(name, &source::text(bytes)?, stage, options, &mut sources)?)
+                    let words;
+                    (words, notes) = glsl::compile(name, &source::text(bytes)?, stage, options, &mut sources)?;
+                    Code::Spirv(words)
                 }
             };
             let entry_points = match &code {
                 Code::Spirv(words) => Binary::parse(words)?.entries.into_iter().map(|entry| entry.point).collect(),
                 Code::Wgsl(wgsl) => wgsl.entry_points(),
             };
-            Ok(Module { name: name.to_owned(), entry_points, code, sources: options.origins.then_some(sources) })
+            Ok(Module { name: name.to_owned(), entry_points, code, notes, sources: options.origins.then_some(sources) })
         })
     }
 
@@ -73,13 +77,18 @@ impl Module {
         }
     }
 
+    /// The bits that loose GLSL uniforms are initialised to, which [`spirv`](Module::spirv) does not hold.
+    pub fn uniform_initialisers(&self) -> impl Iterator<Item = u32> {
+        self.notes.initialisers.values().flatten().copied()
+    }
+
     /// The unoptimised IR of an entry point.
     pub fn import(&self, entry: &str, specialization: &Specialization) -> Result<Shader, Error> {
         let words = self.spirv(entry, specialization)?;
         on_large_stack(&self.name, || {
             let binary = Binary::parse(&words)?;
             let lines = self.sources.as_ref().map(|sources| Lines::read(&words, &binary, sources)).transpose()?;
-            crate::import::import(&binary, entry, specialization, lines.as_ref())
+            crate::import::import(&binary, &self.notes, entry, specialization, lines.as_ref())
         })
     }
 

@@ -13,16 +13,27 @@ pub struct Inst {
     pub kind: InstKind,
     pub operands: SmallVec<[Operand; 3]>,
     pub results: SmallVec<[Value; 2]>,
-    /// The source forbids rewrites that change the rounding of this result.
-    pub exact: bool,
+    pub float_mode: FloatMode,
     pub line: LineTag,
 }
 
 impl Inst {
-    /// An instruction that is not exact and has no line.
+    /// An instruction that may be rewritten freely and has no line.
     pub fn new(kind: InstKind, operands: SmallVec<[Operand; 3]>, results: SmallVec<[Value; 2]>) -> Self {
-        Inst { kind, operands, results, exact: false, line: LineTag::default() }
+        Inst { kind, operands, results, float_mode: FloatMode::Fast, line: LineTag::default() }
     }
+}
+
+/// Which rewrites of float arithmetic the source allows, from the most to the fewest.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum FloatMode {
+    /// Those that change rounding, or assume that there are no NaNs, infinities or negative zeros.
+    #[default]
+    Fast,
+    /// Fusing a product with a sum, and those that change nothing but the payload of a NaN.
+    Contract,
+    /// Only those that keep every bit.
+    Exact,
 }
 
 /// What an instruction does. Each variant lists `operands -> results`.

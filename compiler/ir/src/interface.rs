@@ -113,6 +113,8 @@ pub struct BufferInfo {
     pub binding: Binding,
     pub kind: BufferKind,
     pub layout: DataType,
+    /// The dwords that the source initialises, each after its byte address. They hold unless the user gives others.
+    pub initial: Vec<(u32, u32)>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

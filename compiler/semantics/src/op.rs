@@ -107,6 +107,11 @@ impl Op {
         )
     }
 
+    /// Whether it reads or makes a float.
+    pub fn is_float(self) -> bool {
+        (Op::FNeg..=Op::HalfToF).contains(&self) || (Op::FEq..=Op::FGe).contains(&self)
+    }
+
     /// Whether the result is always [`TRUE`] or [`FALSE`].
     pub fn is_comparison(self) -> bool {
         use Op::*;

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use genlab_ir::Interface;
 use genlab_semantics::{Binding, Image, Sampler};
 
 use super::block::Home;
@@ -14,6 +15,19 @@ pub struct Given {
     pub blocks: BTreeMap<Home, GivenBlock>,
     pub images: BTreeMap<Binding, Image>,
     pub samplers: BTreeMap<Binding, Sampler>,
+}
+
+impl Given {
+    /// Adds the values that the shader's source initialises its uniforms to, beneath those of the user.
+    pub fn with_initialisers(mut self, interface: &Interface) -> Given {
+        for info in interface.buffers.values().filter(|info| !info.initial.is_empty()) {
+            let GivenBlock { size, patches } = self.blocks.entry(Home::Buffer(info.binding)).or_default();
+            let end = size.unwrap_or(info.layout.size().next_multiple_of(4));
+            let within = info.initial.iter().filter(|&&(address, _)| address.saturating_add(4) <= end);
+            patches.splice(..0, within.map(|&(address, bits)| (address, bits.to_le_bytes().to_vec())));
+        }
+        self
+    }
 }
 
 #[derive(Default, serde::Serialize)]

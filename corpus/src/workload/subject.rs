@@ -20,6 +20,7 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(shader: &Shader, given: Given) -> Result<Self, WorkloadError> {
+        let given = given.with_initialisers(&shader.interface);
         let (guide, dispatch) = (Guide::new(shader), Dispatch::new(shader, &given));
         let stage = shader.interface.stage.clone();
         let items = given.items.clone().or_else(|| Items::arrange(&stage, dispatch.wanted, false, 0));

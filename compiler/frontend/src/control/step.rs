@@ -44,6 +44,12 @@ pub enum Condition {
         literals: Vec<u32>,
         negated: bool,
     },
+    /// Whether a case runs: if `picked` holds, or if the case that falls through to it has run.
+    Case {
+        label: Id,
+        picked: Box<Condition>,
+        previous: Option<Id>,
+    },
     /// The label's [`Step::Flag`].
     Leaving(Id),
 }

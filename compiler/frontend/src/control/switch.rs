@@ -9,8 +9,11 @@ use super::exits;
 use super::step::{Condition, Step};
 use super::walker::Walker;
 use crate::binary::{Id, Instruction};
-use crate::error::{Result, require, within};
-use crate::limits;
+use crate::error::{Result, require};
+
+/// A case of a chain is tested against at most this many literals of other cases. Beyond that it builds on the
+/// test before it, which keeps a condition alive across that case but makes the code grow linearly.
+const MOST_RETESTED: usize = 8;
 
 #[derive(Default)]
 struct Case {
@@ -110,8 +113,7 @@ fn chains(cases: Vec<Case>) -> Result<Vec<Vec<Case>>> {
 /// The steps of a chain, for lanes whose selector picks one of its cases.
 fn fall_through(chain: Vec<Case>, selector: Id, default: Id) -> Result<Vec<Step>> {
     let literals: Vec<u32> = chain.iter().flat_map(|case| case.literals.iter().copied()).collect();
-    within((chain.len() - 1) * literals.len(), limits::IR_INSTRUCTIONS, "IR instructions after inlining")?;
-    let (mut passed, mut past_default, mut steps) = (0, false, Vec::new());
+    let (mut passed, mut past_default, mut previous, mut steps) = (0, false, None, Vec::new());
     for case in chain {
         passed += case.literals.len();
         past_default |= case.label == default;
@@ -119,8 +121,14 @@ fn fall_through(chain: Vec<Case>, selector: Id, default: Id) -> Result<Vec<Step>
             steps.extend(case.steps);
             break;
         };
-        let literals = if past_default { &literals[passed..] } else { &literals[..passed] };
-        let condition = Condition::Among { selector, literals: literals.to_vec(), negated: past_default };
+        let all = if past_default { &literals[passed..] } else { &literals[..passed] };
+        let builds_on = previous.filter(|_| case.label != default && all.len() > case.literals.len() + MOST_RETESTED);
+        let picked = Box::new(match builds_on {
+            Some(_) => Condition::Among { selector, literals: case.literals, negated: false },
+            None => Condition::Among { selector, literals: all.to_vec(), negated: past_default },
+        });
+        let condition = Condition::Case { label: case.label, picked, previous: builds_on };
+        previous = Some(case.label);
         steps.push(Step::If { condition, then: exits::close_scope(case.steps, next)?, otherwise: Vec::new() });
     }
     Ok(steps)

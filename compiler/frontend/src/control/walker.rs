@@ -7,7 +7,7 @@ use spirv::{LoopControl, Op};
 
 use super::exits;
 use super::step::{Condition, Step};
-use crate::binary::{Block, Function, Id, Instruction};
+use crate::binary::{self, Block, Function, Id, Instruction};
 use crate::error::{Result, invalid, unsupported, within};
 use crate::limits;
 
@@ -102,7 +102,7 @@ impl Walker<'_> {
     ) -> Result<Option<Id>> {
         let (end, latch) = (merge.word(0)?, merge.word(1)?);
         let body = self.inside(end, |walker| walker.inside(header, |walker| walker.iteration(header, block, latch)))?;
-        let control = LoopControl::from_bits_truncate(merge.word(2)?);
+        let control = binary::flags(merge.word(2)?, LoopControl::from_bits, "loop control")?;
         let wished = control.intersects(LoopControl::UNROLL | LoopControl::DONT_UNROLL);
         let reached = exits::leaves(&body, end);
         exits::close_loop(body, header, end, wished.then(|| control.contains(LoopControl::UNROLL)), steps);

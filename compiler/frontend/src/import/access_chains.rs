@@ -1,23 +1,33 @@
-//! Pointers to the parts of what another pointer is to, and the length of a runtime array.
+//! Pointers to the parts of what another pointer is to, the distance between two, and the length of a runtime array.
 
 use std::rc::Rc;
 
 use genlab_ir::semantics::Op;
 use genlab_ir::{InstKind, Operand, Space};
+use spirv::Decoration;
 
 use super::importer::Importer;
 use super::items::Item;
 use super::layout::Layout;
 use super::pointer::{Place, Pointer};
 use super::types::{Class, Kind};
-use crate::binary::Instruction;
+use crate::binary::{Id, Instruction};
 use crate::builder::int;
-use crate::error::{Result, invalid, require};
+use crate::error::{Result, invalid, require, unsupported};
 
 impl Importer<'_> {
     pub(super) fn access_chain(&mut self, inst: &Instruction) -> Result<Item> {
         let mut pointer = self.pointer(inst.word(0)?)?;
-        for &index in inst.rest(1) {
+        let mut indices = inst.rest(1);
+        if inst.op == spirv::Op::PtrAccessChain {
+            let (element, stride) = (self.scalar(inst.word(1)?, Class::Signed)?, self.pointer_stride(inst.word(0)?)?);
+            pointer = self.bind_memory(pointer)?;
+            if !matches!(pointer.place, Place::Memory { .. }) {
+                return Err(unsupported("variable pointers outside buffers and shared memory"));
+            }
+            (pointer.address, indices) = (pointer.address.indexed(self.builder, element, stride), inst.rest(2));
+        }
+        for &index in indices {
             pointer = self.bind_memory(pointer)?;
             pointer = match pointer.ty.kind {
                 Kind::Struct(_) => self.member(&pointer, self.constant(index)?)?,
@@ -65,6 +75,38 @@ impl Importer<'_> {
             _ => pointer.address.indexed(b, index, Layout::Dwords.stride(self.binary, &pointer.ty)?),
         };
         Ok(Pointer { ty: Rc::clone(ty), place: pointer.place.clone(), address })
+    }
+
+    /// The bytes from what a pointer is to, to the next element of the array that holds that.
+    fn pointer_stride(&self, id: Id) -> Result<u32> {
+        let pointer = self.pointer(id)?;
+        let declared = self.binary.decoration(self.binary.type_of(id), None, Decoration::ArrayStride);
+        match (&pointer.place, declared) {
+            (Place::Memory { layout: Layout::Explicit { .. }, .. }, Some(stride @ 1..)) => Ok(stride),
+            (Place::Memory { layout: Layout::Explicit { .. }, .. }, _) => Err(invalid("the pointer has no stride")),
+            _ => Ok(pointer.ty.bytes),
+        }
+    }
+
+    /// Whether two pointers are equal, or how many elements apart they are.
+    pub(super) fn compare_pointers(&mut self, inst: &Instruction) -> Result<Vec<Operand>> {
+        let b = self.builder;
+        let mut locate = |index| match self.bind_memory(self.pointer(inst.word(index)?)?)? {
+            Pointer { place: Place::Memory { space, .. }, address, .. } => {
+                let memory = space.access(b, &mut |space| Ok(vec![int(self.resources.memory_number(space))]))?;
+                Ok((memory[0], address.operand(b)))
+            }
+            _ => Err(unsupported("variable pointers outside buffers and shared memory")),
+        };
+        let ((first_memory, first), (second_memory, second)) = (locate(0)?, locate(1)?);
+        if inst.op == spirv::Op::PtrDiff {
+            self.gives(inst, Class::Int)?;
+            let elements = b.op(Op::SDiv, &[b.isub(first, second), int(self.pointer_stride(inst.word(0)?)?)]);
+            return self.fit(inst, vec![elements]);
+        }
+        self.gives(inst, Class::Bool)?;
+        let equal = b.and(b.ieq(first, second), b.ieq(first_memory, second_memory));
+        Ok(vec![if inst.op == spirv::Op::PtrEqual { equal } else { b.not(equal) }])
     }
 
     pub(super) fn array_length(&mut self, inst: &Instruction) -> Result<Operand> {

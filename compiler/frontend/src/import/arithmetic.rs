@@ -52,6 +52,7 @@ fn signature(op: Spv) -> Option<Signature> {
         Spv::FAdd => (Float, Float, Direct(Op::FAdd)),
         Spv::FSub => (Float, Float, Two(Builder::fsub)),
         Spv::FMul => (Float, Float, Direct(Op::FMul)),
+        Spv::FmaKHR => (Float, Float, Rule::Three(|b, x, y, z| b.exactly(|| b.fmad(x, y, z)))),
         Spv::FDiv => (Float, Float, Two(Builder::fdiv)),
         Spv::FRem => (Float, Float, Two(|b, x, y| b.fsub(x, b.fmul(y, b.op(Op::Trunc, &[b.fdiv(x, y)]))))),
         Spv::FMod => (Float, Float, Two(|b, x, y| b.fsub(x, b.fmul(y, b.op(Op::Floor, &[b.fdiv(x, y)]))))),

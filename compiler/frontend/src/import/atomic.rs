@@ -8,7 +8,7 @@ use super::importer::Importer;
 use super::pointer::Place;
 use super::types::Class;
 use crate::Stage;
-use crate::binary::{Id, Instruction};
+use crate::binary::{self, Id, Instruction};
 use crate::builder::int;
 use crate::error::{Result, invalid, require, unsupported};
 
@@ -108,7 +108,7 @@ impl Importer<'_> {
 
     /// Fences the memory that the semantics name, if they have any of the bits in `when`.
     fn fence(&self, semantics: Id, when: MemorySemantics) -> Result<()> {
-        let semantics = MemorySemantics::from_bits_truncate(self.constant(semantics)?);
+        let semantics = binary::flags(self.constant(semantics)?, MemorySemantics::from_bits, "memory semantics")?;
         if semantics.intersects(when) && semantics.intersects(GLOBAL | MemorySemantics::WORKGROUP_MEMORY) {
             self.builder.emit(InstKind::Fence { global: semantics.intersects(GLOBAL) }, &[], 0);
         }

@@ -1,5 +1,7 @@
 //! Gives a buffer, image, sampler or shared variable its place among the resources, when it is first used.
 
+use std::collections::BTreeMap;
+
 use genlab_ir::semantics::Binding;
 use genlab_ir::{BufferId, BufferInfo, BufferKind, ImageId, SamplerId, SamplerInfo, Space};
 use spirv::{Decoration, StorageClass};
@@ -12,8 +14,9 @@ use super::layout::Layout;
 use super::pointer::{Place, Pointer};
 use super::resources::Resources;
 use super::types::{Kind, Type};
-use crate::binary::Id;
+use crate::binary::{Binary, Id};
 use crate::error::{Result, invalid, require, unsupported, within};
+use crate::notes::{DEFAULT_UNIFORM_BLOCK, SourceNotes};
 use crate::{Stage, limits};
 
 impl Importer<'_> {
@@ -47,7 +50,8 @@ impl Importer<'_> {
                     let number = self.resources.buffers.number((variable, binding), || {
                         let name = self.binary.name(variable, None).or(self.binary.name(ty.id, None));
                         let layout = Layout::BLOCK.describe(self.binary, ty)?;
-                        Ok(BufferInfo { name: resource_name(name, binding), binding, kind, layout })
+                        let initial = initial_dwords(self.binary, self.notes, ty)?;
+                        Ok(BufferInfo { name: resource_name(name, binding), binding, kind, layout, initial })
                     })?;
                     Ok(Space::Buffer(BufferId::from_u32(number)))
                 })?;
@@ -118,6 +122,27 @@ impl Importer<'_> {
         within(count, limits::RESOURCES, "resources of one kind")?;
         Ok((variable, Choice::among(pointer.address.operand(self.builder), count, element)))
     }
+}
+
+/// The dwords of a block that the initialisers of loose uniforms set, each after its address.
+fn initial_dwords(binary: &Binary, notes: &SourceNotes, block: &Type) -> Result<Vec<(u32, u32)>> {
+    let (Kind::Struct(fields), Some(DEFAULT_UNIFORM_BLOCK)) = (&block.kind, binary.name(block.id, None)) else {
+        return Ok(Vec::new());
+    };
+    let mut dwords = BTreeMap::new();
+    // A member that can have no value is refused if it is read.
+    for (index, field) in (0..).zip(fields).filter(|(_, field)| field.ty.size().is_ok()) {
+        let Some(scalars) = binary.name(block.id, Some(index)).and_then(|name| notes.initialisers.get(name)) else {
+            continue;
+        };
+        let ((offset, layout), mut runs) = (Layout::BLOCK.member(binary, block, index)?, Vec::new());
+        layout.runs(binary, &field.ty, offset, &mut runs)?;
+        let places = runs.iter().flat_map(|run| (0..run.scalars as u32).map(|at| (run.offset + 4 * at, run.number)));
+        for ((address, number), bits) in places.zip(scalars) {
+            *dwords.entry(address & !3).or_default() |= (bits & (!0 >> (32 - number.bits))) << (address % 4 * 8);
+        }
+    }
+    Ok(dwords.into_iter().collect())
 }
 
 fn resource_name(declared: Option<&str>, binding: Binding) -> String {

@@ -7,18 +7,21 @@ use spirv::Op;
 
 use crate::binary::{Binary, Id};
 use crate::control::{self, Step};
-use crate::error::{Result, invalid, within};
+use crate::error::{Result, invalid, unsupported, within};
 use crate::limits;
 
 /// The control flow of `entry` and of all that it calls, if that is not recursive nor too large.
 pub fn reachable_bodies(binary: &Binary, entry: Id) -> Result<FxHashMap<Id, Rc<[Step]>>> {
-    let mut graph = CallGraph { binary, sizes: FxHashMap::default(), bodies: FxHashMap::default() };
+    let wide = binary.globals.iter().filter(|inst| inst.op == Op::TypeInt && inst.operands.first() == Some(&64));
+    let wide_types = wide.map(|inst| inst.result).collect();
+    let mut graph = CallGraph { binary, wide_types, sizes: FxHashMap::default(), bodies: FxHashMap::default() };
     graph.inlined_size(entry, 0)?;
     Ok(graph.bodies)
 }
 
 struct CallGraph<'a> {
     binary: &'a Binary<'a>,
+    wide_types: Vec<Id>,
     /// `None` while a function's callees are being visited.
     sizes: FxHashMap<Id, Option<Size>>,
     bodies: FxHashMap<Id, Rc<[Step]>>,
@@ -32,6 +35,10 @@ struct Size {
 }
 
 impl CallGraph<'_> {
+    fn is_64_bit(&self, integer: Id) -> bool {
+        self.wide_types.contains(&self.binary.type_of(integer))
+    }
+
     fn inlined_size(&mut self, id: Id, depth: usize) -> Result<Size> {
         let name = || self.binary.name(id, None).map_or(format!("function %{id}"), |name| format!("function `{name}`"));
         if let Some(&known) = self.sizes.get(&id) {
@@ -48,6 +55,10 @@ impl CallGraph<'_> {
                 let callee = self.inlined_size(call.word(0)?, depth + 1)?;
                 size.instructions += callee.instructions + call.rest(1).len();
                 size.calls = size.calls.max(callee.calls + 1);
+            }
+            // Its literals have two words each, so even its targets could not be read.
+            if block.terminator.op == Op::Switch && self.is_64_bit(block.terminator.word(0)?) {
+                return Err(unsupported("64-bit integers"));
             }
             within(size.instructions, limits::INLINED_INSTRUCTIONS, "SPIR-V instructions after inlining")?;
         }

@@ -1,4 +1,4 @@
-//! The instructions that set the bits of a narrow result themselves: casts, and conversions that round to zero.
+//! The instructions that set the bits of a narrow result themselves: casts, and conversions that round one way.
 
 use genlab_ir::Operand;
 use genlab_ir::semantics::Op;
@@ -8,20 +8,21 @@ use super::importer::Importer;
 use super::types::Class;
 use crate::binary::Instruction;
 use crate::builder::{Builder, ZERO, int};
-use crate::error::{Result, require};
+use crate::error::{Result, require, unsupported};
 
 impl Importer<'_> {
-    /// The scalars of the result, if the instruction is a cast or a conversion that rounds to zero.
+    /// The scalars of the result, if the instruction is a cast or a conversion that rounds one way.
     pub(super) fn cast(&self, inst: &Instruction) -> Result<Option<Vec<Operand>>> {
         let rounding = self.binary.decoration(inst.result, None, Decoration::FPRoundingMode);
-        match inst.op {
-            spirv::Op::Bitcast => self.bitcast(inst).map(Some),
-            spirv::Op::FConvert
-                if rounding == Some(FPRoundingMode::RTZ as u32) && self.ty(inst.result_type)?.number().is_half() =>
-            {
-                self.map(inst.operands, Class::Float, |[x]| truncate_to_half(self.builder, x)).map(Some)
+        match (inst.op, rounding.map(FPRoundingMode::from_u32)) {
+            (spirv::Op::Bitcast, _) => self.bitcast(inst).map(Some),
+            (_, None | Some(Some(FPRoundingMode::RTE))) => Ok(None),
+            // Widening is exact.
+            (spirv::Op::FConvert, _) if !self.ty(inst.result_type)?.number().is_half() => Ok(None),
+            (spirv::Op::FConvert, Some(Some(mode))) => {
+                self.map(inst.operands, Class::Float, |[x]| round_to_half(self.builder, x, mode)).map(Some)
             }
-            _ => Ok(None),
+            (op, _) => Err(unsupported(format!("the decoration FPRoundingMode on Op{op:?}"))),
         }
     }
 
@@ -44,11 +45,18 @@ impl Importer<'_> {
     }
 }
 
-/// The nearest half, or the one before it if that is further from zero than `x`.
-fn truncate_to_half(b: &Builder, x: Operand) -> Operand {
+/// The nearest half, or its neighbour if it lies on the wrong side of `x`.
+fn round_to_half(b: &Builder, x: Operand, mode: FPRoundingMode) -> Operand {
     b.exactly(|| {
         let nearest = b.op(Op::FToHalf, &[x]);
-        let too_far = b.flt(b.fabs(x), b.fabs(b.op(Op::HalfToF, &[nearest])));
-        b.op(Op::HalfToF, &[b.select(too_far, b.isub(nearest, int(1)), nearest)])
+        let rounded = || b.op(Op::HalfToF, &[nearest]);
+        // The bits count the magnitude, so those of a negative number go down as it goes up.
+        let sign = || b.or(b.sar(x, int(31)), int(1));
+        let (wrong, neighbour) = match mode {
+            FPRoundingMode::RTP => (b.flt(rounded(), x), b.iadd(nearest, sign())),
+            FPRoundingMode::RTN => (b.flt(x, rounded()), b.isub(nearest, sign())),
+            _ => (b.flt(b.fabs(x), b.fabs(rounded())), b.isub(nearest, int(1))),
+        };
+        b.op(Op::HalfToF, &[b.select(wrong, neighbour, nearest)])
     })
 }

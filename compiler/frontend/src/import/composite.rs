@@ -27,8 +27,13 @@ impl Importer<'_> {
         };
         let scalars = match inst.op {
             Op::Undef => vec![ZERO; ty()?.size()?],
-            Op::CopyLogical => like_result(0)?,
+            Op::CopyLogical => like_result(0).or_else(|fault| self.convert_booleans(inst)?.ok_or(fault))?,
             Op::CompositeConstruct => self.construct(&*ty()?, inst.operands)?,
+            Op::CompositeConstructReplicateEXT => {
+                let (ty, part) = (ty()?, self.data(inst.word(0)?)?);
+                ty.part(0)?.0.expect(&part.ty)?;
+                part.scalars.repeat(ty.size()? / part.scalars.len())
+            }
             Op::CompositeExtract => {
                 let whole = self.data(inst.word(0)?)?;
                 let (part, range) = locate(&whole.ty, inst.rest(1))?;
@@ -67,6 +72,17 @@ impl Importer<'_> {
             _ => return Ok(None),
         };
         Ok(Some(scalars))
+    }
+
+    /// glslang also uses `OpCopyLogical` between an array of booleans and the integers that stand for it in a buffer.
+    fn convert_booleans(&self, inst: &Instruction) -> Result<Option<Vec<Operand>>> {
+        let (b, ty, data) = (self.builder, self.ty(inst.result_type)?, self.data(inst.word(0)?)?);
+        let convert: fn(&Builder, Operand) -> Operand = match (data.ty.element_class(), ty.element_class()) {
+            (Some(Class::Int), Some(Class::Bool)) => |b, x| b.ine(x, ZERO),
+            (Some(Class::Bool), Some(Class::Int)) => |b, x| b.and(x, int(1)),
+            _ => return Ok(None),
+        };
+        Ok(Some(data.scalars.iter().map(|&x| convert(b, x)).collect()))
     }
 
     fn construct(&self, ty: &Type, parts: &[Id]) -> Result<Vec<Operand>> {

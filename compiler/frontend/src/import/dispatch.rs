@@ -1,6 +1,7 @@
 //! Hands each instruction to its family.
 
-use spirv::{Decoration, Op};
+use genlab_ir::FloatMode;
+use spirv::Op;
 
 use super::importer::Importer;
 use super::items::Item;
@@ -12,7 +13,8 @@ use crate::error::{Fault, Result, unsupported};
 impl Importer<'_> {
     /// Imports an instruction of a block, and defines its result.
     pub(super) fn instruction(&mut self, inst: &Instruction) -> Result<()> {
-        self.builder.exact.set(self.binary.is_decorated(inst.result, None, Decoration::NoContraction));
+        self.binary.check_decorations(inst.result)?;
+        self.builder.float_mode.set(self.float_mode(inst)?);
         if let Some(lines) = self.lines {
             self.builder.set_line(lines.of(inst));
         }
@@ -20,6 +22,7 @@ impl Importer<'_> {
             self.name(inst.result, &item);
             self.frame.items.insert(inst.result, item);
         }
+        self.builder.float_mode.set(FloatMode::Fast);
         self.spend(1)
     }
 
@@ -27,10 +30,12 @@ impl Importer<'_> {
         use Op::*;
         let scalars = match inst.op {
             Variable => return self.local_variable(inst).map(Some),
-            AccessChain | InBoundsAccessChain => return self.access_chain(inst).map(Some),
+            AccessChain | InBoundsAccessChain | PtrAccessChain => return self.access_chain(inst).map(Some),
             Load => return self.load_instruction(inst).map(Some),
             Store | CopyMemory => return self.store_instruction(inst).map(|()| None),
-            CopyObject => return self.item(inst.word(0)?).map(Some),
+            // An expected value and an assumption are hints.
+            CopyObject | ExpectKHR => return self.item(inst.word(0)?).map(Some),
+            AssumeTrueKHR => return Ok(None),
             FunctionCall => return self.call(inst),
             SampledImage | Image | ImageTexelPointer => return self.image_handle(inst).map(Some),
             ImageWrite => return self.image_write(inst).map(|()| None),
@@ -46,6 +51,7 @@ impl Importer<'_> {
             }
             AtomicLoad => self.atomic_load(inst)?,
             ArrayLength => vec![self.array_length(inst)?],
+            PtrEqual | PtrNotEqual | PtrDiff => self.compare_pointers(inst)?,
             ExtInst => self.extended(inst).and_then(|scalars| self.fit(inst, scalars))?,
             ImageFetch | ImageRead => self.image_read(inst)?,
             ImageQuerySize | ImageQuerySizeLod | ImageQueryLevels => self.image_query(inst)?,
@@ -65,7 +71,9 @@ impl Importer<'_> {
     pub(super) fn pure(&mut self, inst: &Instruction) -> Result<Item> {
         let moved = [Self::composite, Self::cast].iter().find_map(|family| family(self, inst).transpose());
         let scalars = moved.unwrap_or_else(|| {
-            let computed = [Self::arithmetic, Self::linear].iter().find_map(|family| family(self, inst).transpose());
+            let computed = [Self::arithmetic, Self::linear, Self::dot_product]
+                .iter()
+                .find_map(|family| family(self, inst).transpose());
             self.fit(inst, computed.unwrap_or_else(|| Err(unknown(inst.op)))?)
         })?;
         self.result(inst, scalars)
@@ -81,7 +89,6 @@ fn unknown(op: Op) -> Fault {
         ("OpRayQuery", "ray queries"),
         ("OpCooperative", "cooperative matrices"),
         ("OpAtomicF", "floating-point atomics"),
-        ("OpPtr", "variable pointers"),
         ("OpImageSparse", "sparse images"),
         ("OpBeginInvocationInterlock", "fragment shader interlock"),
     ];

@@ -1,18 +1,26 @@
 //! An import from start to end: the globals, the execution modes, the body, and then the outputs and the interface.
 
 use genlab_ir::{LineTag, Shader, Stage as IrStage};
-use spirv::{ExecutionMode, Op};
+use spirv::Op;
 
 use super::geometry::Geometry;
 use super::importer::Importer;
 use super::outputs::Stores;
+use super::{execution_modes, invariance};
 use crate::binary::Binary;
 use crate::builder::Builder;
 use crate::error::{Result, invalid, unsupported};
 use crate::lines::Lines;
+use crate::notes::SourceNotes;
 use crate::{Specialization, Stage};
 
-pub fn import(binary: &Binary, entry: &str, specialization: &Specialization, lines: Option<&Lines>) -> Result<Shader> {
+pub fn import(
+    binary: &Binary,
+    notes: &SourceNotes,
+    entry: &str,
+    specialization: &Specialization,
+    lines: Option<&Lines>,
+) -> Result<Shader> {
     let entry = binary.entries.iter().find(|other| other.point.name == entry);
     let entry = entry.ok_or_else(|| invalid("the entry point is missing"))?;
     let stage = entry.point.stage;
@@ -22,9 +30,10 @@ pub fn import(binary: &Binary, entry: &str, specialization: &Specialization, lin
     // Gives the shader and its stores to outputs, of which those in `known` count from the start.
     let pass = |known: Stores| {
         let builder = Builder::default();
-        let mut importer = Importer::new(binary, entry, &builder, lines)?;
+        let mut importer = Importer::new(binary, notes, entry, &builder, lines)?;
         importer.outputs.stores = known;
         let mut stage = importer.run(specialization)?;
+        let invariant = importer.outputs.invariant(binary);
         let Importer { resources, tables, inputs, outputs, origins, .. } = importer;
         let (varyings, slots) = inputs.finish(&builder.used_deferred())?;
         if let IrStage::Vertex { inputs, .. } | IrStage::Geometry { inputs, .. } | IrStage::Fragment { inputs, .. } =
@@ -33,7 +42,8 @@ pub fn import(binary: &Binary, entry: &str, specialization: &Specialization, lin
             *inputs = varyings;
         }
         let (interface, renaming) = resources.finish(stage);
-        let shader = builder.finish(interface, tables.into_words(), &|kind| slots.apply(renaming.apply(kind)));
+        let mut shader = builder.finish(interface, tables.into_words(), &|kind| slots.apply(renaming.apply(kind)));
+        invariance::propagate(&mut shader.body, &invariant);
         Ok((Shader { origins, ..shader }, outputs.stores))
     };
     let (shader, stores) = pass(Stores::default())?;
@@ -58,10 +68,9 @@ impl Importer<'_> {
     fn read_modes(&mut self) -> Result<()> {
         let entry = self.entry.function;
         for (mode, operands) in self.binary.modes(entry)? {
-            if let (ExecutionMode::RoundingModeRTZ | ExecutionMode::DenormFlushToZero, [16 | 32]) = (mode, operands) {
-                return Err(unsupported("float controls other than rounding to nearest and keeping denormals"));
-            }
+            execution_modes::check(mode, operands)?;
         }
+        self.float_controls = self.read_float_controls()?;
         match self.stage {
             Stage::Compute => self.workgroup_size = self.workgroup_size(entry)?,
             Stage::Geometry => self.geometry = Some(Geometry::declare(self.builder, self.binary, entry)?),
@@ -72,7 +81,6 @@ impl Importer<'_> {
 
     /// Writes the outputs.
     fn finish_stage(&mut self) -> Result<IrStage> {
-        self.builder.exact.set(false);
         self.builder.set_line(LineTag::default());
         let inputs = Vec::new();
         Ok(match (self.stage, self.geometry) {

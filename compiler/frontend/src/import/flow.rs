@@ -30,8 +30,10 @@ impl Importer<'_> {
     pub(super) fn inline(&mut self, id: Id, arguments: Vec<Item>, ty: Option<Rc<Type>>) -> Result<Option<Item>> {
         let (function, body) = (&self.binary.functions[&id], Rc::clone(&self.bodies[&id]));
         require(arguments.len() == function.parameters.len(), "a function is given the wrong number of arguments")?;
+        self.binary.check_decorations(id)?;
         let mut frame = Frame::default();
         for (parameter, argument) in function.parameters.iter().zip(arguments) {
+            self.binary.check_decorations(parameter.result)?;
             if let Item::Data(data) = &argument {
                 self.ty(parameter.result_type)?.expect(&data.ty)?;
             }
@@ -124,6 +126,7 @@ impl Importer<'_> {
     fn block(&mut self, function: &Function, label: Id) -> Result<()> {
         let block = function.block(label)?;
         for phi in &block.phis {
+            self.binary.check_decorations(phi.result)?;
             let variable = self.phi_variable(phi)?;
             let scalars = self.load(&variable)?;
             let item = self.result(phi, scalars)?;
@@ -160,6 +163,12 @@ impl Importer<'_> {
         Ok(match condition {
             Condition::Value(id) => self.scalar(*id, Class::Bool)?,
             Condition::Leaving(label) => b.load(self.flag(*label), ZERO),
+            Condition::Case { label, picked, previous } => {
+                let fallen = previous.and_then(|previous| self.frame.cases.get(&previous).copied());
+                let runs = b.or(fallen.unwrap_or(int(FALSE)), self.condition(picked)?);
+                self.frame.cases.insert(*label, runs);
+                runs
+            }
             Condition::Among { selector, literals, negated } => {
                 let (number, selector) = (self.data(*selector)?.ty.number(), self.scalar(*selector, Class::Int)?);
                 let mut literals = literals.clone();

@@ -27,14 +27,23 @@ fn elements(ty: &Type) -> Option<u32> {
 impl Importer<'_> {
     pub(super) fn declare_globals(&mut self, specialization: &Specialization) -> Result<()> {
         for inst in &self.binary.globals {
+            let decorations = self.binary.check_decorations(inst.result);
             if inst.result_type == 0 {
-                let ty = self.declare_type(inst).map_err(|fault| fault.at(inst));
+                let ty = decorations.and_then(|()| self.declare_type(inst)).map_err(|fault| fault.at(inst));
                 self.types.insert(inst.result, ty);
             } else {
-                let item = self.global(inst, specialization).map_err(|fault| fault.at(inst));
+                let item = decorations.and_then(|()| self.global(inst, specialization)).map_err(|fault| fault.at(inst));
                 self.globals.insert(inst.result, item);
             }
             self.spend(1)?;
+        }
+        for &(array, copied) in &self.notes.copied_lengths {
+            if self.ty(array).is_ok_and(|ty| ty.elements().is_some_and(|(_, length)| length != Some(copied))) {
+                return Err(unsupported(
+                    "copying a whole array of structs with `bool`s that has a specialization constant as its length, \
+                     which glslang cuts short; copy it in a loop, or use `uint`",
+                ));
+            }
         }
         Ok(())
     }
@@ -60,6 +69,9 @@ impl Importer<'_> {
             Op::ConstantNull | Op::Undef => return self.pure(&Instruction { op: Op::Undef, ..*inst }),
             Op::ConstantComposite | Op::SpecConstantComposite => {
                 return self.pure(&Instruction { op: Op::CompositeConstruct, ..*inst });
+            }
+            Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT => {
+                return self.pure(&Instruction { op: Op::CompositeConstructReplicateEXT, ..*inst });
             }
             // The operands are constants, so the builder folds whatever this expands to.
             Op::SpecConstantOp => {

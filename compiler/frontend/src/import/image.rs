@@ -37,7 +37,12 @@ impl Extras {
         mask -=
             ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE | ImageOperands::NON_PRIVATE_TEXEL;
         mask -= ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL;
-        mask -= ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND;
+        // A texel is extended as its format says, which these may only confirm.
+        mask -= match image.format.map_or(image.numeric, |format| format.numeric()) {
+            Numeric::Signed => ImageOperands::SIGN_EXTEND,
+            Numeric::Unsigned => ImageOperands::ZERO_EXTEND,
+            Numeric::Float => ImageOperands::NONE,
+        };
         let mut extras = Extras::default();
         let mut words = (index + 1..).map(|index| inst.word(index));
         let mut next = || words.next().transpose();
@@ -47,12 +52,20 @@ impl Extras {
                 ImageOperands::LOD => extras.level = next()?,
                 ImageOperands::GRAD => extras.gradients = next()?.zip(next()?).map(<[Id; 2]>::from),
                 ImageOperands::CONST_OFFSET | ImageOperands::OFFSET => extras.offset = next()?,
-                ImageOperands::CONST_OFFSETS => extras.offsets = next()?,
+                ImageOperands::CONST_OFFSETS | ImageOperands::OFFSETS => extras.offsets = next()?,
                 ImageOperands::SAMPLE => extras.sample = next()?,
                 ImageOperands::MIN_LOD => extras.least_level = next()?,
-                other => return Err(unsupported(format!("the image operand {other:?}"))),
+                ImageOperands::SIGN_EXTEND | ImageOperands::ZERO_EXTEND => {
+                    return Err(unsupported("SignExtend and ZeroExtend on images of the other signedness"));
+                }
+                other => return Err(unsupported(format!("the image operand {:#x}", other.bits()))),
             }
         }
+        let gathers = matches!(inst.op, Op::ImageGather | Op::ImageDrefGather);
+        require(gathers || extras.offsets.is_none(), "only a gather takes four offsets")?;
+        let filters = extras.bias.or(extras.least_level).is_some() || extras.gradients.is_some();
+        let is_direct = matches!(inst.op, Op::ImageFetch | Op::ImageRead | Op::ImageWrite);
+        require(!(filters && is_direct), "only a sample takes a bias, gradients or a least level")?;
         if image.multisampled {
             require(
                 extras.sample.is_some() && extras.level.is_none(),

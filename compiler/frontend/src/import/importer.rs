@@ -6,6 +6,7 @@ use genlab_ir::Origins;
 use rustc_hash::FxHashMap;
 
 use super::calls;
+use super::float_controls::FloatControls;
 use super::frame::Frame;
 use super::geometry::Geometry;
 use super::input_slots::InputSlots;
@@ -20,10 +21,12 @@ use crate::builder::Builder;
 use crate::control::Step;
 use crate::error::{Result, within};
 use crate::lines::Lines;
+use crate::notes::SourceNotes;
 use crate::{Stage, limits};
 
 pub struct Importer<'a> {
     pub binary: &'a Binary<'a>,
+    pub notes: &'a SourceNotes,
     pub entry: &'a Entry,
     pub stage: Stage,
     pub builder: &'a Builder,
@@ -40,6 +43,7 @@ pub struct Importer<'a> {
     pub inputs: InputSlots,
     pub outputs: Outputs,
     pub workgroup_size: [u32; 3],
+    pub float_controls: FloatControls,
     pub geometry: Option<Geometry>,
     pub kills: Kills,
     /// Scalars handled so far, which bounds the work on large values that emits no code.
@@ -50,9 +54,16 @@ pub struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    pub fn new(binary: &'a Binary, entry: &'a Entry, builder: &'a Builder, lines: Option<&'a Lines>) -> Result<Self> {
+    pub fn new(
+        binary: &'a Binary,
+        notes: &'a SourceNotes,
+        entry: &'a Entry,
+        builder: &'a Builder,
+        lines: Option<&'a Lines>,
+    ) -> Result<Self> {
         Ok(Importer {
             binary,
+            notes,
             entry,
             stage: entry.point.stage,
             builder,
@@ -66,6 +77,7 @@ impl<'a> Importer<'a> {
             inputs: InputSlots::default(),
             outputs: Outputs::default(),
             workgroup_size: [1; 3],
+            float_controls: FloatControls::default(),
             geometry: None,
             kills: Kills::default(),
             scalars: 0,

@@ -1,7 +1,7 @@
 //! Loads and stores.
 
 use genlab_ir::{InstKind, Operand, Space};
-use spirv::Op;
+use spirv::{MemoryAccess, Op};
 
 use super::address::Address;
 use super::importer::Importer;
@@ -9,12 +9,13 @@ use super::items::{Data, Item};
 use super::layout::{Layout, Run};
 use super::pointer::{Place, Pointer};
 use super::types::Type;
-use crate::binary::Instruction;
+use crate::binary::{self, Instruction};
 use crate::builder::ZERO;
 use crate::error::{Result, invalid, require};
 
 impl Importer<'_> {
     pub(super) fn load_instruction(&mut self, inst: &Instruction) -> Result<Item> {
+        check_memory_operands(inst.rest(1))?;
         let pointer = self.pointer(inst.word(0)?)?;
         if let Some(handle) = self.bind_handle(&pointer)? {
             return Ok(Item::Handle(handle));
@@ -25,6 +26,7 @@ impl Importer<'_> {
     }
 
     pub(super) fn store_instruction(&mut self, inst: &Instruction) -> Result<()> {
+        check_memory_operands(inst.rest(2))?;
         let target = self.pointer(inst.word(0)?)?;
         let data = if inst.op == Op::CopyMemory {
             let source = self.pointer(inst.word(1)?)?;
@@ -34,7 +36,7 @@ impl Importer<'_> {
         };
         match target.place {
             // The store that made the variable a table.
-            Place::Table(constant) if constant == inst.word(1)? => Ok(()),
+            Place::Table(constant) if constant == inst.word(1)? => target.ty.expect(&data.ty),
             _ => self.store_data(&target, &data),
         }
     }
@@ -110,4 +112,17 @@ impl Importer<'_> {
         let mut runs = Vec::new();
         layout.runs(self.binary, ty, 0, &mut runs).map(|()| runs)
     }
+}
+
+/// Refuses unknown memory operands. A copy may have two masks, each followed by the operands of its bits.
+///
+/// Alignment, aliasing scopes and `Nontemporal` are hints, and every store is available to all lanes at once.
+fn check_memory_operands(mut words: &[u32]) -> Result<()> {
+    let plain = MemoryAccess::VOLATILE | MemoryAccess::NONTEMPORAL | MemoryAccess::NON_PRIVATE_POINTER;
+    while let [mask, rest @ ..] = words {
+        let with_operands = binary::flags(*mask, MemoryAccess::from_bits, "memory operand")? - plain;
+        let after = rest.get(with_operands.bits().count_ones() as usize..);
+        words = after.ok_or_else(|| invalid("a memory operand is missing"))?;
+    }
+    Ok(())
 }

@@ -63,9 +63,6 @@ struct Walk<'a> {
 /// The ports of a variable, in the order of its scalars. With `per_vertex`, it is an array of vertices.
 pub fn ports(binary: &Binary, variable: Id, ty: &Type, per_vertex: bool) -> Result<Vec<Port>> {
     ty.size()?;
-    if binary.is_decorated(variable, None, Decoration::PerVertexKHR) {
-        return Err(unsupported("per-vertex inputs of fragment shaders"));
-    }
     let (ty, vertices) = match &ty.kind {
         Kind::Array(vertex, Some(count)) if per_vertex => (&**vertex, *count),
         _ if per_vertex => return Err(invalid("an input of a geometry shader is not an array")),
@@ -86,7 +83,8 @@ impl Walk<'_> {
         let literal = |decoration| binary.decoration(id, member, decoration);
         self.location = literal(Decoration::Location).or(self.location);
         if let Some(number) = literal(Decoration::BuiltIn) {
-            around.built_in = Some(BuiltIn::from_u32(number).ok_or_else(|| invalid("a built-in variable is unknown"))?);
+            let unknown = || unsupported(format!("the built-in variable with the number {number}"));
+            around.built_in = Some(BuiltIn::from_u32(number).ok_or_else(unknown)?);
         }
         around.index = literal(Decoration::Index).unwrap_or(around.index);
         around.component = literal(Decoration::Component).unwrap_or(0);

@@ -52,8 +52,10 @@ impl Importer<'_> {
     pub(super) fn private_variable(&mut self, inst: &Instruction) -> Result<Pointer> {
         let ty = Rc::clone(self.ty(inst.result_type)?.pointee()?);
         if let Some(constant) = self.tables.contents(inst.result).filter(|_| ty.has_array()) {
-            let contents = self.data(constant)?;
-            ty.expect(&contents.ty)?;
+            // A constant that is stored later may be declared after the variable, so the store checks its type.
+            if let Some(&initial) = inst.operands.get(1) {
+                ty.expect(&self.data(initial)?.ty)?;
+            }
             return Ok(Pointer { ty, place: Place::Table(constant), address: Address::default() });
         }
         let pointer = self.allocate(ty)?;

@@ -70,6 +70,13 @@ impl Resources {
         &self.images.infos[image.as_u32() as usize].1
     }
 
+    /// A number that two spaces share if they are the same memory, as views of one binding are.
+    pub fn memory_number(&self, space: Space) -> u32 {
+        let Space::Buffer(buffer) = space else { return u32::MAX };
+        let binding = self.buffers.infos[buffer.as_u32() as usize].1.binding;
+        self.buffers.infos.iter().take_while(|(_, info)| info.binding != binding).count() as u32
+    }
+
     pub fn is_writable(&self, space: Space) -> bool {
         match space {
             Space::Buffer(buffer) => self.buffers.infos[buffer.as_u32() as usize].1.kind == BufferKind::Writable,

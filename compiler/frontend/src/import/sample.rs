@@ -148,7 +148,7 @@ impl Importer<'_> {
     }
 
     fn gather(&self, inst: &Instruction, lookup: &Lookup, extras: &Extras, offset: &[Operand]) -> Result<Vec<Operand>> {
-        if extras.level.or(extras.bias).is_some() {
+        if extras.level.or(extras.bias).or(extras.least_level).is_some() || extras.gradients.is_some() {
             return Err(unsupported("gathers with a level of detail"));
         }
         let component = if lookup.reference.is_some() { 0 } else { self.constant(inst.word(2)?)? };

@@ -34,6 +34,9 @@ impl Importer<'_> {
             Op::TypeVector => {
                 let (component, count) = (operand(0)?, inst.word(1)?);
                 let scalar = matches!(component.kind, Kind::Bool | Kind::Number(_));
+                if scalar && count > 4 {
+                    return Err(unsupported("vectors of more than four components"));
+                }
                 require(scalar && (2..=4).contains(&count), "a vector is not 2 to 4 scalars")?;
                 Kind::Vector(component, count)
             }

@@ -144,6 +144,12 @@ impl Type {
         }
     }
 
+    /// The class of what is innermost in an array.
+    pub fn element_class(&self) -> Option<Class> {
+        let Kind::Array(element, _) = &self.kind else { return None };
+        element.class().or_else(|| element.element_class())
+    }
+
     /// What a scalar is, or the scalars of a vector, matrix or array. Anything else counts as a dword.
     pub fn number(&self) -> Number {
         match (&self.kind, self.elements()) {

@@ -3,11 +3,18 @@
 use genlab_ir::SourceFile;
 
 use crate::error::{Result, unsupported};
+use crate::notes::SourceNotes;
 use crate::{ReadOptions, Stage};
 
 const MISSING: &str = "GLSL, in a build without the `glsl` feature";
 
-pub fn compile(_: &str, _: &str, _: Stage, _: &ReadOptions, _: &mut Vec<SourceFile>) -> Result<Vec<u32>> {
+pub fn compile(
+    _: &str,
+    _: &str,
+    _: Stage,
+    _: &ReadOptions,
+    _: &mut Vec<SourceFile>,
+) -> Result<(Vec<u32>, SourceNotes)> {
     Err(unsupported(format!("{MISSING}; compile the shader to .spv first")))
 }
 

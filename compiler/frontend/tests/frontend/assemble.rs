@@ -22,7 +22,7 @@ pub struct Assembler {
     pub main: u32,
     scalars: [u32; 3],
     buffers: [u32; 2],
-    word_pointer: u32,
+    pub word_pointer: u32,
 }
 
 fn encode(section: &mut Vec<u32>, op: Op, operands: &[u32]) {
@@ -75,7 +75,11 @@ impl Assembler {
         id
     }
 
-    #[cfg(feature = "glsl")]
+    /// An instruction of the section between the entry point and the types.
+    pub fn annotate(&mut self, op: Op, operands: &[u32]) {
+        encode(&mut self.decorations, op, operands);
+    }
+
     pub fn decorate(&mut self, id: u32, decoration: Decoration, literal: u32) {
         encode(&mut self.decorations, Op::Decorate, &[id, decoration as u32, literal]);
     }

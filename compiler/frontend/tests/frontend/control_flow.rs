@@ -196,3 +196,35 @@ fn direct_jumps_cost_no_branch_and_loops_keep_their_wishes() {
     census(&import(&module).body, &mut found);
     assert_eq!(found, (vec![Some(true), Some(false), None], 1 + 2 + 2 + 1 + 1));
 }
+
+#[test]
+fn a_switch_that_falls_through_grows_linearly() {
+    // Labels are out of order, a few cases break, and the default is in the middle.
+    let label = |case: u32| case * 37 % 1009;
+    let breaks = |case: u32| case % 97 == 96;
+    let module = |cases: u32| {
+        let case = |case| {
+            let default = if case == cases / 2 { "default:" } else { "" };
+            let end = if breaks(case) { "if ((x & 1u) != 0u) break;" } else { "" };
+            format!("{default} case {}u: x = x * 3u + {case}u; {end}\n", label(case))
+        };
+        let cases: String = (0..cases).map(case).collect();
+        crate::support::glsl(&format!(
+            "layout(binding = 0) buffer Input {{ uint picked; }};
+            void main() {{ uint x = 1u; switch (picked) {{ {cases} }} dst[0] = x; }}"
+        ))
+    };
+    let [small, large] = [200, 400].map(|cases| crate::support::import(&module(cases)));
+    assert!(large.body.instructions().len() * 10 < small.body.instructions().len() * 21);
+    for picked in (0..1100).step_by(7).chain([label(199), label(200), label(201), label(399)]) {
+        let mut x = 1_u32;
+        for case in (0..400).find(|&case| label(case) == picked).unwrap_or(200)..400 {
+            x = x.wrapping_mul(3).wrapping_add(case);
+            if breaks(case) && x & 1 != 0 {
+                break;
+            }
+        }
+        let resources = crate::support::execute(&large, &crate::support::workload(&[picked], 1));
+        assert_eq!(crate::support::output(&resources), [x], "{picked}");
+    }
+}

@@ -98,3 +98,10 @@ fn errors_keep_their_lines() {
         assert!(error.contains("at test:3\n  |  gl_FragColor = missing;"), "{error}");
     }
 }
+
+#[test]
+fn an_early_fragment_shader_may_repeat_invariant() {
+    let text = "precision highp float; invariant varying vec2 at; varying float more; invariant more;
+        invariant gl_FragCoord; void main() { gl_FragColor = vec4(at, more, 1.0); }";
+    assert_eq!(Forms::of(&compile(Stage::Fragment, text)).input_names(), ["at", "more"]);
+}

@@ -7,11 +7,15 @@ mod bad_input;
 mod control_flow;
 #[cfg(feature = "glsl")]
 mod dialects;
+mod dot_products;
 mod files;
+mod float_controls;
 #[cfg(feature = "glsl")]
 mod forms;
 #[cfg(feature = "glsl")]
 mod fragment;
+#[cfg(feature = "glsl")]
+mod globals;
 #[cfg(feature = "glsl")]
 mod memory;
 #[cfg(feature = "glsl")]
@@ -19,9 +23,13 @@ mod narrow;
 #[cfg(feature = "glsl")]
 mod sampling;
 #[cfg(feature = "glsl")]
+mod specialization;
+#[cfg(feature = "glsl")]
 mod subgroups;
 mod support;
+mod unknowns;
 #[cfg(feature = "glsl")]
 mod vectors;
 #[cfg(feature = "glsl")]
 mod vertex;
+mod wgsl;

@@ -52,6 +52,19 @@ pub fn run(module: &Module, input: &[u32], outputs: usize) -> Vec<u32> {
     output(&execute(&import(module), &workload(input, outputs)))
 }
 
+pub fn optimised(mut shader: Shader) -> Shader {
+    genlab_ir::optimise(&mut shader, &Default::default());
+    genlab_ir::verify(&shader).unwrap_or_else(|error| panic!("{error}\n{shader}"));
+    shader
+}
+
+/// The name of the feature for which the first entry point is refused.
+pub fn lacking(module: Result<Module, Error>) -> String {
+    let error = module.and_then(|module| try_import(&module, &Specialization::default())).unwrap_err();
+    assert_eq!(error.kind, genlab_frontend::ErrorKind::Unsupported, "{error}");
+    error.detail
+}
+
 #[cfg(feature = "glsl")]
 pub fn glsl(text: &str) -> Module {
     let text = format!("#version 450\nlayout(binding = 1) buffer Output {{ uint dst[]; }};\n{text}");

@@ -10,7 +10,7 @@ use smallvec::smallvec;
 
 use super::OptimiseOptions;
 use super::edit::{count_uses, each_inst, each_region, push_arith};
-use crate::{Inst, InstKind, Node, Operand, Shader, Value};
+use crate::{FloatMode, Inst, InstKind, Node, Operand, Shader, Value};
 
 /// A value that is a product or the negation of one.
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ struct Product {
     negated: bool,
     /// The result of the multiplication itself.
     origin: Value,
+    mode: FloatMode,
 }
 
 struct Products {
@@ -46,6 +47,7 @@ pub fn run(shader: &mut Shader, options: &OptimiseOptions) {
                     *factor = push_arith(shader, &mut region.nodes, Op::FNeg, &[*factor]);
                 }
                 (inst.kind, inst.operands) = (InstKind::Arith(Op::FMad), smallvec![a, b, addend]);
+                inst.float_mode = inst.float_mode.max(product.mode);
             }
             region.nodes.push(node);
         }
@@ -58,7 +60,10 @@ impl Products {
         let other_uses = count_uses(shader);
         let mut this = Products { products: SecondaryMap::new(), other_uses, constant_uses: FxHashMap::default() };
         each_inst(&shader.body, &mut |inst| {
-            let (InstKind::Arith(op), false) = (inst.kind, inst.exact) else { return };
+            let (InstKind::Arith(op), mode @ (FloatMode::Fast | FloatMode::Contract)) = (inst.kind, inst.float_mode)
+            else {
+                return;
+            };
             let result = inst.results[0];
             if let (Op::FMul | Op::FAdd, Some(&Operand::Const(bits))) = (op, inst.operands.last()) {
                 *this.constant_uses.entry(bits).or_default() += 1;
@@ -66,7 +71,7 @@ impl Products {
             match op {
                 Op::FMul => {
                     let factors = [inst.operands[0], inst.operands[1]];
-                    this.products[result] = Some(Product { factors, negated: false, origin: result });
+                    this.products[result] = Some(Product { factors, negated: false, origin: result, mode });
                 }
                 Op::FNeg => {
                     if let Some(product) = this.product(inst.operands[0]) {
@@ -97,7 +102,7 @@ impl Products {
 
     /// The product and the addend, if this is a sum to fuse.
     fn fusable(&self, inst: &Inst) -> Option<(Product, Operand)> {
-        if inst.kind != InstKind::Arith(Op::FAdd) || inst.exact {
+        if inst.kind != InstKind::Arith(Op::FAdd) || inst.float_mode == FloatMode::Exact {
             return None;
         }
         // A multiply-add takes no immediates, so two constants of its own cost more than it saves.

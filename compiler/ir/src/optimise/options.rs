@@ -4,7 +4,8 @@
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct OptimiseOptions {
-    /// Allows float rewrites that change rounding, NaNs or the sign of zero, except on `exact` instructions.
+    /// Allows float rewrites that change rounding, NaNs or the sign of zero, as far as each instruction's
+    /// [`FloatMode`](crate::FloatMode) does.
     pub inexact: bool,
     /// The most iterations of a loop that is unrolled without a hint.
     pub unroll_iterations: u32,

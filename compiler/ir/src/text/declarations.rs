@@ -70,6 +70,7 @@ fn declaration(tokens: &mut Tokens, shader: &mut Shader) -> Parsed<bool> {
             name: tokens.name(),
             binding: binding(tokens, names::BUFFER_SET, index)?,
             layout: if tokens.eat(":") { data_type(tokens)? } else { default_layout() },
+            initial: initial_dwords(tokens)?,
         });
     } else if let Some(index) = next_of(tokens, "image", interface.images.len())? {
         interface.images.push(ImageInfo {
@@ -99,6 +100,16 @@ fn varyings(tokens: &mut Tokens) -> Parsed<Vec<Varying>> {
         inputs.push(Varying { name: tokens.name(), numeric, flat });
     }
     Ok(inputs)
+}
+
+fn initial_dwords(tokens: &mut Tokens) -> Parsed<Vec<(u32, u32)>> {
+    let mut dwords = Vec::new();
+    while tokens.eat(if dwords.is_empty() { "=" } else { "," }) {
+        let address = tokens.number()?;
+        tokens.expect(":")?;
+        dwords.push((address, tokens.require("a constant", constant)?));
+    }
+    Ok(dwords)
 }
 
 /// Consumes a word such as `buffer2`, whose number must be that of the buffers `declared` so far.

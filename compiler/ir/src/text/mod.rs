@@ -29,7 +29,7 @@
 //! |---|---|
 //! | `compute X [Y [Z]]` | 1 |
 //! | `vertex OUTPUT_SLOTS`, `geometry VERTICES INVOCATIONS OUTPUT_SLOTS` or `fragment TARGETS`, then `[: INPUT, ...]` | no inputs |
-//! | `bufferN [uniform\|readonly\|writable] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE]` | writable, `@0.N`, `[u32]` |
+//! | `bufferN [uniform\|readonly\|writable] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE] [= ADDRESS: DWORD, ...]` | writable, `@0.N`, `[u32]` |
 //! | `imageN [SHAPE] [array] [multisampled] [float\|int\|uint] [storage] [FORMAT] ["name"] [@...]` | 2d, float, `@1.N` |
 //! | `samplerN ["name"] [@...]` | `@2.N` |
 //! | `push : TYPE`, `shared BYTES`, `varN DWORDS`, `constants A, B, ...` | none |
@@ -41,7 +41,7 @@
 //! `{["name"] OFFSET: TYPE, ...}`. Values are numbered (`%7`) or named (`%sum`); names are given
 //! the numbers above those. Constants are written `7`, `-1`, `0xff`, `0.5`, `true` or `false`.
 //!
-//! An instruction is `[RESULTS =] [exact] NAME [RESOURCES] OPERANDS`. Beside the names of
+//! An instruction is `[RESULTS =] [contract|exact] NAME [RESOURCES] OPERANDS`. Beside the names of
 //! [`Op`](genlab_semantics::Op) there are `local_index`, `workgroup_id.x`, `workgroup_count.x`, `barrier`,
 //! `fence.global`, `fence.shared`, and:
 //!

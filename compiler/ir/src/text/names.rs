@@ -2,7 +2,7 @@
 
 use genlab_semantics::{AtomicOp, Dimension, Numeric};
 
-use crate::{BufferKind, DataType, ExitKind, InstKind, SampleMode, Space, SystemValue, Width};
+use crate::{BufferKind, DataType, ExitKind, FloatMode, InstKind, SampleMode, Space, SystemValue, Width};
 
 pub type Names<T> = &'static [(&'static str, T)];
 
@@ -76,6 +76,8 @@ pub const WIDTHS: Names<Width> = &[("", Width::Dword), (".word", Width::Word), (
 pub const SPACES: Names<Space> = &[("shared", Space::Shared), ("push", Space::Push), ("constant", Space::Constant)];
 pub const EXITS: Names<ExitKind> =
     &[("yield", ExitKind::Yield), ("break", ExitKind::Break), ("continue", ExitKind::Continue)];
+/// The default has no name.
+pub const FLOAT_MODES: Names<FloatMode> = &[("contract", FloatMode::Contract), ("exact", FloatMode::Exact)];
 pub const UNROLL: Names<bool> = &[("unroll", true), ("no_unroll", false)];
 pub const BUFFER_KINDS: Names<BufferKind> =
     &[("uniform", BufferKind::Uniform), ("readonly", BufferKind::ReadOnly), ("writable", BufferKind::Writable)];

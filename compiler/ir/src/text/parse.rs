@@ -98,9 +98,9 @@ impl Parser<'_> {
             let (params, initial) = self.loop_parameters()?.into_iter().unzip();
             return Ok(Node::Loop(Box::new(Loop { params, initial, body: self.block()?, results, unroll })));
         }
-        let exact = self.tokens.eat("exact");
+        let float_mode = self.tokens.keyword(names::FLOAT_MODES).unwrap_or_default();
         let kind = self.kind()?;
-        Ok(Node::Inst(Inst { exact, ..Inst::new(kind, self.operands()?.into(), results.into()) }))
+        Ok(Node::Inst(Inst { float_mode, ..Inst::new(kind, self.operands()?.into(), results.into()) }))
     }
 
     fn loop_parameters(&mut self) -> Parsed<Vec<(Value, Operand)>> {

@@ -58,7 +58,12 @@ fn write_interface(f: &mut Formatter, interface: &Interface) -> Result {
     for (id, buffer) in &interface.buffers {
         write!(f, "{id} {}", name_of(names::BUFFER_KINDS, buffer.kind))?;
         write_place(f, &buffer.name, buffer.binding, Binding::new(names::BUFFER_SET, id.as_u32()))?;
-        if buffer.layout == default_layout() { writeln!(f) } else { writeln!(f, " : {}", buffer.layout) }?;
+        if buffer.layout != default_layout() {
+            write!(f, " : {}", buffer.layout)?;
+        }
+        let initial =
+            list(buffer.initial.iter().map(|&(address, bits)| format!("{address}: {}", Operand::Const(bits))));
+        if initial.is_empty() { writeln!(f) } else { writeln!(f, " = {initial}") }?;
     }
     for (id, image) in &interface.images {
         let array = if image.arrayed { " array" } else { "" };
@@ -157,7 +162,11 @@ impl Display for Exit {
 
 impl Display for Inst {
     fn fmt(&self, f: &mut Formatter) -> Result {
-        write!(f, "{}{}{}", assigned(&self.results), if self.exact { "exact " } else { "" }, self.kind)?;
+        f.write_str(&assigned(&self.results))?;
+        if self.float_mode != Default::default() {
+            write!(f, "{} ", name_of(names::FLOAT_MODES, self.float_mode))?;
+        }
+        write!(f, "{}", self.kind)?;
         write_operands(f, &self.operands)
     }
 }

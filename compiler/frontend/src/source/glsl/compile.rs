@@ -11,8 +11,9 @@ use super::includes::{Includes, MainFile};
 use super::messages::explain;
 use super::prepare::{self, with_preamble};
 use super::versions::OldVersion;
-use super::{arrays, bindings, lines, locations};
+use super::{arrays, bindings, initialisers, invariance, lines, locations, spec_constants};
 use crate::error::{ErrorKind, Result, require, unsupported};
+use crate::notes::SourceNotes;
 use crate::{ReadOptions, Stage};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,10 +43,10 @@ pub fn compile(
     stage: Stage,
     options: &ReadOptions,
     sources: &mut Vec<SourceFile>,
-) -> Result<Vec<u32>> {
+) -> Result<(Vec<u32>, SourceNotes)> {
     require(!text.trim().is_empty(), "the file is empty")?;
     let main = MainFile { name, text, preamble: &preamble(options)?, include_folders: &options.include_folders };
-    let mut compile = |dialect| Job { main, stage, dialect }.compile(options.origins.then_some(&mut *sources));
+    let mut compile = |dialect| Job::new(main, stage, dialect).compile(options.origins.then_some(&mut *sources));
     match compile(Dialect::Vulkan) {
         // OpenGL's rules are the laxer, so its errors are faults in either dialect.
         Err(fault) if fault.kind != ErrorKind::Limit => compile(Dialect::OpenGl),
@@ -57,7 +58,7 @@ pub fn compile(
 pub fn preprocess(name: &str, text: &str, stage: Stage) -> Result<String> {
     let main = MainFile { name, text, preamble: "", include_folders: &[] };
     Includes::new(main, None).check_limits()?;
-    Ok(Job { main, stage, dialect: Dialect::OpenGl }.parse(text, None)?.get_preprocessed_code())
+    Ok(Job::new(main, stage, Dialect::OpenGl).parse(text, None)?.get_preprocessed_code())
 }
 
 fn preamble(options: &ReadOptions) -> Result<String> {
@@ -75,11 +76,21 @@ struct Job<'a> {
     main: MainFile<'a>,
     stage: Stage,
     dialect: Dialect,
+    /// Whether to make SPIR-V 1.4 rather than 1.3, for its `OpCopyLogical`.
+    has_logical_copies: bool,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(main: MainFile<'a>, stage: Stage, dialect: Dialect) -> Self {
+        Job { main, stage, dialect, has_logical_copies: false }
+    }
+
+    fn spirv_version(&self) -> SpirvVersion {
+        if self.has_logical_copies { SpirvVersion::SPIRV1_4 } else { SpirvVersion::SPIRV1_3 }
+    }
+
     /// With `sources`, the SPIR-V has lines, and the files that they are in are added there.
-    fn compile(&self, sources: Option<&mut Vec<SourceFile>>) -> Result<Vec<u32>> {
+    fn compile(&self, sources: Option<&mut Vec<SourceFile>>) -> Result<(Vec<u32>, SourceNotes)> {
         let MainFile { name, text, preamble, .. } = self.main;
         let old = OldVersion::of(text, self.stage).filter(|_| self.dialect == Dialect::OpenGl);
         let mut includes = Includes::new(self.main, old);
@@ -88,30 +99,45 @@ impl Job<'_> {
             Some(old) => with_preamble(&old.reword_main(text), &(preamble.to_owned() + &old.preamble(text))),
             None => with_preamble(text, preamble),
         };
+        let prepared = if self.dialect == Dialect::OpenGl { initialisers::size_arrays(&prepared) } else { prepared };
         let shader = self.parse(&prepared, Some(&mut includes)).map_err(|fault| includes.fault.unwrap_or(fault))?;
         let preprocessed = shader.get_preprocessed_code();
         arrays::check_before_generating(&preprocessed)?;
         let mut words = shader.compile().map_err(|error| explain(error, name, text))?;
+        if !self.has_logical_copies && !spec_constants::copied_lengths(&words, false)?.is_empty() {
+            return Job { has_logical_copies: true, ..*self }.compile(sources);
+        }
         if let Some(sources) = sources {
             // The name goes into a string of the preprocessor, which has no escapes.
             let name = name.replace(['"', '\\', '\n', '\r'], "/");
             let (stage, rules) = (self.glslang_stage()?, self.dialect.rules());
-            words = lines::compile(compiler()?, &preprocessed, &name, stage, rules).unwrap_or(words);
+            words =
+                lines::compile(compiler()?, &preprocessed, &name, stage, rules, self.spirv_version()).unwrap_or(words);
             sources.push(SourceFile { name, text: text.to_owned() });
             let included = includes.texts.into_iter();
             sources.extend(included.map(|(path, text)| SourceFile { name: path.to_string_lossy().into_owned(), text }));
         }
+        words = spec_constants::hoist_short_circuits(&words)?;
+        invariance::apply_pragma(&mut words, &preprocessed)?;
+        let mut notes = SourceNotes::default();
+        if self.has_logical_copies {
+            notes.copied_lengths = spec_constants::copied_lengths(&words, true)?;
+        }
         if self.dialect == Dialect::OpenGl {
             bindings::assign(&mut words, &preprocessed)?;
             locations::assign(&mut words, &preprocessed, self.stage)?;
+            if let Some(uniforms) = initialisers::Initialised::find(&preprocessed) {
+                let globals = self.parse(&uniforms.as_globals(), None)?.compile();
+                notes.initialisers = uniforms.values(&globals.map_err(|error| explain(error, name, text))?)?;
+            }
         }
-        Ok(words)
+        Ok((words, notes))
     }
 
     /// Preprocesses and parses `prepared`, which has the lines of the main file.
     fn parse(&self, prepared: &str, includes: Option<&mut dyn IncludeHandler>) -> Result<Shader<'static>> {
         let compiler = compiler()?;
-        let target = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: SpirvVersion::SPIRV1_3 };
+        let target = Target::Vulkan { version: VulkanVersion::Vulkan1_1, spirv_version: self.spirv_version() };
         let options = CompilerOptions { target, ..Default::default() };
         let source = ShaderSource::from(prepare::ascii(prepared));
         let defines = None::<&[(&str, Option<&str>)]>;

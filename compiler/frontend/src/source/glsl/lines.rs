@@ -17,6 +17,7 @@ pub fn compile(
     name: &str,
     stage: ShaderStage,
     rules: ShaderOptions,
+    version: SpirvVersion,
 ) -> Option<Vec<u32>> {
     let code = CString::new(name_main_file(preprocessed, name)).ok()?;
     let input = sys::glslang_input_t {
@@ -25,7 +26,7 @@ pub fn compile(
         client: sys::glslang_client_t::Vulkan,
         client_version: sys::glslang_target_client_version_t::Vulkan1_1,
         target_language: sys::glslang_target_language_t::SPIRV,
-        target_language_version: SpirvVersion::SPIRV1_3,
+        target_language_version: version,
         code: code.as_ptr(),
         default_version: 100,
         default_profile: GlslProfile::None,

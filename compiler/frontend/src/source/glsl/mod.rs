@@ -5,11 +5,14 @@ mod bindings;
 mod compile;
 mod declarations;
 mod includes;
+mod initialisers;
 mod integers;
+mod invariance;
 mod lines;
 mod locations;
 mod messages;
 mod prepare;
+mod spec_constants;
 mod versions;
 
 pub use compile::{compile, preprocess};

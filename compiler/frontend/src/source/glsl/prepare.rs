@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::source::tokens::tokens;
+use crate::source::tokens::{place, tokens};
 
 /// Stands for a character that is not ASCII. Like those, it is an error anywhere but in a comment or a pragma.
 const STRAY: &str = "@";
@@ -22,7 +22,7 @@ pub struct VersionDirective<'a> {
 
 impl VersionDirective<'_> {
     pub fn find(text: &str) -> Option<VersionDirective<'_>> {
-        let start = |token: &str| token.as_ptr().addr() - text.as_ptr().addr();
+        let start = |token: &str| place(text, token).start;
         let mut tokens = tokens(text).skip_while(|token| token.trim().is_empty()).peekable();
         let (hash, name) = (tokens.next_if_eq(&"#")?, tokens.next_if_eq(&"version")?);
         let words: Vec<&str> = std::iter::from_fn(|| tokens.next_if(|&token| token != "\n")).collect();

@@ -5,6 +5,7 @@
 
 use super::prepare::{VersionDirective, is_directive};
 use crate::Stage;
+use crate::source::tokens::{blank, code};
 
 /// Stands for the macros that only OpenGL ES defines, as none that starts with `GL_` can be added.
 const ES_MACRO: &str = "GENLAB_OPENGL_ES";
@@ -91,7 +92,7 @@ impl OldVersion {
 
     pub fn reword(self, text: &str) -> String {
         let is_letter = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-        let mut reworded = String::new();
+        let (text, mut reworded) = (self.without_invariant_inputs(text), String::new());
         for line in text.split_inclusive('\n') {
             if is_directive(line, "extension") && self.is_es {
                 // The desktop language has what these add, but not all their names.
@@ -107,6 +108,24 @@ impl OldVersion {
             }
         }
         reworded
+    }
+
+    /// Early versions make a fragment shader repeat `invariant` on its inputs, and later ones forbid that.
+    fn without_invariant_inputs(self, text: &str) -> String {
+        if self.stage != Stage::Fragment || !self.is_raised() {
+            return text.to_owned();
+        }
+        let code = code(text);
+        let dropped = (0..code.len()).flat_map(|at| match code[at..] {
+            ["invariant", "varying" | "in", ..] | ["invariant", _, "varying" | "in", ..] => &code[at..=at],
+            ["invariant", name, ";", ..]
+                if self.desktop() < 130 && OUTPUTS.iter().all(|(output, ..)| *output != name) =>
+            {
+                &code[at..at + 3]
+            }
+            _ => &[],
+        });
+        blank(text, &dropped.copied().collect::<Vec<_>>())
     }
 
     fn replacement(self, word: &str) -> Option<String> {

@@ -6,7 +6,7 @@ use genlab_semantics::{Op, truth};
 use super::compare::inverse;
 use super::facts::Facts;
 use super::state::{Simplifier, UNUSED};
-use crate::Operand;
+use crate::{FloatMode, Operand};
 
 /// How far an assumption is followed into the conditions that it was made from.
 const ASSUMPTION_DEPTH: u32 = 4;
@@ -29,7 +29,7 @@ impl Simplifier<'_> {
             }
             _ => {
                 let Some(opposite) = inverse(op) else { return };
-                if let Some(&other) = self.expressions.get(&((opposite, [a, b, UNUSED]), false)) {
+                if let Some(&other) = self.expressions.get(&((opposite, [a, b, UNUSED]), FloatMode::Fast)) {
                     self.narrow(Operand::Value(other), Facts::exactly(truth(!holds)));
                 }
                 let (left, right) = (self.facts(a), self.facts(b));

@@ -35,7 +35,7 @@ impl Simplifier<'_> {
                 return simpler;
             }
         }
-        let key = ((op, if commutes && b < a { [b, a, c] } else { operands }), self.exact);
+        let key = ((op, if commutes && b < a { [b, a, c] } else { operands }), self.float_mode);
         if let Some(&earlier) = self.expressions.get(&key)
             && self.is_visible(Operand::Value(earlier))
         {
@@ -44,9 +44,9 @@ impl Simplifier<'_> {
         let result = name.unwrap_or_else(|| self.shader.new_value());
         self.expressions.insert(key, result);
         self.values[result] =
-            ValueInfo { definition: Some((op, operands)), exact: self.exact, facts, scope: self.scope };
+            ValueInfo { definition: Some((op, operands)), float_mode: self.float_mode, facts, scope: self.scope };
         let inst = arith(op, &operands[..op.arity()], result);
-        self.nodes.push(Node::Inst(Inst { exact: self.exact, line: self.line, ..inst }));
+        self.nodes.push(Node::Inst(Inst { float_mode: self.float_mode, line: self.line, ..inst }));
         Operand::Value(result)
     }
 

@@ -1,12 +1,13 @@
 //! Rules for floating point.
 //!
 //! Few are exact: even `x * 1` changes the payload of a NaN. The others need the options to allow
-//! them, and no instruction that they look into may be `exact`.
+//! them, and so must the [`FloatMode`] of each instruction that they look into.
 
 use genlab_semantics::Op;
 use genlab_semantics::float::SIGN;
 
 use super::state::Simplifier;
+use crate::FloatMode;
 use crate::Operand::{self, Const};
 
 const ZERO: u32 = 0;
@@ -22,13 +23,17 @@ const LARGEST_EXACT_INTEGER: u32 = 1 << 24;
 
 impl Simplifier<'_> {
     pub(super) fn float_rule(&mut self, op: Op, a: Operand, b: Operand, c: Operand) -> Option<Operand> {
-        self.exact_rule(op, a, b).or_else(|| self.may_round(&[]).then(|| self.inexact_rule(op, a, b, c))?)
+        let may_pass_nan = self.allow_inexact && self.float_mode != FloatMode::Exact;
+        self.exact_rule(op, a, b)
+            .or_else(|| may_pass_nan.then(|| self.identity_rule(op, a, b))?)
+            .or_else(|| self.may_round(&[]).then(|| self.inexact_rule(op, a, b, c))?)
     }
 
     /// Whether the current instruction and the definitions of `operands` may give other bits.
     pub(super) fn may_round(&self, operands: &[Operand]) -> bool {
-        let is_exact = |&operand| matches!(operand, Operand::Value(value) if self.values[value].exact);
-        self.allow_inexact && !self.exact && !operands.iter().any(is_exact)
+        let is_strict =
+            |&operand| matches!(operand, Operand::Value(value) if self.values[value].float_mode != FloatMode::Fast);
+        self.allow_inexact && self.float_mode == FloatMode::Fast && !operands.iter().any(is_strict)
     }
 
     fn exact_rule(&mut self, op: Op, a: Operand, b: Operand) -> Option<Operand> {
@@ -58,13 +63,21 @@ impl Simplifier<'_> {
         })
     }
 
+    /// The rules that change nothing but the payload of a NaN.
+    fn identity_rule(&mut self, op: Op, a: Operand, b: Operand) -> Option<Operand> {
+        match (op, b) {
+            (Op::FAdd, Const(SIGN)) | (Op::FMul, Const(ONE)) => Some(a),
+            (Op::FMul, Const(MINUS_ONE)) => Some(self.unary(Op::FNeg, a)),
+            _ => None,
+        }
+    }
+
     fn inexact_rule(&mut self, op: Op, a: Operand, b: Operand, c: Operand) -> Option<Operand> {
         use Op::*;
         let inner = self.definition(a).filter(|_| self.may_round(&[a]));
         Some(match (op, inner, b) {
-            (FAdd, _, Const(ZERO | SIGN)) | (FMul | Pow, _, Const(ONE)) => a,
+            (FAdd, _, Const(ZERO)) | (Pow, _, Const(ONE)) => a,
             (FMul, _, Const(ZERO | SIGN)) => Const(ZERO),
-            (FMul, _, Const(MINUS_ONE)) => self.unary(FNeg, a),
             (FAdd, Some((FNeg, [x, ..])), _) if x == b => Const(ZERO),
             (FAdd | FMul | FMin | FMax, Some((first, [x, Const(j), _])), Const(k)) if first == op => {
                 // A product that overflows or vanishes would change ordinary results, not only their rounding.

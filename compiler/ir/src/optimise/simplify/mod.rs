@@ -78,7 +78,7 @@ impl Simplifier<'_> {
 
     fn inst(&mut self, mut inst: Inst) {
         inst.operands.iter_mut().for_each(|operand| *operand = self.resolve(*operand));
-        (self.exact, self.line) = (inst.exact, inst.line);
+        (self.float_mode, self.line) = (inst.float_mode, inst.line);
         let InstKind::Arith(op) = inst.kind else { return self.access(inst) };
         let operands = std::array::from_fn(|index| inst.operands.get(index).copied().unwrap_or(UNUSED));
         let result = inst.results[0];

@@ -8,7 +8,7 @@ use super::accesses::Accesses;
 use super::facts::Facts;
 use crate::Operand::{self, Const};
 use crate::optimise::edit::Substitution;
-use crate::{LineTag, Node, OptimiseOptions, Shader, Value};
+use crate::{FloatMode, LineTag, Node, OptimiseOptions, Shader, Value};
 
 /// An operation with its operands; those beyond its arity are [`UNUSED`].
 pub type Expression = (Op, [Operand; 3]);
@@ -18,7 +18,7 @@ pub const UNUSED: Operand = Const(0);
 #[derive(Clone, Copy, Default)]
 pub struct ValueInfo {
     pub definition: Option<Expression>,
-    pub exact: bool,
+    pub float_mode: FloatMode,
     pub facts: Facts,
     /// The region that defines it.
     pub scope: u32,
@@ -27,16 +27,16 @@ pub struct ValueInfo {
 pub struct Simplifier<'a> {
     pub shader: &'a mut Shader,
     pub allow_inexact: bool,
-    /// Whether the instruction being rewritten is exact.
-    pub exact: bool,
+    /// That of the instruction being rewritten.
+    pub float_mode: FloatMode,
     pub line: LineTag,
     pub rule_depth: u32,
     /// The current region so far.
     pub nodes: Vec<Node>,
     pub replaced: Substitution,
     pub values: SecondaryMap<Value, ValueInfo>,
-    /// The value of each expression built so far, by whether it is exact.
-    pub expressions: FxHashMap<(Expression, bool), Value>,
+    /// The value of each expression built so far, by its mode.
+    pub expressions: FxHashMap<(Expression, FloatMode), Value>,
     pub accesses: Accesses,
     /// For each region entered so far, whether the walk is still inside it.
     pub open: Vec<bool>,
@@ -55,7 +55,7 @@ impl<'a> Simplifier<'a> {
             values: SecondaryMap::with_capacity(shader.value_count as usize),
             shader,
             allow_inexact: options.inexact,
-            exact: false,
+            float_mode: FloatMode::Fast,
             line: LineTag::default(),
             rule_depth: 0,
             nodes: Vec::new(),

@@ -319,3 +319,21 @@ fn division_by_any_constant_is_right_at_the_ends_of_the_range() {
         }
     }
 }
+
+#[test]
+fn contraction_alone_keeps_nans_infinities_and_the_signs_of_zeros() {
+    let specials = [0.0, -0.0, 1.0, -3.0, f32::INFINITY, f32::NEG_INFINITY, f32::NAN].map(f32::to_bits);
+    for (before, _) in rules(INEXACT) {
+        let original = shader_for(before, "contract");
+        let result = optimised(original.clone(), &OptimiseOptions::default());
+        for inputs in specials.iter().flat_map(|&x| specials.iter().flat_map(move |&y| specials.map(|z| [x, y, z]))) {
+            let [ours, theirs] = [&result, &original].map(|shader| evaluate(shader, inputs));
+            let both_nan = f32::from_bits(ours).is_nan() && f32::from_bits(theirs).is_nan();
+            assert!(ours == theirs || both_nan, "{before} at {inputs:x?}: {ours:#x} against {theirs:#x}");
+        }
+    }
+    for (before, after) in rules("fadd fmul x y z => fmad x y z\nfmul x 1.0 => x\nfadd x -0.0 => x") {
+        let result = optimised(shader_for(before, "contract"), &OptimiseOptions::default());
+        assert_eq!(spelling(&result), spelling(&shader_for(after, "")));
+    }
+}
