@@ -29,7 +29,7 @@ mod store;
 mod threads;
 mod tune;
 
-pub use cell::{Bench, Built, Difference, Execution, ForeignRun, Subject, run_foreign};
+pub use cell::{Bench, Built, Difference, Execution, ForeignRun, Subject, output_table, run_foreign};
 pub use error::Error;
 pub use experiment::{Experiment, Filter, Import, Limits, Matrix, Named, Shard};
 pub use failure::Failure;

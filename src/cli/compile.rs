@@ -37,6 +37,8 @@ pub struct Compile {
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Emit {
+    /// The SPIR-V that genlab reads, which for GLSL and WGSL is what glslang or naga made
+    Spirv,
     /// The optimised IR
     Ir,
     /// The selected instructions, before scheduling
@@ -57,20 +59,22 @@ enum Emit {
 
 impl Compile {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
-        let garbles = self.emit == Emit::Bin && self.out.is_none() && io::stdout().is_terminal();
-        ensure!(!garbles, "machine code would garble the terminal; pass -o FILE");
-        let bytes = self.shader.with_shader(registry, None, |subject, setup| self.emit.bytes(subject, setup))?;
+        let garbles = matches!(self.emit, Emit::Spirv | Emit::Bin) && self.out.is_none() && io::stdout().is_terminal();
+        ensure!(!garbles, "binary code would garble the terminal; pass -o FILE");
+        let bytes = self.shader.with_shader(registry, None, |subject, setup| self.bytes(subject, setup))?;
         match &self.out {
             Some(path) => self.shader.write(path, bytes),
             None => print(bytes),
         }
     }
-}
 
-impl Emit {
-    fn bytes(self, subject: &Subject, setup: &Setup) -> anyhow::Result<Vec<u8>> {
+    fn bytes(&self, subject: &Subject, setup: &Setup) -> anyhow::Result<Vec<u8>> {
         let code = || subject.compile(setup).map(|built| built.compiled.kernel.code);
-        Ok(match self {
+        Ok(match self.emit {
+            Emit::Spirv => {
+                let words = Subject::spirv(&self.shader.file, &self.shader.experiment().import)?;
+                words.into_iter().flat_map(u32::to_le_bytes).collect()
+            }
             Emit::Ir => subject.shader().to_string().into(),
             Emit::Mir => subject.mir(setup)?.into(),
             Emit::Problem => exchange::write_problem(&subject.problem(setup)?, &Context::new(setup.seed)).into(),

@@ -9,15 +9,15 @@ use std::{process, thread};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use genlab_experiments::{Bench, Execution, ForeignRun, Registry, run_foreign};
-use genlab_ir::{BufferKind, Interface, Stage};
+use genlab_experiments::{Bench, Execution, ForeignRun, Registry, Subject, output_table, run_foreign};
+use genlab_ir::{BufferKind, Interface};
 use genlab_isa::Simd;
 use genlab_reports::{Group, Metrics};
-use genlab_semantics::{Binding, Buffer, Resources};
+use genlab_semantics::{Binding, Buffer, Resources, Workload};
 use genlab_simulator::mesa::{Descriptor, Dump};
 use serde_json::{Map, Value, json};
 
-use super::flags::{ShaderFlags, WorkloadFlags};
+use super::flags::{CacheFlag, ShaderFlags, WorkloadFlags};
 use super::{Exit, print, write_file};
 
 const STATS_FORMAT_VERSION: u32 = 1;
@@ -27,9 +27,13 @@ Examples:
   genlab exec saxpy.comp --groups 16 --push a.bin --buffer 0.0=x.bin --buffer 0.1=zero:4096 --out out
   genlab exec blur.spv --groups 8,8 --image 0.0=in.raw:64x64:rgba8 --sampler 0.0=linear,clamp \\
       --image 0.1=zero:64x64:rgba8 --allocator ilp --grf 48 --out out
+  genlab exec blur.frag --out out
   genlab exec dumps/scan.comp.simd16.json --buffer 0.0=x.bin --out out";
 
-/// Compile a compute shader, simulate it on your inputs, and save what it wrote
+/// Compile a shader, simulate it on your inputs, and save what it wrote
+///
+/// A vertex, geometry or fragment shader runs the draw of its workload file, NAME.EXT.workload.toml. What that
+/// leaves out is searched for, as by `genlab run`. The flags for inputs replace single resources of it.
 ///
 /// The output is written only if it equals the reference interpreter's, bit for bit. Without --simd,
 /// a workgroup that is too large for SIMD16 gets the width that it needs.
@@ -38,12 +42,20 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Exec {
-    /// Receives SET.BINDING.bin for each storage buffer and storage image, and stats.json
+    /// Receives SET.BINDING.bin for each storage buffer and storage image, outputs.csv for a draw, and stats.json
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
     /// Give up after this long
     #[arg(long, value_name = "SECONDS", default_value = "300", value_parser = seconds)]
     timeout: Duration,
+    /// Take the inputs from this workload file, whatever the stage
+    #[arg(long = "workload", value_name = "FILE")]
+    workload_file: Option<PathBuf>,
+    /// The seed of the search for what a workload file leaves out
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    workload_seed: u64,
+    #[command(flatten)]
+    cache: CacheFlag,
     #[command(flatten)]
     workload: WorkloadFlags,
     #[command(flatten)]
@@ -54,6 +66,8 @@ struct Outcome {
     simd: Simd,
     /// The bindings to save.
     storage: BTreeSet<Binding>,
+    /// The outputs of a draw, as CSV.
+    table: Option<String>,
     execution: Execution,
 }
 
@@ -65,20 +79,21 @@ impl Exec {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
         let watchdog = self.start_watchdog();
         let file = &self.shader.file;
-        let Outcome { simd, storage, execution } = if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"))
-        {
-            let dump = Dump::load(file)?;
-            self.run_dump(&dump, registry).with_context(|| file.display().to_string())?
-        } else {
-            self.run_shader(registry)?
-        };
+        let Outcome { simd, storage, table, execution } =
+            if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("json")) {
+                let dump = Dump::load(file)?;
+                self.run_dump(&dump, registry).with_context(|| file.display().to_string())?
+            } else {
+                self.run_shader(registry)?
+            };
         drop(watchdog);
 
         let Execution { resources, metrics, .. } = execution;
         fs::create_dir_all(&self.out).with_context(|| format!("cannot create {}", self.out.display()))?;
         let stats = format!("{:#}\n", stats(&metrics, simd.lanes()));
         let outputs = storage.iter().map(|at| (format!("{at}.bin"), contents(&resources, at)));
-        for (name, bytes) in outputs.chain([("stats.json".to_owned(), stats.as_bytes())]) {
+        let table = table.as_ref().map(|table| ("outputs.csv".to_owned(), table.as_bytes()));
+        for (name, bytes) in outputs.chain(table).chain([("stats.json".to_owned(), stats.as_bytes())]) {
             let path = self.out.join(name);
             write_file(&path, bytes)?;
             print(format!("{}\n", path.display()))?;
@@ -87,20 +102,31 @@ impl Exec {
     }
 
     fn run_shader(&self, registry: &Registry) -> anyhow::Result<Outcome> {
-        self.shader.with_shader(registry, None, |subject, setup| {
+        self.shader.with_shader(registry, Some(&self.cache), |subject, setup| {
             let interface = &subject.shader().interface;
-            ensure!(matches!(interface.stage, Stage::Compute { .. }), "exec takes compute shaders; use `genlab run`");
-            let bench = Bench::new(subject.shader(), self.workload.bind(interface)?);
+            let workload = self.workload.bind(interface, self.file_workload(subject)?)?;
+            let draw = workload.draw.clone();
             let kernel = subject.compile(setup)?.compiled.kernel;
-            Ok(Outcome {
-                simd: kernel.simd,
-                storage: storage(interface),
-                execution: bench.execute(&kernel, &setup.device)?,
-            })
+            let execution = Bench::new(subject.shader(), workload).execute(&kernel, &setup.device)?;
+            let table = output_table(interface, &draw, &execution.resources.outputs);
+            Ok(Outcome { simd: kernel.simd, storage: storage(interface), table, execution })
         })
     }
 
+    /// `None` for a compute shader without --workload, which has all its inputs from flags.
+    fn file_workload(&self, subject: &Subject) -> anyhow::Result<Option<Workload>> {
+        if self.workload_file.is_none() && subject.shader().interface.stage.draw().is_none() {
+            return Ok(None);
+        }
+        let file = self.workload_file.clone().or_else(|| subject.workload_file(&self.shader.file));
+        if file.is_none() {
+            eprintln!("note: the shader has no workload file, so its draw is searched for; `genlab workload` shows it");
+        }
+        Ok(Some(subject.workload_from(file.as_deref(), self.workload_seed)?.workload))
+    }
+
     fn run_dump(&self, dump: &Dump, registry: &Registry) -> anyhow::Result<Outcome> {
+        ensure!(self.workload_file.is_none(), "a dump takes its inputs from flags, not from --workload");
         let device = self.shader.device_alone(registry)?;
         let ForeignRun { execution, undefined, .. } =
             run_foreign(&dump.kernel, &self.workload.bind_dump(dump)?, &device)?;
@@ -109,7 +135,7 @@ impl Exec {
         }
         let is_storage = |kind| matches!(kind, Descriptor::StorageBuffer | Descriptor::StorageImage);
         let storage = dump.descriptors.iter().filter(|&&(_, kind)| is_storage(kind)).map(|&(at, _)| at).collect();
-        Ok(Outcome { simd: dump.kernel.simd, storage, execution })
+        Ok(Outcome { simd: dump.kernel.simd, storage, table: None, execution })
     }
 
     /// Ends the process at the timeout, unless the sender has been dropped by then.

@@ -5,6 +5,7 @@ mod cache;
 mod compare;
 mod constants;
 mod corpus;
+mod draws;
 mod examples;
 mod exchange;
 mod experiment_file;

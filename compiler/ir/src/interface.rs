@@ -1,5 +1,7 @@
 //! What a shader needs from outside: its stage and the resources that its entry point uses.
 
+use std::ops::Range;
+
 use cranelift_entity::{PrimaryMap, entity_impl};
 use genlab_semantics::{Binding, Dimension, DrawStage, Format, Numeric};
 
@@ -25,6 +27,7 @@ pub struct Interface {
     /// The layout of the push constants, if any are declared and used.
     pub push: Option<DataType>,
     pub shared_bytes: u32,
+    pub outputs: Outputs,
 }
 
 impl Interface {
@@ -105,6 +108,28 @@ pub struct Varying {
     pub numeric: Numeric,
     /// Not interpolated.
     pub flat: bool,
+}
+
+/// What the dwords of a graphics stage's output record stand for. It never changes the code.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outputs {
+    pub scalars: Vec<OutputScalar>,
+    /// In a geometry shader's record, the slots of the first vertex. The other vertices follow it.
+    pub first_vertex: Range<u32>,
+}
+
+impl Outputs {
+    /// A geometry shader's record starts with its count of vertices. From this slot up to the first
+    /// vertex come the cut bits, of which bit `n` says that a strip ends with vertex `n`.
+    pub const CUT_BITS_SLOT: u32 = 2;
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OutputScalar {
+    pub name: String,
+    pub numeric: Numeric,
+    /// From the start of the record, or in a geometry shader from that of the vertex.
+    pub dword: u32,
 }
 
 #[derive(Clone, Debug, PartialEq)]

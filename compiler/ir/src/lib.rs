@@ -17,8 +17,8 @@ pub use divergence::Divergence;
 pub use genlab_semantics as semantics;
 pub use inst::{FloatMode, Inst, InstKind, SampleMode, Space, SystemValue, Width};
 pub use interface::{
-    BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, Interface, Member, SamplerId, SamplerInfo, Stage,
-    Varying,
+    BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, Interface, Member, OutputScalar, Outputs,
+    SamplerId, SamplerInfo, Stage, Varying,
 };
 pub use interpret::{Event, Fault, Observer, Program, Reference, interpret};
 pub use optimise::{OptimiseOptions, optimise};

@@ -8,6 +8,7 @@ mod execution;
 mod guard;
 mod memo;
 pub(crate) mod metrics;
+mod records;
 mod station;
 mod subject;
 
@@ -17,5 +18,6 @@ pub(crate) use self::dumps::Wanted;
 pub(crate) use self::entry::Entry;
 pub use self::execution::{Execution, ForeignRun, run_foreign};
 pub(crate) use self::guard::guarded;
+pub use self::records::output_table;
 pub(crate) use self::station::{Cell, Setups, Station};
 pub use self::subject::{Built, Subject};

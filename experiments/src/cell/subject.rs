@@ -1,6 +1,6 @@
 //! One shader from import to machine code, and the choice of its SIMD width.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -51,17 +51,15 @@ impl Subject {
     /// The entry point of a file that `import` names, or else its only one. The path may be `builtin:SUITE/NAME`.
     pub fn load(path: &Path, import: &Import) -> Result<Subject, Failure> {
         let module = guarded(|| read_module(path, import))?;
-        let names: Vec<&str> = module.entry_points().iter().map(|entry| entry.name.as_str()).collect();
-        let entry = match (&import.entry, &names[..]) {
-            (Some(entry), _) => entry,
-            (None, [only]) => *only,
-            (None, []) => return Err(Failure::new(Status::InvalidInput, NO_ENTRY_POINT)),
-            (None, _) => {
-                let advice = format!("choose an --entry among {}", names.join(", "));
-                return Err(Failure::new(Status::InvalidInput, advice));
-            }
-        };
-        Subject::new(&module, entry, import)
+        Subject::new(&module, chosen_entry(&module, import)?, import)
+    }
+
+    /// The SPIR-V that [`Subject::load`] imports.
+    pub fn spirv(path: &Path, import: &Import) -> Result<Vec<u32>, Failure> {
+        guarded(|| {
+            let module = read_module(path, import)?;
+            Ok(module.spirv(chosen_entry(&module, import)?, &import.specialization())?)
+        })
     }
 
     pub(crate) fn new(module: &Module, entry: &str, import: &Import) -> Result<Subject, Failure> {
@@ -83,9 +81,19 @@ impl Subject {
 
     /// The workload that the search finds, within what a workload file beside the shader's `path` fixes.
     pub fn workload(&self, path: Option<&Path>, seed: u64) -> Result<Found, Failure> {
-        guarded(|| match (&self.cache, path.and_then(|path| workload_file(path, &self.entry))) {
-            (Some(cache), file) => Ok(cache.find(&self.shader, file.as_deref(), seed)?),
-            (None, Some(file)) => Ok(read_workload(&self.shader, &file, seed)?),
+        self.workload_from(path.and_then(|path| self.workload_file(path)).as_deref(), seed)
+    }
+
+    /// The workload file beside the shader's `path`, if there is one.
+    pub fn workload_file(&self, path: &Path) -> Option<PathBuf> {
+        workload_file(path, &self.entry)
+    }
+
+    /// The workload that the search finds, within what this workload file fixes.
+    pub fn workload_from(&self, file: Option<&Path>, seed: u64) -> Result<Found, Failure> {
+        guarded(|| match (&self.cache, file) {
+            (Some(cache), file) => Ok(cache.find(&self.shader, file, seed)?),
+            (None, Some(file)) => Ok(read_workload(&self.shader, file, seed)?),
             (None, None) => Ok(find_workload(&self.shader, seed)?),
         })
     }
@@ -191,6 +199,16 @@ impl Subject {
             let start = Instant::now();
             Ok((genlab_backend::select(&self.shader, &setup.device, simd)?, start.elapsed()))
         })
+    }
+}
+
+fn chosen_entry<'a>(module: &'a Module, import: &'a Import) -> Result<&'a str, Failure> {
+    let names: Vec<&str> = module.entry_points().iter().map(|entry| entry.name.as_str()).collect();
+    match (&import.entry, &names[..]) {
+        (Some(entry), _) => Ok(entry),
+        (None, [only]) => Ok(only),
+        (None, []) => Err(Failure::new(Status::InvalidInput, NO_ENTRY_POINT)),
+        (None, _) => Err(Failure::new(Status::InvalidInput, format!("choose an --entry among {}", names.join(", ")))),
     }
 }
 

@@ -18,9 +18,9 @@ const MAX_IMAGE_SIDE: u32 = 16_384;
 #[derive(Args)]
 #[command(next_help_heading = "Inputs (S.B is a set and a binding; S.B[I] an element of an array)")]
 pub struct WorkloadFlags {
-    /// The number of workgroups
-    #[arg(long, value_name = "X[,Y[,Z]]", default_value = "1", value_parser = groups)]
-    groups: [u32; 3],
+    /// The number of workgroups [default: 1]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = groups)]
+    groups: Option<[u32; 3]>,
     /// A uniform or storage buffer, as raw bytes
     #[arg(long, value_name = "S.B=FILE|zero:BYTES", value_parser = bound(buffer))]
     buffer: Vec<(Binding, BufferSource)>,
@@ -49,9 +49,12 @@ struct ImageSource {
 }
 
 impl WorkloadFlags {
-    /// Reads what the shader uses, or names the first binding that it lacks.
-    pub fn bind(&self, interface: &Interface) -> Result<Workload> {
+    /// Reads what the shader uses, or names the first binding that it lacks. What no flag gives comes from `base`.
+    pub fn bind(&self, interface: &Interface, base: Option<Workload>) -> Result<Workload> {
+        let is_draw = interface.stage.draw().is_some();
+        ensure!(!is_draw || self.groups.is_none(), "--groups is for compute shaders; a draw is in the workload file");
         self.load(
+            base,
             interface.buffers.values().map(|buffer| buffer.binding),
             interface.images.values().map(|image| (image.binding, Some(image))),
             interface.samplers.values().map(|sampler| sampler.binding),
@@ -66,6 +69,7 @@ impl WorkloadFlags {
             dump.descriptors.iter().filter(move |(_, kind)| kinds.contains(kind)).map(|&(binding, _)| binding)
         };
         self.load(
+            None,
             of(&[UniformBuffer, StorageBuffer]),
             of(&[SampledImage, StorageImage, CombinedImageSampler]).map(|binding| (binding, None)),
             of(&[Sampler, CombinedImageSampler]),
@@ -75,24 +79,41 @@ impl WorkloadFlags {
 
     fn load<'a>(
         &self,
+        base: Option<Workload>,
         buffers: impl Iterator<Item = Binding>,
         images: impl Iterator<Item = (Binding, Option<&'a ImageInfo>)>,
         samplers: impl Iterator<Item = Binding>,
         uses_push: bool,
     ) -> Result<Workload> {
-        let mut workload = Workload { groups: self.groups, ..Workload::default() };
+        let has_base = base.is_some();
+        let mut workload = base.unwrap_or(Workload { groups: [1; 3], ..Workload::default() });
+        workload.groups = self.groups.unwrap_or(workload.groups);
         let resources = &mut workload.resources;
         for binding in buffers {
-            let source = given(&self.buffer, binding).with_context(|| missing("buffer", binding))?;
-            resources.buffers.insert(binding, source.load().context(format!("buffer {binding}"))?);
+            match given(&self.buffer, binding) {
+                Some(source) => {
+                    _ = resources.buffers.insert(binding, source.load().context(format!("buffer {binding}"))?)
+                }
+                None => ensure!(has_base, missing("buffer", binding)),
+            }
         }
         for (binding, declared) in images {
-            let source = given(&self.image, binding).with_context(|| missing("image", binding))?;
-            resources.images.insert(binding, source.load(declared).context(format!("image {binding}"))?);
+            match given(&self.image, binding) {
+                Some(source) => {
+                    _ = resources.images.insert(binding, source.load(declared).context(format!("image {binding}"))?)
+                }
+                None => ensure!(has_base, missing("image", binding)),
+            }
         }
-        resources.samplers.extend(samplers.map(|at| (at, given(&self.sampler, at).copied().unwrap_or_default())));
+        for binding in samplers {
+            let sampler = resources.samplers.entry(binding).or_default();
+            *sampler = *given(&self.sampler, binding).unwrap_or(sampler);
+        }
         if uses_push {
-            workload.push = read(self.push.as_ref().context("the shader uses push constants; pass --push FILE")?)?;
+            match &self.push {
+                Some(path) => workload.push = read(path)?,
+                None => ensure!(has_base, "the shader uses push constants; pass --push FILE"),
+            }
         }
         Ok(workload)
     }

@@ -35,6 +35,7 @@ impl Importer<'_> {
     pub(super) fn finish_vertex(&mut self) -> Result<u32> {
         let record = self.vertex_record()?;
         record.write(self.builder, ZERO);
+        self.outputs.layout.scalars = record.scalars(0).collect();
         // It takes a write to end the thread.
         if record.is_empty() {
             self.builder.emit(InstKind::WriteOutput, &[ZERO; 5], 0);

@@ -41,7 +41,7 @@ pub fn import(
         {
             *inputs = varyings;
         }
-        let (interface, renaming) = resources.finish(stage);
+        let (interface, renaming) = resources.finish(stage, outputs.layout);
         let mut shader = builder.finish(interface, tables.into_words(), &|kind| slots.apply(renaming.apply(kind)));
         invariance::propagate(&mut shader.body, &invariant);
         Ok((Shader { origins, ..shader }, outputs.stores))
@@ -85,7 +85,10 @@ impl Importer<'_> {
         let inputs = Vec::new();
         Ok(match (self.stage, self.geometry) {
             (_, Some(geometry @ Geometry { vertices, invocations, .. })) => {
-                let output_slots = geometry.finish(self.builder, &self.vertex_record()?)?;
+                let record = self.vertex_record()?;
+                let output_slots = geometry.finish(self.builder, &record)?;
+                self.outputs.layout.scalars = record.scalars(0).collect();
+                self.outputs.layout.first_vertex = geometry.first_vertex(&record);
                 IrStage::Geometry { inputs, vertices, invocations, output_slots }
             }
             (Stage::Vertex, _) => IrStage::Vertex { inputs, output_slots: self.finish_vertex()? },

@@ -17,6 +17,10 @@ use crate::builder::{Builder, ZERO, float, int};
 use crate::error::{Result, invalid, require, unsupported, within};
 use crate::{Stage, limits};
 
+/// Where `DrawStage::write_target` puts these in a pixel's record.
+const DEPTH_DWORD: u32 = 1;
+const FIRST_TARGET_DWORD: u32 = 4;
+
 #[derive(Clone, Copy)]
 pub enum Slope {
     AlongX,
@@ -143,7 +147,10 @@ impl Importer<'_> {
         for output in self.stored_outputs()? {
             match output.port.built_in {
                 None => colours.push(output),
-                Some(BuiltIn::FragDepth) => depth = Some(output.value(b)),
+                Some(BuiltIn::FragDepth) => {
+                    depth = Some(output.value(b));
+                    self.outputs.layout.scalars.push(output.at(DEPTH_DWORD));
+                }
                 // Without its only sample, the pixel is not covered.
                 Some(BuiltIn::SampleMask) if output.port.scalar() == 0 => {
                     b.emit(InstKind::Demote, &[b.ieq(b.and(output.value(b), int(1)), ZERO)], 0);
@@ -154,6 +161,7 @@ impl Importer<'_> {
         }
         let colours = Record::compact(colours)?;
         within(colours.slots, limits::RENDER_TARGETS, "render targets")?;
+        self.outputs.layout.scalars.extend(colours.scalars(FIRST_TARGET_DWORD));
         let targets = colours.slots.max(1);
         for target in (0..targets).rev() {
             let operands: Vec<Operand> = colours.slot(b, target).into_iter().chain(depth).collect();

@@ -3,7 +3,9 @@
 //! The count and the cut bits are variables, so that a count which is static folds away like any
 //! other constant. Cut bit `n` says that a strip ends with vertex `n`.
 
-use genlab_ir::{InstKind, Operand, Variable};
+use std::ops::Range;
+
+use genlab_ir::{InstKind, Operand, Outputs, Variable};
 use spirv::ExecutionMode;
 
 use super::record::Record;
@@ -11,9 +13,6 @@ use crate::binary::{Binary, Id};
 use crate::builder::{Builder, ZERO, int};
 use crate::error::{Result, invalid, require, within};
 use crate::limits;
-
-/// The slots before the cut bits, of which the first holds the count.
-const COUNT_SLOTS: u32 = 2;
 
 #[derive(Clone, Copy)]
 pub struct Geometry {
@@ -61,7 +60,11 @@ impl Geometry {
     }
 
     fn first_vertex_slot(self) -> u32 {
-        COUNT_SLOTS + self.cut_dwords.div_ceil(4).next_multiple_of(2)
+        Outputs::CUT_BITS_SLOT + self.cut_dwords.div_ceil(4).next_multiple_of(2)
+    }
+
+    pub fn first_vertex(self, record: &Record) -> Range<u32> {
+        self.first_vertex_slot()..self.first_vertex_slot() + vertex_slots(record)
     }
 
     pub fn emit_vertex(self, b: &Builder, record: &Record) -> Result<()> {
@@ -93,7 +96,7 @@ impl Geometry {
         if let Some(cuts) = self.cuts {
             let mut dwords: Vec<Operand> = (0..self.cut_dwords).map(|dword| b.load(cuts, int(dword))).collect();
             dwords.resize(dwords.len().next_multiple_of(4), ZERO);
-            for (slot, data) in (COUNT_SLOTS..).step_by(2).zip(dwords.chunks(8)) {
+            for (slot, data) in (Outputs::CUT_BITS_SLOT..).step_by(2).zip(dwords.chunks(8)) {
                 b.emit(InstKind::WriteOutput, &[&[int(slot)], data].concat(), 0);
             }
         }

@@ -29,6 +29,8 @@ impl Stores {
 pub struct Outputs {
     pub variables: Vec<(Id, Pointer)>,
     pub stores: Stores,
+    /// Known once the stage is finished.
+    pub layout: genlab_ir::Outputs,
 }
 
 impl Outputs {

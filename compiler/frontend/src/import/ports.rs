@@ -25,6 +25,8 @@ pub struct Port {
     pub flat: bool,
     pub perspective: bool,
     pub name: Rc<str>,
+    /// Its place in the vector or the built-in array of that name; `None` if the name is its own.
+    part: Option<u32>,
 }
 
 /// Ports that share a slot have one key, and slots are in the order of their keys.
@@ -38,6 +40,18 @@ impl Port {
     /// The place among the scalars of a built-in variable.
     pub fn scalar(&self) -> u32 {
         self.location * 4 + self.component
+    }
+
+    /// Such as `colour.x` or `ClipDistance[0]`.
+    pub fn scalar_name(&self) -> String {
+        let name = &self.name;
+        match (self.part, self.built_in) {
+            (None, _) => name.to_string(),
+            (Some(part @ 0..4), None | Some(BuiltIn::Position)) => {
+                format!("{name}.{}", ["x", "y", "z", "w"][part as usize])
+            }
+            (Some(part), _) => format!("{name}[{part}]"),
+        }
     }
 }
 
@@ -96,7 +110,9 @@ impl Walk<'_> {
         match around.built_in {
             Some(built_in) => {
                 let name = format!("{built_in:?}").into();
-                (0..).zip(ty.numbers()).for_each(|(at, number)| self.add(&around, at / 4, at % 4, number, &name));
+                for (at, number) in (0..).zip(ty.numbers()) {
+                    self.add(&around, at / 4, at % 4, number, (&name, ty.elements().map(|_| at)));
+                }
                 Ok(())
             }
             None => self.located(ty, &around),
@@ -117,8 +133,8 @@ impl Walk<'_> {
                 require(around.component <= 4 - ty.scalars, "an input or output does not fit its location")?;
                 let name = if around.name.is_empty() { format!("location{location}") } else { around.name.clone() };
                 let name = name.into();
-                for component in around.component..around.component + ty.scalars {
-                    self.add(around, location, component, ty.number(), &name);
+                for at in 0..ty.scalars {
+                    self.add(around, location, around.component + at, ty.number(), (&name, ty.elements().map(|_| at)));
                 }
                 self.location = location.checked_add(1);
                 Ok(())
@@ -126,11 +142,18 @@ impl Walk<'_> {
         }
     }
 
-    fn add(&mut self, around: &Qualifiers, location: u32, component: u32, number: Number, name: &Rc<str>) {
+    fn add(
+        &mut self,
+        around: &Qualifiers,
+        location: u32,
+        component: u32,
+        number: Number,
+        (name, part): (&Rc<str>, Option<u32>),
+    ) {
         let Qualifiers { built_in, index, vertex, .. } = *around;
         let flat = around.flat || number.numeric != Numeric::Float;
         let perspective = !around.linear && built_in != Some(BuiltIn::PointCoord);
         let name = Rc::clone(name);
-        self.ports.push(Port { built_in, location, index, component, vertex, number, flat, perspective, name });
+        self.ports.push(Port { built_in, location, index, component, vertex, number, flat, perspective, name, part });
     }
 }

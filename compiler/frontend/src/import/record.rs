@@ -4,7 +4,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use genlab_ir::{InstKind, Operand, Variable};
+use genlab_ir::{InstKind, Operand, OutputScalar, Variable};
 use spirv::BuiltIn;
 
 use super::ports::{Port, SlotKey};
@@ -25,6 +25,11 @@ pub struct Output {
 impl Output {
     pub fn value(&self, b: &Builder) -> Operand {
         self.port.number.widen(b, b.load(self.variable, self.index))
+    }
+
+    /// As the interface describes it, if it is written to this dword.
+    pub fn at(&self, dword: u32) -> OutputScalar {
+        OutputScalar { name: self.port.scalar_name(), numeric: self.port.number.numeric, dword }
     }
 }
 
@@ -78,6 +83,11 @@ impl Record {
         }
         within(record.slots, limits::VARYING_SLOTS, "output locations")?;
         record.append(varyings).map(|()| record)
+    }
+
+    /// What it holds, if it starts at dword `first`.
+    pub fn scalars(&self, first: u32) -> impl Iterator<Item = OutputScalar> {
+        self.outputs.iter().map(move |(dword, output)| output.at(first + dword))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -2,8 +2,8 @@
 
 use genlab_ir::semantics::Binding;
 use genlab_ir::{
-    BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, InstKind, Interface, SamplerId, SamplerInfo, Space,
-    Stage,
+    BufferId, BufferInfo, BufferKind, DataType, ImageId, ImageInfo, InstKind, Interface, Outputs, SamplerId,
+    SamplerInfo, Space, Stage,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -84,7 +84,7 @@ impl Resources {
         }
     }
 
-    pub fn finish(mut self, stage: Stage) -> (Interface, Renaming) {
+    pub fn finish(mut self, stage: Stage, outputs: Outputs) -> (Interface, Renaming) {
         let writable = self.buffers.infos.iter().filter(|(_, info)| info.kind == BufferKind::Writable);
         let writable: FxHashSet<Binding> = writable.map(|(_, info)| info.binding).collect();
         for (_, info) in self.buffers.infos.iter_mut().filter(|(_, info)| writable.contains(&info.binding)) {
@@ -98,6 +98,7 @@ impl Resources {
             samplers: samplers.0,
             push: self.push.map(|(_, layout)| layout),
             shared_bytes: self.shared_bytes,
+            outputs,
         };
         (interface, Renaming { buffers: buffers.1, images: images.1, samplers: samplers.1 })
     }

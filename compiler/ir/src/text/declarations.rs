@@ -6,8 +6,8 @@ use genlab_semantics::{Binding, Dimension, Numeric};
 use super::names::{self, default_layout};
 use super::tokens::{MAX_VALUE, Parsed, Tokens, constant, numbered};
 use crate::{
-    BufferInfo, BufferKind, DataType, ImageInfo, Interface, Member, Region, SamplerInfo, Shader, Stage, VariableInfo,
-    Varying,
+    BufferInfo, BufferKind, DataType, ImageInfo, Interface, Member, OutputScalar, Region, SamplerInfo, Shader, Stage,
+    VariableInfo, Varying,
 };
 
 /// A shader with everything but its body.
@@ -19,6 +19,7 @@ pub fn parse(tokens: &mut Tokens) -> Parsed<Shader> {
         samplers: PrimaryMap::new(),
         push: None,
         shared_bytes: 0,
+        outputs: Default::default(),
     };
     let mut shader = Shader {
         interface,
@@ -49,6 +50,11 @@ fn declaration(tokens: &mut Tokens, shader: &mut Shader) -> Parsed<bool> {
         interface.stage = Stage::Geometry { inputs: varyings(tokens)?, vertices, invocations, output_slots };
     } else if tokens.eat("fragment") {
         interface.stage = Stage::Fragment { targets: tokens.number()?, inputs: varyings(tokens)? };
+    } else if tokens.eat("output") {
+        let (dword, numeric) = (tokens.number()?, numeric(tokens)?);
+        interface.outputs.scalars.push(OutputScalar { name: tokens.name(), numeric, dword });
+    } else if tokens.eat("first_vertex") {
+        interface.outputs.first_vertex = tokens.number()?..tokens.number()?;
     } else if tokens.eat("shared") {
         interface.shared_bytes = tokens.number()?;
     } else if tokens.eat("push") {
@@ -96,7 +102,7 @@ fn varyings(tokens: &mut Tokens) -> Parsed<Vec<Varying>> {
     let mut inputs = Vec::new();
     while tokens.eat(if inputs.is_empty() { ":" } else { "," }) {
         let flat = tokens.eat("flat");
-        let numeric = tokens.require("`float`, `int` or `uint`", |token| names::named(names::TEXEL_TYPES, token))?;
+        let numeric = numeric(tokens)?;
         inputs.push(Varying { name: tokens.name(), numeric, flat });
     }
     Ok(inputs)
@@ -110,6 +116,10 @@ fn initial_dwords(tokens: &mut Tokens) -> Parsed<Vec<(u32, u32)>> {
         dwords.push((address, tokens.require("a constant", constant)?));
     }
     Ok(dwords)
+}
+
+fn numeric(tokens: &mut Tokens) -> Parsed<Numeric> {
+    tokens.require("`float`, `int` or `uint`", |token| names::named(names::TEXEL_TYPES, token))
 }
 
 /// Consumes a word such as `buffer2`, whose number must be that of the buffers `declared` so far.

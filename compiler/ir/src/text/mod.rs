@@ -29,6 +29,7 @@
 //! |---|---|
 //! | `compute X [Y [Z]]` | 1 |
 //! | `vertex OUTPUT_SLOTS`, `geometry VERTICES INVOCATIONS OUTPUT_SLOTS` or `fragment TARGETS`, then `[: INPUT, ...]` | no inputs |
+//! | `output DWORD float\|int\|uint ["name"]`, `first_vertex START_SLOT END_SLOT`: see [`Outputs`](crate::Outputs) | none |
 //! | `bufferN [uniform\|readonly\|writable] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE] [= ADDRESS: DWORD, ...]` | writable, `@0.N`, `[u32]` |
 //! | `imageN [SHAPE] [array] [multisampled] [float\|int\|uint] [storage] [FORMAT] ["name"] [@...]` | 2d, float, `@1.N` |
 //! | `samplerN ["name"] [@...]` | `@2.N` |

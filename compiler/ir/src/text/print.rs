@@ -6,7 +6,7 @@ use genlab_semantics::Binding;
 
 use super::names::{self, default_layout, name_of};
 use super::tokens::quote;
-use crate::{DataType, Exit, Inst, InstKind, Interface, Node, Operand, Region, Shader, Space, Stage, Value};
+use crate::{DataType, Exit, Inst, InstKind, Interface, Node, Operand, Outputs, Region, Shader, Space, Stage, Value};
 
 const CONSTANTS_PER_LINE: usize = 8;
 
@@ -55,6 +55,13 @@ fn write_interface(f: &mut Formatter, interface: &Interface) -> Result {
         }
     }
     writeln!(f)?;
+    let Outputs { scalars, first_vertex } = &interface.outputs;
+    if *first_vertex != (0..0) {
+        writeln!(f, "first_vertex {} {}", first_vertex.start, first_vertex.end)?;
+    }
+    for output in scalars {
+        writeln!(f, "output {} {} {}", output.dword, name_of(names::TEXEL_TYPES, output.numeric), quote(&output.name))?;
+    }
     for (id, buffer) in &interface.buffers {
         write!(f, "{id} {}", name_of(names::BUFFER_KINDS, buffer.kind))?;
         write_place(f, &buffer.name, buffer.binding, Binding::new(names::BUFFER_SET, id.as_u32()))?;
