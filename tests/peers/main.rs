@@ -2,6 +2,8 @@
 
 mod cases;
 mod damaged_dumps;
+#[cfg(all(unix, feature = "glsl"))]
+mod draws;
 mod igc_binary;
 mod instruction_table;
 mod instructions;

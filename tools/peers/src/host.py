@@ -57,6 +57,19 @@ def build(file: str) -> Path:
     return cached(name, b"".join(p.read_bytes() for p in [source, *sorted(SRC.glob("*.h"))]), make)
 
 
+def vertex_shader(declarations: str, statements: str) -> Path:
+    """SPIR-V from GLSL, to feed a later stage."""
+    source = f"#version 450\n{declarations}void main() {{\n{statements}}}\n".encode()
+
+    def make(path: Path) -> None:
+        require(shutil.which("glslangValidator"), "glslang-tools")
+        command = ["glslangValidator", "-V", "--stdin", "-S", "vert", "-o", str(path)]
+        if subprocess.run(command, input=source, capture_output=True, check=False).returncode:
+            raise Failure("error: no vertex shader can feed these inputs")
+
+    return cached("feeder.spv", source, make)
+
+
 def driver_env(driver: str) -> dict[str, str]:
     """An environment in which Vulkan sees one Mesa driver, and none of the caller's settings."""
     manifest = Path(f"/usr/share/vulkan/icd.d/{driver}_icd.{platform.machine()}.json")
