@@ -36,6 +36,8 @@ impl ErrorKind {
 pub(crate) struct Fault {
     pub kind: ErrorKind,
     detail: String,
+    /// An operand is undefined or has the wrong type, which no source text can be to blame for.
+    is_ill_typed: bool,
 }
 
 pub(crate) type Result<T> = std::result::Result<T, Fault>;
@@ -43,6 +45,16 @@ pub(crate) type Result<T> = std::result::Result<T, Fault>;
 impl Fault {
     pub fn in_file(self, file: &str) -> Error {
         Error { kind: self.kind, file: file.to_owned(), detail: self.detail }
+    }
+
+    /// For SPIR-V that `compiler` has made from a source which it found valid.
+    pub fn generated_by(self, compiler: &str) -> Self {
+        if !self.is_ill_typed {
+            return self;
+        }
+        let advice =
+            "split the expression into simpler statements, or compile the shader to .spv with another compiler";
+        unsupported(format!("code for which {compiler} makes invalid SPIR-V ({}); {advice}", self.detail))
     }
 
     /// Says where invalid input is. Features and limits are clear without that.
@@ -55,15 +67,19 @@ impl Fault {
 }
 
 pub(crate) fn invalid(reason: impl Into<String>) -> Fault {
-    Fault { kind: ErrorKind::Invalid, detail: reason.into() }
+    Fault { kind: ErrorKind::Invalid, detail: reason.into(), is_ill_typed: false }
+}
+
+pub(crate) fn ill_typed(reason: String) -> Fault {
+    Fault { is_ill_typed: true, ..invalid(reason) }
 }
 
 pub(crate) fn unsupported(feature: impl Into<String>) -> Fault {
-    Fault { kind: ErrorKind::Unsupported, detail: feature.into() }
+    Fault { kind: ErrorKind::Unsupported, detail: feature.into(), is_ill_typed: false }
 }
 
 pub(crate) fn exhausted(reason: String) -> Fault {
-    Fault { kind: ErrorKind::Limit, detail: reason }
+    Fault { kind: ErrorKind::Limit, detail: reason, is_ill_typed: false }
 }
 
 /// Refuses an `amount` of `what` that is above `limit`.

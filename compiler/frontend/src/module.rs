@@ -17,6 +17,7 @@ use crate::{EntryPoint, Error, Language, ReadOptions, Specialization, UNKNOWN_LA
 pub struct Module {
     name: String,
     entry_points: Vec<EntryPoint>,
+    language: Language,
     code: Code,
     notes: SourceNotes,
     /// If origins are kept: the files that were read, whose text the SPIR-V need not hold.
@@ -58,7 +59,14 @@ impl Module {
                 Code::Spirv(words) => Binary::parse(words)?.entries.into_iter().map(|entry| entry.point).collect(),
                 Code::Wgsl(wgsl) => wgsl.entry_points(),
             };
-            Ok(Module { name: name.to_owned(), entry_points, code, notes, sources: options.origins.then_some(sources) })
+            Ok(Module {
+                name: name.to_owned(),
+                entry_points,
+                language,
+                code,
+                notes,
+                sources: options.origins.then_some(sources),
+            })
         })
     }
 
@@ -88,7 +96,13 @@ impl Module {
         on_large_stack(&self.name, || {
             let binary = Binary::parse(&words)?;
             let lines = self.sources.as_ref().map(|sources| Lines::read(&words, &binary, sources)).transpose()?;
-            crate::import::import(&binary, &self.notes, entry, specialization, lines.as_ref())
+            crate::import::import(&binary, &self.notes, entry, specialization, lines.as_ref()).map_err(|fault| {
+                match self.language {
+                    Language::Spirv => fault,
+                    Language::Wgsl => fault.generated_by("naga"),
+                    Language::Glsl(_) => fault.generated_by("glslang"),
+                }
+            })
         })
     }
 

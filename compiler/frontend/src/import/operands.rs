@@ -9,36 +9,36 @@ use super::items::{Data, Handle, Item};
 use super::pointer::Pointer;
 use super::types::{Class, Type};
 use crate::binary::{Id, Instruction};
-use crate::error::{Result, invalid, require};
+use crate::error::{Result, ill_typed, invalid, require};
 
 impl Importer<'_> {
     pub(super) fn ty(&self, id: Id) -> Result<Rc<Type>> {
-        self.types.get(&id).cloned().unwrap_or_else(|| Err(invalid(format!("%{id} is not a type"))))
+        self.types.get(&id).cloned().unwrap_or_else(|| Err(ill_typed(format!("%{id} is not a type"))))
     }
 
     pub(super) fn item(&self, id: Id) -> Result<Item> {
         let item = self.frame.items.get(&id).cloned().map(Ok).or_else(|| self.globals.get(&id).cloned());
-        item.unwrap_or_else(|| Err(invalid(format!("%{id} is not defined here"))))
+        item.unwrap_or_else(|| Err(ill_typed(format!("%{id} is not defined here"))))
     }
 
     pub(super) fn data(&self, id: Id) -> Result<Data> {
         match self.item(id)? {
             Item::Data(data) => Ok(data),
-            _ => Err(invalid(format!("%{id} is not a value"))),
+            _ => Err(ill_typed(format!("%{id} is not a value"))),
         }
     }
 
     pub(super) fn pointer(&self, id: Id) -> Result<Pointer> {
         match self.item(id)? {
             Item::Pointer(pointer) => Ok(pointer),
-            _ => Err(invalid(format!("%{id} is not a pointer"))),
+            _ => Err(ill_typed(format!("%{id} is not a pointer"))),
         }
     }
 
     pub(super) fn handle(&self, id: Id) -> Result<Handle> {
         match self.item(id)? {
             Item::Handle(handle) => Ok(handle),
-            _ => Err(invalid(format!("%{id} is not an image or sampler"))),
+            _ => Err(ill_typed(format!("%{id} is not an image or sampler"))),
         }
     }
 
@@ -49,7 +49,7 @@ impl Importer<'_> {
             return Ok(data.scalars.iter().map(|&x| data.ty.number().sign_extend(self.builder, x)).collect());
         }
         if data.ty.class() != Some(class) {
-            return Err(invalid(format!("%{id} is not a scalar or vector of type {class:?}")));
+            return Err(ill_typed(format!("%{id} is not a scalar or vector of type {class:?}")));
         }
         Ok(data.scalars)
     }
@@ -75,14 +75,14 @@ impl Importer<'_> {
     pub(super) fn scalar(&self, id: Id, class: Class) -> Result<Operand> {
         match *self.vector(id, class)? {
             [scalar] => Ok(scalar),
-            _ => Err(invalid(format!("%{id} is not a scalar"))),
+            _ => Err(ill_typed(format!("%{id} is not a scalar"))),
         }
     }
 
     pub(super) fn constant(&self, id: Id) -> Result<u32> {
         match self.scalar(id, Class::Int)? {
             Operand::Const(value) => Ok(value),
-            Operand::Value(_) => Err(invalid(format!("%{id} is not a constant"))),
+            Operand::Value(_) => Err(ill_typed(format!("%{id} is not a constant"))),
         }
     }
 

@@ -9,7 +9,7 @@ use super::image_type::ImageType;
 use super::number::Number;
 use crate::binary::Id;
 use crate::builder::Builder;
-use crate::error::{Fault, Result, invalid, unsupported, within};
+use crate::error::{Fault, Result, ill_typed, invalid, unsupported, within};
 use crate::limits;
 
 /// What an instruction can tell apart. Signedness is in the instruction, not the type.
@@ -212,7 +212,11 @@ impl Type {
 
     /// Requires the same shape, classes and widths; layout and signedness may differ.
     pub fn expect(&self, other: &Type) -> Result<()> {
-        if self.matches(other) { Ok(()) } else { Err(invalid(format!("type %{} is given for %{}", other.id, self.id))) }
+        if self.matches(other) {
+            Ok(())
+        } else {
+            Err(ill_typed(format!("type %{} is given for %{}", other.id, self.id)))
+        }
     }
 
     fn matches(&self, other: &Type) -> bool {

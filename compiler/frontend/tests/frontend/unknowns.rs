@@ -95,3 +95,14 @@ fn expectations_and_assumptions_change_nothing() {
     );
     assert_eq!(run(&module, &[2, 5], 2), [5, 9]);
 }
+
+#[cfg(feature = "glsl")]
+#[test]
+fn invalid_code_from_glslang_is_not_blamed_on_the_source() {
+    let text = "#version 450
+        #extension GL_EXT_shader_8bit_storage : require
+        #extension GL_EXT_shader_16bit_storage : require
+        buffer Output { float16_t x; }; void main() { x = float16_t(int8_t(1)); }";
+    let refusal = lacking(read(Language::Glsl(genlab_frontend::Stage::Compute), text.as_bytes()));
+    assert!(refusal.contains("glslang makes invalid SPIR-V") && refusal.contains("OpFConvert"), "{refusal}");
+}
