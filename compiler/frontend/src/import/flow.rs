@@ -2,19 +2,23 @@
 
 use std::rc::Rc;
 
-use genlab_ir::semantics::{FALSE, TRUE};
+use genlab_ir::semantics::{FALSE, Op as IrOp, TRUE};
 use genlab_ir::{ExitKind, Node, Operand, Region, Variable};
 use spirv::Op;
 
 use super::frame::Frame;
 use super::importer::Importer;
 use super::items::{Data, Item};
+use super::number::Number;
 use super::pointer::Pointer;
 use super::types::{Class, Kind, Type};
 use crate::binary::{Function, Id, Instruction};
-use crate::builder::{ZERO, int};
+use crate::builder::{Builder, ZERO, int};
 use crate::control::{Condition, Step};
 use crate::error::{Result, invalid, require};
+
+/// The most ranges of literals for which the test of a `switch` is a plain row of comparisons.
+const MOST_COMPARED_RANGES: usize = 16;
 
 impl Importer<'_> {
     pub(super) fn call(&mut self, inst: &Instruction) -> Result<Option<Item>> {
@@ -171,16 +175,32 @@ impl Importer<'_> {
             }
             Condition::Among { selector, literals, negated } => {
                 let (number, selector) = (self.data(*selector)?.ty.number(), self.scalar(*selector, Class::Int)?);
-                let mut literals = literals.clone();
-                literals.sort_unstable();
-                // Consecutive labels take one test. Up to 127 they are the same number in every integer type.
-                let runs = literals.chunk_by(|&a, &b| a.checked_add(1) == Some(b) && b <= i8::MAX as u32);
-                let among = runs.fold(int(FALSE), |any, run| match *run {
-                    [literal] => b.or(any, b.ieq(selector, number.decode(b, int(literal)))),
-                    _ => b.or(any, b.ult(b.isub(selector, int(run[0])), int(run.len() as u32))),
-                });
+                let among = is_among(b, selector, number, literals);
                 if *negated { b.not(among) } else { among }
             }
         })
     }
+}
+
+/// Whether the selector of a `switch`, which is such a `number`, is one of the literals.
+fn is_among(b: &Builder, selector: Operand, number: Number, literals: &[u32]) -> Operand {
+    let mut literals: Vec<u32> = literals.iter().map(|literal| literal & (!0 >> (32 - number.bits))).collect();
+    literals.sort_unstable();
+    // Consecutive literals take one test.
+    let ranges: Vec<&[u32]> = literals.chunk_by(|&a, &b| a.checked_add(1) == Some(b)).collect();
+    if ranges.len() <= MOST_COMPARED_RANGES {
+        return ranges.into_iter().fold(int(FALSE), |any, range| match *range {
+            [literal] => b.or(any, b.ieq(selector, int(literal))),
+            _ => b.or(any, b.ult(b.isub(selector, int(range[0])), int(range.len() as u32))),
+        });
+    }
+    // The cases of a chain repeat its comparisons, so the optimiser would keep each result alive until its case.
+    // These differences, which are zero within a range, have nothing in common with them.
+    let difference = |range: &[u32]| match *range {
+        [first, .., last] => {
+            b.xor(b.op(IrOp::UMax, &[b.isub(int(last), selector), int(last - first)]), int(last - first))
+        }
+        _ => b.xor(selector, int(range[0])),
+    };
+    b.ieq(ranges.into_iter().fold(int(!0), |least, range| b.op(IrOp::UMin, &[least, difference(range)])), ZERO)
 }

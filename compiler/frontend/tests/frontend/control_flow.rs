@@ -228,3 +228,27 @@ fn a_switch_that_falls_through_grows_linearly() {
         assert_eq!(crate::support::output(&resources), [x], "{picked}");
     }
 }
+
+#[test]
+fn the_cases_of_a_long_chain_share_no_test_with_its_start() {
+    let cases: String =
+        (0..60).map(|case| format!("case {0}: case {0} + 1: x = x * 3u + {case}u;", case * 5 - 99)).collect();
+    let module = crate::support::glsl(&format!(
+        "layout(binding = 0) buffer Input {{ int picked; }};
+        void main() {{ uint x = 1u; switch (picked) {{ {cases} }} dst[0] = x; }}"
+    ));
+    let shader = crate::support::optimised(crate::support::import(&module));
+    for picked in -102..200 {
+        let first = if picked >= -99 && (picked + 99) % 5 < 2 { (picked + 99) / 5 } else { 60 };
+        let expected = (first as u32..60).fold(1_u32, |x, case| x.wrapping_mul(3).wrapping_add(case));
+        let resources = crate::support::execute(&shader, &crate::support::workload(&[picked as u32], 1));
+        assert_eq!(crate::support::output(&resources), [expected], "{picked}");
+    }
+    // What the chain's `if` uses from before it stays alive meanwhile.
+    let text = shader.to_string();
+    let (before, inside) = text.split_once(" if ").unwrap();
+    let used: Vec<&str> = inside.split([' ', ',', '\n']).collect();
+    let live =
+        before.lines().filter_map(|line| line.split_once(" = ")).filter(|(value, _)| used.contains(value)).count();
+    assert!(live <= 3, "{text}");
+}
