@@ -101,6 +101,10 @@ impl Emitter<'_> {
             Op::MulHigh => self.multiply_high(inst, &operands),
             Op::ToHalf => self.convert_to_half(inst, &operands),
             Op::FirstLane => self.first_lane(inst, &operands),
+            Op::CopyGrfs => {
+                let (from, to) = (operands.first_grf(inst.srcs[0]), operands.grf(inst.defs[0], 0));
+                (0..self.placed.function.grfs(inst.defs[0]) as u8).for_each(|grf| self.copy_grf(from + grf, to + grf));
+            }
             Op::LaneNumbers => self.lane_numbers(operands.grf(inst.defs[0], 0)),
             Op::ScratchHeader => self.scratch_header(operands.grf(inst.defs[0], 0)),
             Op::BlockLoad { surface, offset } => self.block_load(surface, offset, inst, &operands),

@@ -34,6 +34,8 @@ pub(crate) enum Op {
     ToHalf,
     /// Lane 0 of a lane value, as a scalar. Only where that lane is active.
     FirstLane,
+    /// A thread value of whole GRFs, from another.
+    CopyGrfs,
     /// The numbers of the lanes, as words.
     LaneNumbers,
     /// The header of messages to private memory, made from r0.
@@ -137,7 +139,7 @@ pub(crate) struct Scan {
 pub(crate) enum Access {
     None,
     Read(Memory),
-    /// Atomics too.
+    /// Atomics and volatile loads too.
     Write(Memory),
     /// Counts as a write to all memory that other threads see.
     Fence,

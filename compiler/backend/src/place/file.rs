@@ -39,13 +39,21 @@ impl RegisterFile {
         })
     }
 
-    /// Moves slots from the top to the bottom until the first `grfs` registers are in the budget.
-    pub fn with_payload(self, grfs: u32) -> Result<Self, Error> {
-        let (low, slots) = (self.low.max(grfs.div_ceil(self.piece_grfs().into())), self.low + self.high);
-        if low >= slots {
-            return Err(self.too_small(&format!("a thread payload of {grfs} and the end-of-thread message")));
-        }
-        Ok(RegisterFile { low, high: slots - low, ..self })
+    /// Fits in a payload of `grfs` registers, and a last message of `final_slots` slots.
+    ///
+    /// Slots move from the top to the bottom until they cover the payload. At SIMD32 each brings two registers that
+    /// the payload does not need. A budget too small for that keeps only r0's slot there, and pays for the rest of
+    /// the payload register by register.
+    pub fn with_payload(self, grfs: u32, final_slots: usize) -> Result<Self, Error> {
+        let piece = u32::from(self.piece_grfs());
+        let (low, slots) = (self.low.max(grfs.div_ceil(piece)), self.low + self.high);
+        let covering = (low < slots).then(|| RegisterFile { low, high: slots - low, ..self });
+        let affordable = self.budget.saturating_sub(grfs.max(piece) + piece) / self.slot_grfs();
+        let high = affordable.min(self.grid.saturating_sub(grfs.div_ceil(piece)));
+        let beside = (self.simd == Simd::X32 && high > 0).then_some(RegisterFile { low: 1, high, ..self });
+        let roomy = covering.filter(|file| file.final_slots().len() >= final_slots);
+        let refusal = || self.too_small(&format!("a thread payload of {grfs} and the end-of-thread message"));
+        roomy.or(beside).or(covering).ok_or_else(refusal)
     }
 
     /// The refusal of a budget that cannot hold `what`.

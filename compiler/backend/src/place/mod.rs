@@ -49,9 +49,11 @@ pub(crate) fn place(
         function.staging = Some(reg);
     }
 
+    let last_message = function.insts().last().map_or(0, |last| last.uses().filter(|&it| function.is_lane(it)).count());
+    let file = file.with_payload(function.payload_grfs(), last_message)?;
+    let folded = payload::fold(&mut function, &file);
     let intervals = Intervals::of(&function);
-    let file = file.with_payload(function.payload_grfs())?;
-    let addresses = threads::assign(&function, &intervals, &file)?;
+    let addresses = threads::assign(&function, &intervals, &file, &folded)?;
     let entry =
         |(reg, content): &(Reg, _)| PayloadEntry { at: 4 * u32::from(addresses[*reg]), content: Clone::clone(content) };
     kernel.payload = function.payload.iter().map(entry).collect();

@@ -19,7 +19,8 @@ pub(super) fn add(
     let mut slots: SecondaryMap<Reg, SlotSet> = SecondaryMap::new();
     for (reg, _) in intervals.iter().filter(|&(reg, _)| !function.is_lane(reg)) {
         let first = u32::from(addresses[reg]) / GRF_DWORDS;
-        slots[reg] = (first..first + function.grfs(reg)).map(|grf| file.slot_of(grf as u8)).collect();
+        let touched: SlotSet = (first..first + function.grfs(reg)).map(|grf| file.slot_of(grf as u8)).collect();
+        slots[reg] = touched & problem.slots;
     }
     cover_intervals(problem, intervals, &slots);
     Parked { problem, function, slots: &slots }.protect(&function.flow, &mut Exits::default());

@@ -29,17 +29,19 @@ impl Grf {
     }
 }
 
-/// Where each thread value starts, in dwords.
+/// Where each thread value starts, in dwords. Those in `pinned` have their first registers already.
 pub(super) fn assign(
     function: &Function,
     intervals: &Intervals,
     file: &RegisterFile,
+    pinned: &[(Reg, u8)],
 ) -> Result<SecondaryMap<Reg, u16>, Error> {
     let (mut fixed, mut next): (SecondaryMap<Reg, Option<usize>>, _) = (SecondaryMap::new(), 0);
     for reg in std::iter::once(function.header).chain(function.payload.iter().map(|&(reg, _)| reg)) {
         fixed[reg] = Some(next);
         next += function.dwords(reg) as usize;
     }
+    pinned.iter().for_each(|&(reg, grf)| fixed[reg] = Some(DWORDS * usize::from(grf)));
     let mut values: Vec<(Reg, Interval)> = intervals.iter().filter(|&(reg, _)| !function.is_lane(reg)).collect();
     values.sort_by_key(|&(reg, interval)| (fixed[reg].is_none(), interval.first, Reverse(interval.last)));
 
