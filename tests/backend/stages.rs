@@ -179,3 +179,39 @@ fn every_form_of_sampling_on_every_shape() {
         run_everywhere(&text, &workload);
     }
 }
+
+#[test]
+fn discarded_lanes_leave_a_loop_once_no_live_one_is_in_it() {
+    let text = "%stride = and %x, 3; %stuck = ieq %stride, 0; %left = ult %x, 7; %gone = or %stuck, %left; demote %gone
+        %sum = loop (%i = 0, %acc = %a) {
+            %stop = stranded %gone; if %stop { break %acc }
+            %done = uge %i, 12; if %done { break %acc }
+            %slope = ddx.fine %acc; %more = fadd %slope, %b; %next = iadd %i, %stride; continue %next, %more
+        }
+        %last = ddx.fine %sum; write_target.0 %sum, %last, 0, 1.0";
+    run_everywhere(&format!("{FRAGMENT}{text}"), &drawing());
+}
+
+#[test]
+fn at_simd32_the_payload_is_charged_once() {
+    // 21 registers of payload, 16 for the last message, and one slot to work in.
+    let text = "fragment 1 : float; %x = pixel.x; %y = pixel.y; %z = pixel.depth; %w = pixel.w
+        %a = interpolate.0; %r = imul %a, %x; %b = interpolate.1; %g = imul %b, %y
+        %c = interpolate.2; %s = fmul %c, %z; %d = interpolate.3; %t = fmul %d, %w; write_target.0 %r, %g, %s, %t";
+    for grf in (44..=72).step_by(4) {
+        let (compiled, _) =
+            Cell::new(Simd::X32, grf, "ssa", "adaptive").run(&text.parse().unwrap(), &drawing()).unwrap();
+        assert_eq!(compiled.metrics.spills, 0, "{grf}");
+    }
+
+    // 32 registers of uniforms last through a stretch with 18 lane values of 4 registers each.
+    let mut text = "fragment 1 : float; buffer0 uniform; %x = pixel.x; %sum0 = iadd %x, 1\n".to_owned();
+    (0..18).for_each(|n| writeln!(text, "%v{n} = imul %x, {}", 2 * n + 3).unwrap());
+    for n in 0..32 {
+        writeln!(text, "%u{n} = load buffer0 {}; %t{n} = xor %sum{n}, %u{n}", 32 * n).unwrap();
+        writeln!(text, "%sum{} = iadd %t{n}, %v{}", n + 1, n % 18).unwrap();
+    }
+    text += "write_target.0 %sum32, 0, 0, 0";
+    let (compiled, _) = Cell::new(Simd::X32, 128, "ssa", "none").run(&text.parse().unwrap(), &drawing()).unwrap();
+    assert_eq!(compiled.metrics.spills, 0);
+}

@@ -102,7 +102,7 @@ impl State {
         let first = self.homes.len();
         self.homes.resize(first + count, (self.outer.len(), self.current.number));
         let results = (first..first + count).map(|index| Value::from_u32(index as u32));
-        let inst = Inst { kind, operands, results: results.clone().collect(), float_mode, line: self.line };
+        let inst = Inst { float_mode, line: self.line, ..Inst::new(kind, operands, results.clone().collect()) };
         self.current.nodes.push(Node::Inst(inst));
         self.instructions += 1;
         results.map(Operand::Value).collect()
@@ -175,6 +175,15 @@ impl Builder {
     /// An instruction with `count` results.
     pub fn emit(&self, kind: InstKind, operands: &[Operand], count: usize) -> Vec<Operand> {
         self.state.borrow_mut().emit(kind, operands, count, FloatMode::Fast)
+    }
+
+    /// A load or a store, with `count` results.
+    pub fn access(&self, kind: InstKind, operands: &[Operand], count: usize, volatile: bool) -> Vec<Operand> {
+        let results = self.emit(kind, operands, count);
+        if let Some(Node::Inst(inst)) = self.state.borrow_mut().current.nodes.last_mut() {
+            inst.volatile = volatile;
+        }
+        results
     }
 
     pub fn system(&self, value: SystemValue) -> Operand {

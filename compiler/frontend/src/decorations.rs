@@ -13,10 +13,10 @@ pub fn refusal(words: &[u32]) -> Option<String> {
         Some(Block | BufferBlock | Offset | ArrayStride | MatrixStride | RowMajor | ColMajor) => None,
         Some(SpecId | DescriptorSet | Binding | BuiltIn | Location | Component | Index | Flat | NoPerspective) => None,
         Some(NoContraction | FPFastMathMode | FPRoundingMode | Invariant) => None,
-        Some(NonWritable | Volatile | Coherent) => None,
+        Some(NonWritable | Volatile | Coherent | Restrict) => None,
         // Permissions and promises, of which no use is made.
         Some(RelaxedPrecision | NoSignedWrap | NoUnsignedWrap | Uniform | UniformId | NonReadable) => None,
-        Some(Restrict | RestrictPointer | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId) => None,
+        Some(RestrictPointer | Alignment | AlignmentId | MaxByteOffset | MaxByteOffsetId) => None,
         // Assumed anyway: that writable memory may alias, and that an index may differ between lanes.
         Some(Aliased | AliasedPointer | NonUniform) => None,
         // A pixel has one sample, at its centre.

@@ -134,6 +134,7 @@ fn differs_by_lane(kind: InstKind) -> bool {
         | InstKind::Interpolate { .. }
         | InstKind::VertexInput { .. }
         | InstKind::IsHelper
+        | InstKind::Stranded
         | InstKind::Derivative { .. }
         | InstKind::Scan { .. }
         | InstKind::Reduce { .. } => true,

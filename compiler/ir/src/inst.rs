@@ -14,13 +14,16 @@ pub struct Inst {
     pub operands: SmallVec<[Operand; 3]>,
     pub results: SmallVec<[Value; 2]>,
     pub float_mode: FloatMode,
+    /// A load or store that other threads may watch or race with. It happens as written, and in its place
+    /// among the accesses to its memory.
+    pub volatile: bool,
     pub line: LineTag,
 }
 
 impl Inst {
     /// An instruction that may be rewritten freely and has no line.
     pub fn new(kind: InstKind, operands: SmallVec<[Operand; 3]>, results: SmallVec<[Value; 2]>) -> Self {
-        Inst { kind, operands, results, float_mode: FloatMode::Fast, line: LineTag::default() }
+        Inst { kind, operands, results, float_mode: FloatMode::Fast, volatile: false, line: LineTag::default() }
     }
 }
 
@@ -98,6 +101,10 @@ pub enum InstKind {
     Demote,
     /// `-> condition`: the lane is not live now. Stores and atomics do not ask that themselves.
     IsHelper,
+    /// `discarded -> condition`: the lane is discarded, and no active lane is live. Such lanes leave a loop that
+    /// might not end for them. Nothing may rely on what they compute, so the optimiser may let them leave
+    /// sooner, or stay in a loop that is certain to end.
+    Stranded,
     /// `float -> float`: right minus left, or lower minus upper, in the quad. A coarse one is taken in
     /// the top row or left column. An inactive lane counts as 0.
     Derivative { y: bool, fine: bool },

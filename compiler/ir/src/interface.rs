@@ -137,6 +137,8 @@ pub struct BufferInfo {
     pub name: String,
     pub binding: Binding,
     pub kind: BufferKind,
+    /// No other binding is the same memory.
+    pub restrict: bool,
     pub layout: DataType,
     /// The dwords that the source initialises, each after its byte address. They hold unless the user gives others.
     pub initial: Vec<(u32, u32)>,
@@ -147,7 +149,7 @@ pub enum BufferKind {
     Uniform,
     /// A storage buffer whose every view is declared read-only, so its loads may move freely.
     ReadOnly,
-    /// Any two of these may be the same memory.
+    /// Any two of these may be the same memory, unless one is `restrict`.
     Writable,
 }
 

@@ -61,7 +61,7 @@ impl Region {
     }
 
     /// Whether it ends in, or holds, a `break` or a `continue` of the loop around it.
-    fn has_exit(&self, kind: ExitKind) -> bool {
+    pub fn has_exit(&self, kind: ExitKind) -> bool {
         self.exit.kind == kind || self.nodes.iter().any(|node| node.has_exit(kind))
     }
 }

@@ -14,7 +14,8 @@ impl Selector<'_> {
     pub(super) fn image_load(&mut self, image: ImageId, inst: &ir::Inst) {
         let (surface, components) = (self.image_surface(image), first_components(inst.results.len()));
         let message = Message::TypedRead { surface, high: false, components };
-        self.typed(message, Access::Read(Memory::Global), inst, self.coordinates(image, inst).0, Vec::new());
+        let access = if inst.volatile { Access::Write(Memory::Global) } else { Access::Read(Memory::Global) };
+        self.typed(message, access, inst, self.coordinates(image, inst).0, Vec::new());
     }
 
     pub(super) fn image_store(&mut self, image: ImageId, inst: &ir::Inst) {

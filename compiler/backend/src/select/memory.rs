@@ -22,7 +22,11 @@ impl Selector<'_> {
             Some(bytes) => Message::ByteScatteredRead { surface, simd, bytes },
             None => Message::UntypedRead { surface, simd, components: first_components(inst.results.len()) },
         };
-        let access = self.memory(space).map_or(Access::None, Access::Read);
+        let access = if inst.volatile {
+            self.write_access(space)
+        } else {
+            self.memory(space).map_or(Access::None, Access::Read)
+        };
         let address = self.address(inst.operands[0], width);
         self.send(message, access, &inst.results, Payload::Lanes(&[address], &[]));
         // A narrow read leaves the dword's upper bytes undefined.

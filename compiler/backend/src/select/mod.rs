@@ -103,6 +103,7 @@ impl Selector<'_> {
             InstKind::WriteTarget(target) => self.write_target(target, inst),
             InstKind::Demote => self.demote(inst.operands[0]),
             InstKind::IsHelper => self.is_helper(inst.results[0]),
+            InstKind::Stranded => self.stranded(inst),
             InstKind::Derivative { y, fine } => self.derivative(y, fine, inst),
             InstKind::Ballot => self.ballot(inst),
             InstKind::Shuffle => self.shuffle(inst),

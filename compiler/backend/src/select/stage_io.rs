@@ -1,7 +1,7 @@
 //! Selects the inputs and outputs of the graphics stages, and what a fragment shader does to pixels.
 
 use genlab_ir::{self as ir, Operand, Stage};
-use genlab_isa::{Message, Opcode, PayloadContent, RenderTargetLayout, Simd, Type};
+use genlab_isa::{Condition, Message, Opcode, PayloadContent, RenderTargetLayout, Simd, Type};
 
 use super::Selector;
 use super::messages::Payload;
@@ -99,6 +99,18 @@ impl Selector<'_> {
         self.track_live_pixels();
         let def = self.define(result);
         self.push(Inst::new(Op::IsHelper, [def], []));
+    }
+
+    /// Only live lanes count in the ballot, so quads that have halted are not missed.
+    pub(super) fn stranded(&mut self, inst: &ir::Inst) {
+        self.track_live_pixels();
+        let helpers = self.function.classes.push(Class::Lane);
+        self.push(Inst::new(Op::IsHelper, [helpers], []));
+        let live = self.compute(Op::Ballot { invert: true }, [Src::of(helpers)]);
+        let none = Op::Alu(Alu::new(Opcode::Cmp, Type::UD).when(Condition::Eq));
+        let alone = self.compute(none, [live, Src::immediate(0)]);
+        let (both, def) = (Op::Alu(Alu::new(Opcode::And, Type::UD)), self.define(inst.results[0]));
+        self.push(Inst::new(both, [def], [alone, self.raw(inst.operands[0])]));
     }
 
     fn track_live_pixels(&mut self) {

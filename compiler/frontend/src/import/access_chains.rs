@@ -10,6 +10,7 @@ use super::importer::Importer;
 use super::items::Item;
 use super::layout::Layout;
 use super::pointer::{Place, Pointer};
+use super::sharing::Sharing;
 use super::types::{Class, Kind};
 use crate::binary::{Id, Instruction};
 use crate::builder::int;
@@ -46,7 +47,8 @@ impl Importer<'_> {
                 *first += fields[index as usize].first_leaf;
                 0
             }
-            (Place::Memory { layout, .. }, _) => {
+            (Place::Memory { layout, sharing, .. }, _) => {
+                *sharing = Sharing::declared(self.binary, pointer.ty.id, Some(index)).max(*sharing);
                 let (offset, inner) = layout.member(self.binary, &pointer.ty, index)?;
                 *layout = inner;
                 offset
@@ -115,7 +117,7 @@ impl Importer<'_> {
         require(matches!(block.ty.kind, Kind::Struct(_)), "the operand is not a block")?;
         let array = self.member(&block, inst.word(1)?)?;
         let misplaced = || invalid("the member is not a runtime array in a buffer");
-        let (Place::Memory { space, layout }, Kind::Array(_, None)) = (&array.place, &array.ty.kind) else {
+        let (Place::Memory { space, layout, .. }, Kind::Array(_, None)) = (&array.place, &array.ty.kind) else {
             return Err(misplaced());
         };
         let b = self.builder;

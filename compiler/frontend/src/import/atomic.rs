@@ -6,6 +6,7 @@ use spirv::{MemorySemantics, Op, Scope};
 
 use super::importer::Importer;
 use super::pointer::Place;
+use super::sharing::Sharing;
 use super::types::Class;
 use crate::Stage;
 use crate::binary::{self, Id, Instruction};
@@ -70,17 +71,14 @@ impl Importer<'_> {
         self.fence(inst.word(2)?, ACQUIRES).map(|()| old)
     }
 
-    /// Gen reads and writes an aligned dword in one piece, so this and the store are plain accesses.
-    ///
-    /// The optimiser only merges loads that have no write, fence or loop entry between them. No other
-    /// lane of the thread can store there, and another thread's store may always be seen as later.
+    /// Gen reads and writes an aligned dword in one piece, so this and the store are volatile accesses.
     pub(super) fn atomic_load(&mut self, inst: &Instruction) -> Result<Vec<Operand>> {
-        let pointer = self.pointer(inst.word(0)?)?;
+        let pointer = self.accessed(inst.word(0)?, Sharing::Volatile)?;
         self.ty(inst.result_type)?.expect(&pointer.ty)?;
         let value = match &pointer.place {
             Place::Texel { image, coordinates } => {
                 let b = self.builder;
-                image.access(b, &mut |image| Ok(vec![b.emit(InstKind::ImageLoad(image), coordinates, 4)[0]]))?
+                image.access(b, &mut |image| Ok(vec![b.access(InstKind::ImageLoad(image), coordinates, 4, true)[0]]))?
             }
             _ => self.load(&pointer)?,
         };
@@ -88,11 +86,11 @@ impl Importer<'_> {
     }
 
     pub(super) fn atomic_store(&mut self, inst: &Instruction) -> Result<()> {
-        let (pointer, data) = (self.pointer(inst.word(0)?)?, self.data(inst.word(3)?)?);
+        let (pointer, data) = (self.accessed(inst.word(0)?, Sharing::Volatile)?, self.data(inst.word(3)?)?);
         self.fence(inst.word(2)?, RELEASES)?;
         let Place::Texel { image, coordinates } = &pointer.place else { return self.store_data(&pointer, &data) };
         pointer.ty.expect(&data.ty)?;
-        self.store_texel(image, coordinates, &data.scalars)
+        self.store_texel(image, coordinates, &data.scalars, true)
     }
 
     pub(super) fn barrier(&self, inst: &Instruction) -> Result<()> {

@@ -13,6 +13,7 @@ use super::items::Handle;
 use super::layout::Layout;
 use super::pointer::{Place, Pointer};
 use super::resources::Resources;
+use super::sharing::Sharing;
 use super::types::{Kind, Type};
 use crate::binary::{Binary, Id};
 use crate::error::{Result, invalid, require, unsupported, within};
@@ -36,9 +37,12 @@ impl Importer<'_> {
                 (Choice::only(Space::Push), Layout::BLOCK, 0)
             }
             (StorageClass::Uniform | StorageClass::StorageBuffer, Kind::Struct(fields)) => {
-                let read_only = self.binary.is_decorated(variable, None, Decoration::NonWritable)
-                    || (0..fields.len() as u32)
-                        .all(|index| self.binary.is_decorated(ty.id, Some(index), Decoration::NonWritable));
+                let wholly = |decoration| {
+                    self.binary.is_decorated(variable, None, decoration)
+                        || (0..fields.len() as u32)
+                            .all(|index| self.binary.is_decorated(ty.id, Some(index), decoration))
+                };
+                let (read_only, restrict) = (wholly(Decoration::NonWritable), wholly(Decoration::Restrict));
                 let kind = match class {
                     StorageClass::Uniform if !self.binary.is_decorated(ty.id, None, Decoration::BufferBlock) => {
                         BufferKind::Uniform
@@ -51,7 +55,7 @@ impl Importer<'_> {
                         let name = self.binary.name(variable, None).or(self.binary.name(ty.id, None));
                         let layout = Layout::BLOCK.describe(self.binary, ty)?;
                         let initial = initial_dwords(self.binary, self.notes, ty)?;
-                        Ok(BufferInfo { name: resource_name(name, binding), binding, kind, layout, initial })
+                        Ok(BufferInfo { name: resource_name(name, binding), binding, kind, restrict, layout, initial })
                     })?;
                     Ok(Space::Buffer(BufferId::from_u32(number)))
                 })?;
@@ -60,7 +64,8 @@ impl Importer<'_> {
             (StorageClass::UniformConstant, Kind::Struct(_)) => return Err(unsupported("uniforms outside a block")),
             _ => return Ok(pointer),
         };
-        Ok(Pointer { place: Place::Memory { space, layout }, address: Address::default().plus(start), ..pointer })
+        let place = Place::Memory { space, layout, sharing: Sharing::declared(self.binary, variable, None) };
+        Ok(Pointer { place, address: Address::default().plus(start), ..pointer })
     }
 
     fn bind_shared(&mut self, variable: Id, ty: &Type) -> Result<u32> {
@@ -103,7 +108,8 @@ impl Importer<'_> {
                 samplers.number((variable, binding), describe).map(SamplerId::from_u32)
             })
         });
-        Ok(Some(Handle { image: image.transpose()?, sampler: sampler.transpose()?, is_attachment }))
+        let sharing = Sharing::declared(self.binary, variable, None);
+        Ok(Some(Handle { image: image.transpose()?, sampler: sampler.transpose()?, is_attachment, sharing }))
     }
 
     /// The variable that a pointer is into, and the descriptors that it may be to.

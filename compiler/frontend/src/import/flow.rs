@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use genlab_ir::semantics::{FALSE, Op as IrOp, TRUE};
-use genlab_ir::{ExitKind, Node, Operand, Region, Variable};
+use genlab_ir::{ExitKind, InstKind, Node, Operand, Region, Variable};
 use spirv::Op;
 
 use super::frame::Frame;
@@ -100,12 +100,17 @@ impl Importer<'_> {
     }
 
     fn repeat(&mut self, function: &Function, steps: &[Step], unroll: Option<bool>) -> Result<()> {
-        let killing_calls = self.frame.killing_calls;
+        let (killing_calls, follows_kill) = (self.frame.killing_calls, self.kills.count() > 0);
         self.loops += 1;
         let mut body = self.region(function, steps)?;
         self.loops -= 1;
+        let b = self.builder;
         if self.frame.killing_calls > killing_calls {
-            body.nodes.splice(..0, self.break_if_killed()?);
+            // A discard in a callee only returns from there, and the loop around the call may have no other exit.
+            body.nodes.splice(..0, self.break_if_killed(|killed| killed)?);
+        } else if follows_kill && body.has_exit(ExitKind::Break) && body.has_exit(ExitKind::Continue) {
+            // Lanes that were discarded before the loop serve its derivatives, but must not keep it going.
+            body.nodes.splice(..0, self.break_if_killed(|killed| b.emit(InstKind::Stranded, &[killed], 1)[0])?);
         }
         // Every path through the body has jumped, so no lane gets to an end that has no jump.
         if body.exit.kind == ExitKind::Yield {
@@ -115,12 +120,12 @@ impl Importer<'_> {
         Ok(())
     }
 
-    /// A discard in a callee only returns from there, and the loop around the call may have no other exit.
-    fn break_if_killed(&self) -> Result<Vec<Node>> {
+    /// Code in which lanes leave the loop, if `leaves` makes that of their having been discarded.
+    fn break_if_killed(&self, leaves: impl FnOnce(Operand) -> Operand) -> Result<Vec<Node>> {
         let b = self.builder;
         let empty = |exit| b.open_region().map(|()| b.close_region(exit));
         b.open_region()?;
-        if let Some(condition) = self.kills.happened(b) {
+        if let Some(condition) = self.kills.happened(b).map(leaves) {
             let (then, otherwise) = (empty(ExitKind::Break)?, empty(ExitKind::Yield)?);
             b.push_if(condition, then, otherwise);
         }

@@ -11,6 +11,7 @@ use super::choice::Choice;
 use super::importer::Importer;
 use super::items::{Handle, Item};
 use super::pointer::{Place, Pointer};
+use super::sharing::Sharing;
 use super::types::{Class, Kind};
 use crate::binary::{Id, Instruction};
 use crate::builder::ZERO;
@@ -27,13 +28,15 @@ pub struct Extras {
     /// One for each texel of a gather.
     pub offsets: Option<Id>,
     pub sample: Option<Id>,
+    sharing: Sharing,
 }
 
 impl Extras {
     /// Reads the mask at `index` and the operands that follow it, for an access to `image`.
     pub fn read(inst: &Instruction, index: usize, image: &ImageInfo) -> Result<Extras> {
         let mut mask = ImageOperands::from_bits_retain(inst.operands.get(index).copied().unwrap_or(0));
-        // These say nothing that changes an access here, and their operands come last.
+        let mut extras = Extras { sharing: Sharing::of_image_operands(mask), ..Extras::default() };
+        // These say nothing more that changes an access here, and their operands come last.
         mask -=
             ImageOperands::MAKE_TEXEL_AVAILABLE | ImageOperands::MAKE_TEXEL_VISIBLE | ImageOperands::NON_PRIVATE_TEXEL;
         mask -= ImageOperands::VOLATILE_TEXEL | ImageOperands::NONTEMPORAL;
@@ -43,7 +46,6 @@ impl Extras {
             Numeric::Unsigned => ImageOperands::ZERO_EXTEND,
             Numeric::Float => ImageOperands::NONE,
         };
-        let mut extras = Extras::default();
         let mut words = (index + 1..).map(|index| inst.word(index));
         let mut next = || words.next().transpose();
         for operand in mask.iter() {
@@ -83,6 +85,11 @@ impl Importer<'_> {
         let image = self.handle(id)?.image.ok_or_else(|| invalid(format!("%{id} is not an image")))?;
         let info = self.resources.image(image.first());
         Ok((image, info))
+    }
+
+    /// Whether an access to a storage image is volatile.
+    fn is_volatile_texel(&self, image: Id, extras: &Extras) -> Result<bool> {
+        Ok(self.handle(image)?.sharing.max(extras.sharing) == Sharing::Volatile)
     }
 
     /// As many components of a vector of integers as the image has coordinates.
@@ -138,7 +145,8 @@ impl Importer<'_> {
                 InstKind::Fetch
             }
         };
-        self.texel(inst, image.access(b, &mut |image| Ok(b.emit(kind(image), &operands, 4)))?)
+        let volatile = info.storage && self.is_volatile_texel(inst.word(0)?, &extras)?;
+        self.texel(inst, image.access(b, &mut |image| Ok(b.access(kind(image), &operands, 4, volatile)))?)
     }
 
     pub(super) fn image_write(&self, inst: &Instruction) -> Result<()> {
@@ -153,7 +161,8 @@ impl Importer<'_> {
             Numeric::Signed => Class::Signed,
             Numeric::Unsigned => Class::Int,
         };
-        self.store_texel(&image, &self.coordinates(inst.word(1)?, info)?, &self.vector(inst.word(2)?, class)?)
+        let (coordinates, texel) = (self.coordinates(inst.word(1)?, info)?, self.vector(inst.word(2)?, class)?);
+        self.store_texel(&image, &coordinates, &texel, self.is_volatile_texel(inst.word(0)?, &extras)?)
     }
 
     pub(super) fn store_texel(
@@ -161,11 +170,12 @@ impl Importer<'_> {
         image: &Choice<ImageId>,
         coordinates: &[Operand],
         texel: &[Operand],
+        volatile: bool,
     ) -> Result<()> {
         let (b, mut operands) = (self.builder, [coordinates, texel].concat());
         operands.resize(coordinates.len() + 4, ZERO);
-        self.side_effect(|| image.access(b, &mut |image| Ok(b.emit(InstKind::ImageStore(image), &operands, 0))))
-            .map(drop)
+        let store = &mut |image| Ok(b.access(InstKind::ImageStore(image), &operands, 0, volatile));
+        self.side_effect(|| image.access(b, store)).map(drop)
     }
 
     pub(super) fn image_query(&self, inst: &Instruction) -> Result<Vec<Operand>> {

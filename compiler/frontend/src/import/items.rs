@@ -6,6 +6,7 @@ use genlab_ir::{ImageId, Operand, SamplerId};
 
 use super::choice::Choice;
 use super::pointer::Pointer;
+use super::sharing::Sharing;
 use super::types::Type;
 
 #[derive(Clone)]
@@ -22,6 +23,7 @@ pub struct Handle {
     pub sampler: Option<Choice<SamplerId>>,
     /// Coordinates count from the pixel, as those of a subpass input do.
     pub is_attachment: bool,
+    pub sharing: Sharing,
 }
 
 /// A value, which has as many scalars as its type says.

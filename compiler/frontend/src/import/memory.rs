@@ -1,24 +1,25 @@
 //! Loads and stores.
 
-use genlab_ir::{InstKind, Operand, Space};
-use spirv::{MemoryAccess, Op};
+use genlab_ir::{BufferKind, InstKind, Operand, Space};
+use spirv::Op;
 
 use super::address::Address;
 use super::importer::Importer;
-use super::items::{Data, Item};
+use super::items::{Data, Handle, Item};
 use super::layout::{Layout, Run};
 use super::pointer::{Place, Pointer};
+use super::sharing::Sharing;
 use super::types::Type;
-use crate::binary::{self, Instruction};
+use crate::binary::{Id, Instruction};
 use crate::builder::ZERO;
 use crate::error::{Result, invalid, require};
 
 impl Importer<'_> {
     pub(super) fn load_instruction(&mut self, inst: &Instruction) -> Result<Item> {
-        check_memory_operands(inst.rest(1))?;
-        let pointer = self.pointer(inst.word(0)?)?;
+        let pointer = self.accessed(inst.word(0)?, Sharing::of_memory_operands(inst.rest(1))?.0)?;
         if let Some(handle) = self.bind_handle(&pointer)? {
-            return Ok(Item::Handle(handle));
+            let sharing = handle.sharing.max(Sharing::declared(self.binary, inst.word(0)?, None));
+            return Ok(Item::Handle(Handle { sharing, ..handle }));
         }
         self.ty(inst.result_type)?.expect(&pointer.ty)?;
         let scalars = self.load(&pointer)?;
@@ -26,10 +27,12 @@ impl Importer<'_> {
     }
 
     pub(super) fn store_instruction(&mut self, inst: &Instruction) -> Result<()> {
-        check_memory_operands(inst.rest(2))?;
-        let target = self.pointer(inst.word(0)?)?;
+        let (sharing, rest) = Sharing::of_memory_operands(inst.rest(2))?;
+        let target = self.accessed(inst.word(0)?, sharing)?;
         let data = if inst.op == Op::CopyMemory {
-            let source = self.pointer(inst.word(1)?)?;
+            // A copy's one set of memory operands serves both pointers, or a second one serves the source.
+            let sharing = if rest.is_empty() { sharing } else { Sharing::of_memory_operands(rest)?.0 };
+            let source = self.accessed(inst.word(1)?, sharing)?;
             Data { scalars: self.load(&source)?.into(), ty: source.ty }
         } else {
             self.data(inst.word(1)?)?
@@ -41,6 +44,22 @@ impl Importer<'_> {
         }
     }
 
+    /// The pointer of an access that itself asks for this sharing.
+    pub(super) fn accessed(&mut self, id: Id, sharing: Sharing) -> Result<Pointer> {
+        let sharing = sharing.max(Sharing::declared(self.binary, id, None));
+        Ok(self.bind_memory(self.pointer(id)?)?.shared(sharing))
+    }
+
+    fn is_volatile(&self, space: Space, sharing: Sharing, ty: &Type) -> bool {
+        let sharing = sharing.max(Sharing::within(self.binary, ty));
+        match self.resources.kind(space) {
+            BufferKind::Uniform => false,
+            // The IR takes such a buffer never to change, whereas a coherent one may.
+            BufferKind::ReadOnly => sharing >= Sharing::Coherent,
+            BufferKind::Writable => sharing == Sharing::Volatile,
+        }
+    }
+
     pub(super) fn load(&mut self, pointer: &Pointer) -> Result<Vec<Operand>> {
         let (b, size) = (self.builder, pointer.ty.size()?);
         let pointer = self.bind_memory(pointer.clone())?;
@@ -49,8 +68,9 @@ impl Importer<'_> {
                 let cells = self.cells(&pointer).into_iter();
                 Ok(cells.map(|(variable, index)| b.load(variable, index)).collect())
             }
-            (Place::Memory { space, layout }, _) => {
-                space.access(b, &mut |space| self.load_runs(space, *layout, &pointer.ty, pointer.address))
+            (Place::Memory { space, layout, sharing }, _) => {
+                let volatile = self.is_volatile(space.first(), *sharing, &pointer.ty);
+                space.access(b, &mut |space| self.load_runs(space, *layout, &pointer.ty, pointer.address, volatile))
             }
             (&Place::Table(constant), Some(byte)) => {
                 let scalars = self.data(constant)?.scalars;
@@ -58,18 +78,26 @@ impl Importer<'_> {
             }
             (&Place::Table(constant), None) => {
                 let start = self.tables.address(constant, &self.data(constant)?.scalars);
-                self.load_runs(Space::Constant, Layout::Dwords, &pointer.ty, pointer.address.plus(start))
+                self.load_runs(Space::Constant, Layout::Dwords, &pointer.ty, pointer.address.plus(start), false)
             }
             (Place::Input(part), _) => self.read_input(part, size, Self::port_value),
             _ => Err(invalid("the pointer cannot be loaded from")),
         }
     }
 
-    fn load_runs(&self, space: Space, layout: Layout, ty: &Type, address: Address) -> Result<Vec<Operand>> {
+    fn load_runs(
+        &self,
+        space: Space,
+        layout: Layout,
+        ty: &Type,
+        address: Address,
+        volatile: bool,
+    ) -> Result<Vec<Operand>> {
         let b = self.builder;
         let load = |Run { offset, scalars, number }| {
             let kind = InstKind::Load { space, width: number.width() };
-            b.emit(kind, &[address.plus(offset).operand(b)], scalars).into_iter().map(move |x| number.decode(b, x))
+            let items = b.access(kind, &[address.plus(offset).operand(b)], scalars, volatile);
+            items.into_iter().map(move |x| number.decode(b, x))
         };
         Ok(self.runs(layout, ty)?.into_iter().flat_map(load).collect())
     }
@@ -90,14 +118,15 @@ impl Importer<'_> {
                     b.store(variable, index, scalar);
                 }
             }
-            Place::Memory { space, layout } if self.resources.is_writable(space.first()) => {
+            Place::Memory { space, layout, sharing } if self.resources.is_writable(space.first()) => {
+                let volatile = self.is_volatile(space.first(), *sharing, &pointer.ty);
                 let runs = self.runs(*layout, &pointer.ty)?;
                 let mut store = |space| {
                     let mut scalars = scalars.iter();
                     for run in &runs {
                         let mut operands = vec![pointer.address.plus(run.offset).operand(b)];
                         operands.extend(scalars.by_ref().take(run.scalars).map(|&x| run.number.encode(b, x)));
-                        b.emit(InstKind::Store { space, width: run.number.width() }, &operands, 0);
+                        b.access(InstKind::Store { space, width: run.number.width() }, &operands, 0, volatile);
                     }
                     Ok(Vec::new())
                 };
@@ -112,17 +141,4 @@ impl Importer<'_> {
         let mut runs = Vec::new();
         layout.runs(self.binary, ty, 0, &mut runs).map(|()| runs)
     }
-}
-
-/// Refuses unknown memory operands. A copy may have two masks, each followed by the operands of its bits.
-///
-/// Alignment, aliasing scopes and `Nontemporal` are hints, and every store is available to all lanes at once.
-fn check_memory_operands(mut words: &[u32]) -> Result<()> {
-    let plain = MemoryAccess::VOLATILE | MemoryAccess::NONTEMPORAL | MemoryAccess::NON_PRIVATE_POINTER;
-    while let [mask, rest @ ..] = words {
-        let with_operands = binary::flags(*mask, MemoryAccess::from_bits, "memory operand")? - plain;
-        let after = rest.get(with_operands.bits().count_ones() as usize..);
-        words = after.ok_or_else(|| invalid("a memory operand is missing"))?;
-    }
-    Ok(())
 }

@@ -26,6 +26,7 @@ mod pointer;
 mod ports;
 mod record;
 mod resources;
+mod sharing;
 mod tables;
 mod types;
 

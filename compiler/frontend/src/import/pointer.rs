@@ -9,6 +9,7 @@ use super::address::Address;
 use super::choice::Choice;
 use super::input_slots::InputPart;
 use super::layout::Layout;
+use super::sharing::Sharing;
 use super::types::Type;
 use crate::binary::Id;
 
@@ -18,6 +19,16 @@ pub struct Pointer {
     pub ty: Rc<Type>,
     pub place: Place,
     pub address: Address,
+}
+
+impl Pointer {
+    /// The same pointer, with at least this sharing if it is to memory that is bound.
+    pub fn shared(mut self, least: Sharing) -> Pointer {
+        if let Place::Memory { sharing, .. } = &mut self.place {
+            *sharing = least.max(*sharing);
+        }
+        self
+    }
 }
 
 #[derive(Clone)]
@@ -32,6 +43,7 @@ pub enum Place {
     Memory {
         space: Choice<Space>,
         layout: Layout,
+        sharing: Sharing,
     },
     /// A constant with this id. The address is in bytes, at a dword for each scalar.
     Table(Id),

@@ -77,11 +77,17 @@ impl Resources {
         self.buffers.infos.iter().take_while(|(_, info)| info.binding != binding).count() as u32
     }
 
-    pub fn is_writable(&self, space: Space) -> bool {
+    /// Shared memory counts as a writable buffer, and constants as a uniform one.
+    pub fn kind(&self, space: Space) -> BufferKind {
         match space {
-            Space::Buffer(buffer) => self.buffers.infos[buffer.as_u32() as usize].1.kind == BufferKind::Writable,
-            other => other == Space::Shared,
+            Space::Buffer(buffer) => self.buffers.infos[buffer.as_u32() as usize].1.kind,
+            Space::Shared => BufferKind::Writable,
+            Space::Push | Space::Constant => BufferKind::Uniform,
         }
+    }
+
+    pub fn is_writable(&self, space: Space) -> bool {
+        self.kind(space) == BufferKind::Writable
     }
 
     pub fn finish(mut self, stage: Stage, outputs: Outputs) -> (Interface, Renaming) {

@@ -120,6 +120,23 @@ fn a_discard_ends_the_loops_around_it_and_leaves_the_subgroup() {
 }
 
 #[test]
+fn a_discarded_lane_helps_in_later_loops_but_does_not_keep_them_going() {
+    for leave in ["discard", "leave()"] {
+        let forms = shader(&format!(
+            "void leave() {{ discard; }}
+            void main() {{
+                int stride = at.x + at.y > 0.5 ? 2 : 0;
+                if (stride == 0) {leave};
+                for (int i = 0; i < 6; i += stride) colour.x += dFdxFine(at.x * 3 + 1);
+                for (int i = 0; i < 6; i += stride) colour.y += 1;
+            }}"
+        ));
+        let live = Some([9.0, 3.0, 0.0, 0.0]);
+        forms.expect(&quad(0b1111, &CORNER_PLANES), &records([None, live, live, live]));
+    }
+}
+
+#[test]
 fn depth_and_sample_mask_without_a_colour() {
     let forms = shader("void main() { gl_FragDepth = at.x / 2; gl_SampleMask[0] = at.y > 0.5 ? 2 : 3; }");
     let mut expected = [[0; 4]; 8];

@@ -41,6 +41,10 @@ impl<'a> Graphics<'a> {
         let operands = access.operands;
         match kind {
             InstKind::Demote => self.live &= !(access.mask & true_lanes(&access.file[operands[0] as usize])),
+            InstKind::Stranded => {
+                let alone = truth(access.mask & self.live == 0);
+                access.file[access.results[0] as usize] = access.file[operands[0] as usize].map(|bits| bits & alone);
+            }
             InstKind::WriteOutput => {
                 for lane in lanes(access.mask) {
                     let [first] = access.read(operands, lane);

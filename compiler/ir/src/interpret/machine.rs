@@ -205,7 +205,8 @@ impl<'a, const W: usize> Machine<'a, W> {
             | InstKind::WriteOutput
             | InstKind::WriteTarget(_)
             | InstKind::Demote
-            | InstKind::IsHelper => {
+            | InstKind::IsHelper
+            | InstKind::Stranded => {
                 let access = Access { file, operands, results, mask: thread.mask };
                 self.graphics.as_mut().expect(GRAPHICS_ONLY).run(kind, access, &mut self.memory.outputs);
             }

@@ -4,6 +4,9 @@
 //! effects cannot reach in it is dead. That takes in cycles through loop parameters, stores to
 //! variables that are never read, and whole loops. A loop with a `break` is assumed to end, as
 //! drivers assume. One without any is an effect, so that a shader that must hang still does.
+//!
+//! So is a loop that reads what other threads can write, since it may be waiting for them. If its
+//! exits do not need that load, this run removes the load and the next one the loop.
 
 use cranelift_entity::EntityRef;
 use genlab_semantics::Op;
@@ -79,7 +82,7 @@ impl Needs<'_> {
     fn region(&mut self, region: &Region, parent: Vertex, yielded: &[Value], enclosing: &Enclosing) {
         for node in &region.nodes {
             match node {
-                Node::Inst(inst) => self.inst(inst, parent),
+                Node::Inst(inst) => self.inst(inst, parent, enclosing.vertex),
                 Node::If(branch) => {
                     let vertex = self.construct(parent, &branch.results);
                     self.need_operand(vertex, branch.condition);
@@ -108,8 +111,11 @@ impl Needs<'_> {
         }
     }
 
-    fn inst(&mut self, inst: &Inst, parent: Vertex) {
-        let effects = inst.kind.effects(&self.shader.interface);
+    fn inst(&mut self, inst: &Inst, parent: Vertex, enclosing_loop: Vertex) {
+        let effects = inst.effects(&self.shader.interface);
+        if effects.watches_others() {
+            self.need(self.root, enclosing_loop);
+        }
         let first_variable = self.first_variable;
         let vertex_of = |variable: Variable| first_variable + variable.index();
         if effects.is_observable() {
@@ -212,10 +218,12 @@ impl Sweep<'_> {
 
     fn inst(&self, inst: &mut Inst) -> bool {
         let used = inst.results.iter().rposition(|result| self.live[result.index()]).map_or(0, |last| last + 1);
-        if matches!(inst.kind, InstKind::Load { .. } | InstKind::Atomic { .. } | InstKind::ImageAtomic { .. }) {
+        let shrinks =
+            matches!(inst.kind, InstKind::Load { .. } | InstKind::Atomic { .. } | InstKind::ImageAtomic { .. });
+        if shrinks && !inst.volatile {
             inst.results.truncate(used);
         }
-        let effects = inst.kind.effects(&self.shader.interface);
+        let effects = inst.effects(&self.shader.interface);
         match effects.writes.variable {
             Some(variable) => self.live[self.first_variable + variable.index()],
             None => used > 0 || effects.is_observable(),
@@ -224,7 +232,7 @@ impl Sweep<'_> {
 
     fn unused_leading_dwords(&self, node: &Node) -> usize {
         match node {
-            Node::Inst(Inst { kind: InstKind::Load { .. }, results, .. }) => {
+            Node::Inst(Inst { kind: InstKind::Load { .. }, results, volatile: false, .. }) => {
                 results.iter().take_while(|result| !self.live[result.index()]).count()
             }
             _ => 0,

@@ -3,7 +3,7 @@
 //! Whatever removes, merges or reorders instructions asks here, so a new kind of instruction is
 //! described once.
 
-use crate::{BufferKind, InstKind, Interface, Space, Variable};
+use crate::{BufferKind, Inst, InstKind, Interface, Space, Variable};
 
 /// A set of memories that the shader can change. Read-only memory is in none of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,7 +47,7 @@ impl Memory {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Effects {
     pub reads: Memory,
-    /// Barriers and fences count as writing the memory that they order.
+    /// Barriers, fences and volatile loads count as writing the memory that they order.
     pub writes: Memory,
     /// It matters which lanes run it together, so it stays under the same control flow.
     pub convergent: bool,
@@ -66,21 +66,28 @@ impl Effects {
         !self.writes.is_empty()
     }
 
+    /// Whether it reads what another thread can write.
+    pub fn watches_others(self) -> bool {
+        self.reads.overlaps(Memory::VISIBLE_TO_OTHERS)
+    }
+
     /// Whether two instructions must keep their order, if nothing is known of their addresses.
     pub fn conflicts_with(self, other: Effects) -> bool {
         self.writes.overlaps(other.reads) || self.writes.overlaps(other.writes) || self.reads.overlaps(other.writes)
     }
 }
 
-impl InstKind {
+impl Inst {
     #[inline]
-    pub(super) fn effects(self, interface: &Interface) -> Effects {
+    pub(super) fn effects(&self, interface: &Interface) -> Effects {
         let reads = |reads| Effects { reads, ..Effects::PURE };
         let writes = |writes| Effects { writes, ..Effects::PURE };
         let updates = |memory| Effects { reads: memory, writes: memory, convergent: false };
         let private = |variable| Memory { variable: Some(variable), ..Memory::NONE };
         let across_lanes = Effects { convergent: true, ..Effects::PURE };
-        match self {
+        match self.kind {
+            InstKind::Load { space: Space::Shared, .. } if self.volatile => updates(Memory::SHARED),
+            InstKind::Load { .. } | InstKind::ImageLoad(_) if self.volatile => updates(Memory::GLOBAL),
             InstKind::Sample { mode, .. } if mode.takes_derivatives() => across_lanes,
             InstKind::Derivative { .. }
             | InstKind::Ballot
@@ -92,6 +99,7 @@ impl InstKind {
                 Effects { reads: Memory { global: true, ..Memory::OUTPUTS }, ..writes(Memory::OUTPUTS) }
             }
             InstKind::IsHelper => reads(Memory::OUTPUTS),
+            InstKind::Stranded => Effects { convergent: true, ..reads(Memory::OUTPUTS) },
             InstKind::Arith(_)
             | InstKind::Input(_)
             | InstKind::Interpolate { .. }

@@ -21,7 +21,7 @@ pub fn run(shader: &mut Shader) {
                         }
                     }
                     InstKind::Barrier => replaceable = None,
-                    kind if kind.effects(&shader.interface).is_pure() => {}
+                    _ if inst.effects(&shader.interface).is_pure() => {}
                     _ => (covered, replaceable) = (None, None),
                 },
                 Node::If(_) | Node::Loop(_) => (covered, replaceable) = (None, None),

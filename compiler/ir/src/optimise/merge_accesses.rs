@@ -108,7 +108,7 @@ impl Merger<'_> {
                 closed.append(&mut open);
                 continue;
             };
-            let effects = inst.kind.effects(&self.shader.interface);
+            let effects = inst.effects(&self.shader.interface);
             let access = self.access(inst, position);
             if !effects.is_pure() {
                 let extends = |group: &Group| {
@@ -136,6 +136,7 @@ impl Merger<'_> {
 
     fn access(&self, inst: &Inst, position: usize) -> Option<(Key, Member)> {
         let dwords = match inst.kind {
+            _ if inst.volatile => return None,
             InstKind::Load { space: Space::Push, .. } => return None,
             InstKind::Load { width: Width::Dword, .. } if !is_pushed_load(inst, &self.shader.interface) => {
                 inst.results.len()

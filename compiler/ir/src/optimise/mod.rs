@@ -5,6 +5,7 @@
 //! bits afterwards.
 
 mod control;
+mod copies;
 mod cost;
 mod dead_code;
 mod edit;
@@ -18,12 +19,18 @@ mod promote;
 mod renumber;
 mod select_elements;
 mod simplify;
+mod stores;
+mod stranded;
 #[cfg(test)]
 mod tests;
 mod trim_samples;
+mod trip_count;
 mod unroll;
 
+use self::copies::Which;
 pub use self::options::OptimiseOptions;
+use self::simplify::Findings;
+use self::stores::{forward_stores, overwritten_stores};
 use crate::Shader;
 
 /// Optimises a valid shader. Afterwards its values are numbered densely in program order, and all
@@ -52,16 +59,26 @@ macro_rules! pass {
 
 impl Pipeline<'_> {
     fn run(&mut self) {
+        self.remove_copies(Which::Repeated);
         pass!(self, promote);
-        self.settle();
+        let mut findings = self.settle();
         let mut growth = self.options.unroll_growth;
         for _ in 0..MAX_ROUNDS {
-            if !pass!(self, unroll, self.options, &mut growth) {
+            if pass!(self, stranded, &findings) {
+                findings = self.settle();
+            }
+            if !pass!(self, unroll, self.options, &findings, &mut growth) {
                 break;
             }
-            self.settle();
+            findings = self.settle();
         }
-        if pass!(self, select_elements, self.options) {
+        if self.remove_copies(Which::All) | pass!(self, select_elements, self.options) {
+            findings = self.settle();
+        }
+        if pass!(self, forward_stores, &findings) {
+            findings = self.settle();
+        }
+        if pass!(self, overwritten_stores, &findings) {
             self.settle();
         }
         pass!(self, fences);
@@ -73,18 +90,30 @@ impl Pipeline<'_> {
         pass!(self, renumber);
     }
 
-    /// Repeats the passes that make a shader smaller until they have nothing left to do.
-    fn settle(&mut self) {
-        for _ in 0..MAX_ROUNDS {
-            self.clean();
-            if !(pass!(self, promote) || pass!(self, control, self.options)) {
-                break;
-            }
+    /// Returns whether there were any. Each level of calls can take a round.
+    fn remove_copies(&mut self, which: Which) -> bool {
+        let mut rounds = 0;
+        while rounds < 4 * MAX_ROUNDS && pass!(self, copies, self.options, which) {
+            pass!(self, dead_code);
+            rounds += 1;
         }
+        rounds > 0
     }
 
-    fn clean(&mut self) {
-        pass!(self, simplify, self.options);
+    /// Repeats the passes that make a shader smaller until they have nothing left to do.
+    fn settle(&mut self) -> Findings {
+        for _ in 0..MAX_ROUNDS {
+            let findings = self.clean();
+            if !(pass!(self, promote) || pass!(self, control, self.options)) {
+                return findings;
+            }
+        }
+        Findings::default()
+    }
+
+    fn clean(&mut self) -> Findings {
+        let findings = pass!(self, simplify, self.options);
         pass!(self, dead_code);
+        findings
     }
 }

@@ -1,21 +1,22 @@
 //! Unrolls, completely, loops that are known to end after a few iterations.
 //!
-//! The count is found by running the part of the body that depends on constants alone, so any kind
-//! of counter will do. The copies go into a loop that never continues, where other `break`s keep
-//! their meaning; the control-flow pass then turns that into `if`s or into nothing.
+//! The copies go into a loop that never continues, where other `break`s keep their meaning; the
+//! control-flow pass then turns that into `if`s or into nothing.
 
-use genlab_semantics::{FALSE, Op, TRUE};
-use rustc_hash::{FxHashMap, FxHashSet};
+use genlab_semantics::Op;
+use rustc_hash::FxHashSet;
 
 use super::OptimiseOptions;
 use super::cost::region_cost;
 use super::edit::{children_mut, each_inst, each_node, instantiate};
-use crate::{ExitKind, Inst, InstKind, Loop, Node, Operand, Region, Shader, Space, Value};
+use super::simplify::Findings;
+use super::trip_count::{End, counted_values, find_end, has_counted_exit, has_one_continue};
+use crate::{Inst, InstKind, Loop, Node, Operand, Region, Shader, Space};
 
 /// Returns whether a loop was unrolled. `growth` is the cost that may still be added to the shader.
-pub fn run(shader: &mut Shader, options: &OptimiseOptions, growth: &mut u32) -> bool {
+pub fn run(shader: &mut Shader, options: &OptimiseOptions, findings: &Findings, growth: &mut u32) -> bool {
     let mut body = std::mem::take(&mut shader.body);
-    let changed = Unroller { shader, options, growth, known: FxHashMap::default() }.region(&mut body);
+    let changed = Unroller { shader, options, findings, growth }.region(&mut body);
     shader.body = body;
     changed
 }
@@ -23,17 +24,8 @@ pub fn run(shader: &mut Shader, options: &OptimiseOptions, growth: &mut u32) -> 
 struct Unroller<'a> {
     shader: &'a mut Shader,
     options: &'a OptimiseOptions,
+    findings: &'a Findings,
     growth: &'a mut u32,
-    /// The values of the iteration being tried, where they are constant.
-    known: FxHashMap<Value, Option<u32>>,
-}
-
-/// Where a loop is certain to have ended.
-struct End {
-    /// How many times the whole body runs before that.
-    iterations: u32,
-    /// The position in the body of the `if` that breaks.
-    position: usize,
 }
 
 impl Unroller<'_> {
@@ -51,20 +43,24 @@ impl Unroller<'_> {
     }
 
     fn try_unroll(&mut self, repeat: &mut Loop) -> bool {
-        let body = &repeat.body;
-        if repeat.unroll == Some(false)
-            || body.exit.kind != ExitKind::Continue
-            || body.nodes.iter().any(|node| node.has_exit(ExitKind::Continue))
-        {
+        if repeat.unroll == Some(false) || !has_one_continue(repeat) {
             return false;
         }
-        let counted = counted_values(repeat);
-        if !has_counted_exit(body, &counted) {
-            return false;
+        let (counted, cost) = (counted_values(repeat), region_cost(&repeat.body).max(1));
+        let end = self.counted_end(repeat, &counted, cost).or_else(|| self.bounded_end(repeat, &counted, cost));
+        let Some(end) = end else { return false };
+        *self.growth -= end.iterations * cost;
+        self.expand(repeat, &end);
+        true
+    }
+
+    /// The end of a loop whose counters alone end it, if that comes within the limits.
+    fn counted_end(&self, repeat: &Loop, counted: &FxHashSet<Operand>, cost: u32) -> Option<End> {
+        let (body, options) = (&repeat.body, self.options);
+        if !has_counted_exit(body, counted) {
+            return None;
         }
-        let cost = region_cost(body).max(1);
-        let options = self.options;
-        let fixes_index = fixes_array_index(body, &counted);
+        let fixes_index = fixes_index(body, counted, is_private_or_table);
         let limit = if !fixes_index && !options.unroll_eagerly && (has_inner_loop(body) || scales_counter(repeat)) {
             1
         } else if repeat.unroll == Some(true) {
@@ -74,53 +70,14 @@ impl Unroller<'_> {
         } else {
             options.unroll_iterations.min(options.unroll_cost / cost).max(1)
         };
-        let Some(end) = self.find_end(repeat, limit.min(*self.growth / cost)) else { return false };
-        *self.growth -= end.iterations * cost;
-        self.expand(repeat, &end);
-        true
+        find_end(repeat, limit.min(*self.growth / cost), &Findings::default())
     }
 
-    fn find_end(&mut self, repeat: &Loop, limit: u32) -> Option<End> {
-        self.known.clear();
-        let mut params: Vec<Option<u32>> = repeat.initial.iter().map(|&initial| self.constant(initial)).collect();
-        for iterations in 0..=limit {
-            if params.iter().all(Option::is_none) {
-                break;
-            }
-            repeat.params.iter().zip(&params).for_each(|(&param, &bits)| _ = self.known.insert(param, bits));
-            for (position, node) in repeat.body.nodes.iter().enumerate() {
-                match node {
-                    Node::Inst(inst @ Inst { kind: InstKind::Arith(op), .. }) => {
-                        self.known.insert(inst.results[0], self.evaluate(*op, &inst.operands));
-                    }
-                    Node::If(branch)
-                        if branch.then.exit.kind == ExitKind::Break
-                            && self.constant(branch.condition) == Some(TRUE) =>
-                    {
-                        return Some(End { iterations, position });
-                    }
-                    _ => {}
-                }
-            }
-            params = repeat.body.exit.operands.iter().map(|&next| self.constant(next)).collect();
-        }
-        None
-    }
-
-    fn constant(&self, operand: Operand) -> Option<u32> {
-        match operand {
-            Operand::Value(value) => self.known.get(&value).copied().flatten(),
-            Operand::Const(bits) => Some(bits),
-        }
-    }
-
-    fn evaluate(&self, op: Op, operands: &[Operand]) -> Option<u32> {
-        let [a, b, c] = [0, 1, 2].map(|index| operands.get(index).map_or(Some(0), |&operand| self.constant(operand)));
-        match op {
-            Op::And if [a, b].contains(&Some(FALSE)) => Some(FALSE),
-            Op::Or if [a, b].contains(&Some(TRUE)) => Some(TRUE),
-            _ => Some(op.eval(a?, b?, c?)),
-        }
+    /// The latest end of a loop whose count varies. Each copy keeps its test, which pays only if an array can
+    /// then stay in registers.
+    fn bounded_end(&self, repeat: &Loop, counted: &FxHashSet<Operand>, cost: u32) -> Option<End> {
+        let limit = self.options.unroll_iterations.min(self.options.forced_unroll_cost.min(*self.growth) / cost);
+        fixes_index(&repeat.body, counted, is_private).then(|| find_end(repeat, limit, self.findings))?
     }
 
     fn expand(&mut self, repeat: &mut Loop, end: &End) {
@@ -166,45 +123,17 @@ fn scales_counter(repeat: &Loop) -> bool {
     scales && !adds
 }
 
-/// The values in a loop that its counters, the parameters that start as constants, can decide.
-fn counted_values(repeat: &Loop) -> FxHashSet<Operand> {
-    let counters = repeat.params.iter().zip(&repeat.initial).filter(|(_, first)| matches!(first, Operand::Const(_)));
-    let mut counted: FxHashSet<Operand> = counters.map(|(&param, _)| Operand::Value(param)).collect();
-    each_inst(&repeat.body, &mut |inst| {
-        let is_known = |operand| matches!(operand, &Operand::Const(_)) || counted.contains(operand);
-        if matches!(inst.kind, InstKind::Arith(_)) && inst.operands.iter().all(is_known) {
-            counted.insert(Operand::Value(inst.results[0]));
-        }
-    });
-    counted
-}
-
-/// Whether the counters alone can make lanes break, perhaps as one of several reasons.
-fn has_counted_exit(body: &Region, counted: &FxHashSet<Operand>) -> bool {
-    let mut partly_counted = FxHashSet::default();
-    body.nodes.iter().any(|node| {
-        let decides = |operand| counted.contains(operand) || partly_counted.contains(operand);
-        match node {
-            Node::If(branch) => branch.then.exit.kind == ExitKind::Break && decides(&branch.condition),
-            Node::Inst(Inst { kind: InstKind::Arith(Op::And | Op::Or | Op::Not), operands, results, .. }) => {
-                if operands.iter().any(decides) {
-                    partly_counted.insert(Operand::Value(results[0]));
-                }
-                false
-            }
-            _ => false,
-        }
-    })
-}
-
-fn fixes_array_index(body: &Region, counted: &FxHashSet<Operand>) -> bool {
+/// Whether the counters alone decide the index of an access of a kind that is `wanted`.
+fn fixes_index(body: &Region, counted: &FxHashSet<Operand>, wanted: impl Fn(InstKind) -> bool) -> bool {
     let mut fixes = false;
-    each_inst(body, &mut |inst| {
-        let indexes = matches!(
-            inst.kind,
-            InstKind::LoadVariable(_) | InstKind::StoreVariable(_) | InstKind::Load { space: Space::Constant, .. }
-        );
-        fixes |= indexes && counted.contains(&inst.operands[0]);
-    });
+    each_inst(body, &mut |inst| fixes |= wanted(inst.kind) && counted.contains(&inst.operands[0]));
     fixes
+}
+
+fn is_private(kind: InstKind) -> bool {
+    matches!(kind, InstKind::LoadVariable(_) | InstKind::StoreVariable(_))
+}
+
+fn is_private_or_table(kind: InstKind) -> bool {
+    is_private(kind) || matches!(kind, InstKind::Load { space: Space::Constant, .. })
 }

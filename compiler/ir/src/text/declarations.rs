@@ -73,6 +73,7 @@ fn declaration(tokens: &mut Tokens, shader: &mut Shader) -> Parsed<bool> {
     } else if let Some(index) = next_of(tokens, "buffer", interface.buffers.len())? {
         interface.buffers.push(BufferInfo {
             kind: tokens.keyword(names::BUFFER_KINDS).unwrap_or(BufferKind::Writable),
+            restrict: tokens.eat("restrict"),
             name: tokens.name(),
             binding: binding(tokens, names::BUFFER_SET, index)?,
             layout: if tokens.eat(":") { data_type(tokens)? } else { default_layout() },

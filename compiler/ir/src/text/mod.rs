@@ -30,7 +30,7 @@
 //! | `compute X [Y [Z]]` | 1 |
 //! | `vertex OUTPUT_SLOTS`, `geometry VERTICES INVOCATIONS OUTPUT_SLOTS` or `fragment TARGETS`, then `[: INPUT, ...]` | no inputs |
 //! | `output DWORD float\|int\|uint ["name"]`, `first_vertex START_SLOT END_SLOT`: see [`Outputs`](crate::Outputs) | none |
-//! | `bufferN [uniform\|readonly\|writable] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE] [= ADDRESS: DWORD, ...]` | writable, `@0.N`, `[u32]` |
+//! | `bufferN [uniform\|readonly\|writable] [restrict] ["name"] [@SET.BINDING[.ELEMENT]] [: TYPE] [= ADDRESS: DWORD, ...]` | writable, `@0.N`, `[u32]` |
 //! | `imageN [SHAPE] [array] [multisampled] [float\|int\|uint] [storage] [FORMAT] ["name"] [@...]` | 2d, float, `@1.N` |
 //! | `samplerN ["name"] [@...]` | `@2.N` |
 //! | `push : TYPE`, `shared BYTES`, `varN DWORDS`, `constants A, B, ...` | none |
@@ -42,7 +42,7 @@
 //! `{["name"] OFFSET: TYPE, ...}`. Values are numbered (`%7`) or named (`%sum`); names are given
 //! the numbers above those. Constants are written `7`, `-1`, `0xff`, `0.5`, `true` or `false`.
 //!
-//! An instruction is `[RESULTS =] [contract|exact] NAME [RESOURCES] OPERANDS`. Beside the names of
+//! An instruction is `[RESULTS =] [contract|exact] [volatile] NAME [RESOURCES] OPERANDS`. Beside the names of
 //! [`Op`](genlab_semantics::Op) there are `local_index`, `workgroup_id.x`, `workgroup_count.x`, `barrier`,
 //! `fence.global`, `fence.shared`, and:
 //!
@@ -55,8 +55,8 @@
 //! | `sample`, `sample_bias`, `sample_lod`, `sample_gradients`, `gather.r`, `gather_offset.r`, `query_lod` | `imageN samplerN [compare] [offset(X, Y, Z)]` |
 //!
 //! The graphics stages have `input.N`, `interpolate[.linear].N`, `vertex_input.VERTEX.SLOT`, `write_output`,
-//! `write_target.N`, `demote`, `is_helper`, `ddx[.fine]`, `ddy[.fine]`, `vertex_index`, `instance_index`,
-//! `primitive_id`, `invocation_id`, `pixel.x`, `pixel.y`, `pixel.depth`, `pixel.w` and `front_facing`.
+//! `write_target.N`, `demote`, `is_helper`, `stranded`, `ddx[.fine]`, `ddy[.fine]`, `vertex_index`,
+//! `instance_index`, `primitive_id`, `invocation_id`, `pixel.x`, `pixel.y`, `pixel.depth`, `pixel.w` and `front_facing`.
 //! Subgroups have `ballot`, `shuffle`, `scan[.exclusive].OP`, `reduce.OP[.CLUSTER]`, `lane_index`,
 //! `subgroup_size`, `thread_index` and `thread_count`.
 //!

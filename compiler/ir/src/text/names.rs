@@ -34,6 +34,7 @@ pub const PLAIN: Names<InstKind> = &[
     ("write_output", InstKind::WriteOutput),
     ("demote", InstKind::Demote),
     ("is_helper", InstKind::IsHelper),
+    ("stranded", InstKind::Stranded),
     ("ddx", InstKind::Derivative { y: false, fine: false }),
     ("ddy", InstKind::Derivative { y: true, fine: false }),
     ("ddx.fine", InstKind::Derivative { y: false, fine: true }),

@@ -99,8 +99,9 @@ impl Parser<'_> {
             return Ok(Node::Loop(Box::new(Loop { params, initial, body: self.block()?, results, unroll })));
         }
         let float_mode = self.tokens.keyword(names::FLOAT_MODES).unwrap_or_default();
+        let volatile = self.tokens.eat("volatile");
         let kind = self.kind()?;
-        Ok(Node::Inst(Inst { float_mode, ..Inst::new(kind, self.operands()?.into(), results.into()) }))
+        Ok(Node::Inst(Inst { float_mode, volatile, ..Inst::new(kind, self.operands()?.into(), results.into()) }))
     }
 
     fn loop_parameters(&mut self) -> Parsed<Vec<(Value, Operand)>> {

@@ -63,7 +63,8 @@ fn write_interface(f: &mut Formatter, interface: &Interface) -> Result {
         writeln!(f, "output {} {} {}", output.dword, name_of(names::TEXEL_TYPES, output.numeric), quote(&output.name))?;
     }
     for (id, buffer) in &interface.buffers {
-        write!(f, "{id} {}", name_of(names::BUFFER_KINDS, buffer.kind))?;
+        let restrict = if buffer.restrict { " restrict" } else { "" };
+        write!(f, "{id} {}{restrict}", name_of(names::BUFFER_KINDS, buffer.kind))?;
         write_place(f, &buffer.name, buffer.binding, Binding::new(names::BUFFER_SET, id.as_u32()))?;
         if buffer.layout != default_layout() {
             write!(f, " : {}", buffer.layout)?;
@@ -173,7 +174,7 @@ impl Display for Inst {
         if self.float_mode != Default::default() {
             write!(f, "{} ", name_of(names::FLOAT_MODES, self.float_mode))?;
         }
-        write!(f, "{}", self.kind)?;
+        write!(f, "{}{}", if self.volatile { "volatile " } else { "" }, self.kind)?;
         write_operands(f, &self.operands)
     }
 }
@@ -188,6 +189,7 @@ impl Display for InstKind {
             | InstKind::WriteOutput
             | InstKind::Demote
             | InstKind::IsHelper
+            | InstKind::Stranded
             | InstKind::Derivative { .. }
             | InstKind::Ballot
             | InstKind::Shuffle => f.write_str(name_of(names::PLAIN, *self)),

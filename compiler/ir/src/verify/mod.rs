@@ -122,6 +122,11 @@ impl Verifier<'_> {
             return Err("needs a slot number and whole slots of four dwords".into());
         }
         let (operands, results) = self.signature(inst.kind)?;
+        if inst.volatile && !self.can_be_volatile(inst.kind) {
+            return Err(
+                "only loads and stores of storage buffers, storage images and shared memory can be volatile".into()
+            );
+        }
         count("operands", inst.operands.len(), operands)?;
         count("results", inst.results.len(), results)?;
         self.read(&inst.operands)?;
@@ -175,13 +180,23 @@ impl Verifier<'_> {
             InstKind::WriteOutput => (5..=9, 0..=0),
             InstKind::WriteTarget(_) => (4..=5, 0..=0),
             InstKind::Demote => exactly(1, 0),
-            InstKind::Derivative { .. } | InstKind::Ballot => exactly(1, 1),
+            InstKind::Derivative { .. } | InstKind::Ballot | InstKind::Stranded => exactly(1, 1),
             InstKind::Shuffle => exactly(2, 1),
             InstKind::Reduce { cluster, .. } if cluster.count_ones() > 1 => {
                 return Err("a cluster must be a power of two".into());
             }
             InstKind::Scan { op, .. } | InstKind::Reduce { op, .. } => combines(op).map(|_| exactly(1, 1))?,
         })
+    }
+
+    fn can_be_volatile(&self, kind: InstKind) -> bool {
+        match kind {
+            InstKind::Load { space, .. } | InstKind::Store { space, .. } => match space {
+                Space::Buffer(id) => self.shader.interface.buffers[id].kind != BufferKind::Uniform,
+                space => space == Space::Shared,
+            },
+            _ => matches!(kind, InstKind::ImageLoad(_) | InstKind::ImageStore(_)),
+        }
     }
 
     fn memory(&self, space: Space, written: bool) -> Checked {

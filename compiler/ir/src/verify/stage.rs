@@ -67,6 +67,7 @@ pub fn allows(stage: &Stage, kind: InstKind) -> Checked {
         | InstKind::WriteTarget(_)
         | InstKind::Demote
         | InstKind::IsHelper
+        | InstKind::Stranded
         | InstKind::Derivative { .. } => fragment,
         _ => true,
     };

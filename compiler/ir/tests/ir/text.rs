@@ -8,7 +8,7 @@ use crate::shader;
 
 const EVERYTHING: &str = r#"compute 8 4 2
 buffer0 uniform "par\"ams\\ é\n" @3.1.2 : {"scale" 0: f32, 16: [[i16 x 2] x 3 stride 16], 64: {}}
-buffer1 writable
+buffer1 writable restrict
 image0 cube array float "sky" @0.7
 image1 2d uint storage r32ui
 image2 2d array multisampled int
@@ -21,7 +21,7 @@ values 40
 %0 = workgroup_id.y
 %1, %2 = load buffer0 16
 %3 = load.byte push 1
-store.word shared %0, %3
+volatile store.word shared %0, %3
 %4 = exact fmad %1, -1.5, 0x7fc00000
 %5, %6, %7, %8 = sample_lod image0 sampler0 %1, %2, %4, 0, 1.0
 %9 = image_atomic.compare_exchange image1 %0, %0, 1, 2

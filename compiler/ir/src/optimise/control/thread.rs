@@ -73,7 +73,7 @@ impl Shaper<'_> {
             return false;
         }
         let mut convergent = false;
-        each_inst(&exit.then, &mut |inst| convergent |= inst.kind.effects(&self.shader.interface).convergent);
+        each_inst(&exit.then, &mut |inst| convergent |= inst.effects(&self.shader.interface).convergent);
         if convergent || (taken + undecided > 1 && region_cost(&exit.then) > MAX_COPIED) {
             return false;
         }

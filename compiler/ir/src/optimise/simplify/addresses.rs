@@ -12,6 +12,10 @@ use crate::Operand::{self, Const};
 /// How many operations deep an address is taken apart.
 const ADDRESS_DEPTH: u32 = 6;
 
+fn common_divisor(a: u32, b: u32) -> u32 {
+    if b == 0 { a } else { common_divisor(b, a % b) }
+}
+
 impl Simplifier<'_> {
     pub(super) fn common_address(&mut self, address: Operand) -> Operand {
         let mut terms = Terms::new();
@@ -21,12 +25,18 @@ impl Simplifier<'_> {
             return Const(offset);
         }
         terms.sort_unstable();
-        if let Some(&(earlier, its_offset, scope)) = self.accesses.addresses.get(&terms)
-            && self.open[scope as usize]
-        {
-            return self.binary(Op::IAdd, earlier, Const(offset.wrapping_sub(its_offset)));
-        }
-        self.accesses.addresses.insert(terms, (address, offset, self.scope));
+        let spacing = terms.iter().map(|(_, factor)| factor.cast_signed().unsigned_abs()).fold(0, common_divisor);
+        let address = match self.accesses.addresses.get(&terms) {
+            Some(&(earlier, its_offset, scope)) if self.open[scope as usize] => {
+                self.binary(Op::IAdd, earlier, Const(offset.wrapping_sub(its_offset)))
+            }
+            _ => {
+                self.accesses.addresses.insert(terms, (address, offset, self.scope));
+                address
+            }
+        };
+        // Conditions may show more of an address in one place than in another.
+        self.spacing.entry(address).and_modify(|old| *old = common_divisor(*old, spacing)).or_insert(spacing);
         address
     }
 

@@ -34,12 +34,19 @@ impl Simplifier<'_> {
                 }
                 let (left, right) = (self.facts(a), self.facts(b));
                 let signs_agree = left.is_non_negative() && right.is_non_negative();
-                let (min, max) = match if holds { op } else { opposite } {
+                let known = if holds { op } else { opposite };
+                let left = match known {
+                    SLt => left.within_signed(i32::MIN, right.signed().1.saturating_sub(1)),
+                    SGe => left.within_signed(right.signed().0, i32::MAX),
+                    _ => left,
+                };
+                let (min, max) = match known {
                     IEq => (right.min, right.max),
                     ULt => (0, right.max.saturating_sub(1)),
                     UGe => (right.min, !0),
                     SLt if signs_agree => (0, right.max.saturating_sub(1)),
                     SGe if right.is_non_negative() => (right.min, !SIGN),
+                    SLt | SGe => (left.min, left.max),
                     _ => return,
                 };
                 self.narrow(a, left.within(min, max));

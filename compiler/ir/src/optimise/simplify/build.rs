@@ -41,8 +41,12 @@ impl Simplifier<'_> {
         {
             return self.resolve(Operand::Value(earlier));
         }
+        let facts = if op == Op::ISub { self.remainder_facts(a, b).unwrap_or(facts) } else { facts };
         let result = name.unwrap_or_else(|| self.shader.new_value());
         self.expressions.insert(key, result);
+        if matches!(op, Op::ULt | Op::UGe | Op::SLt | Op::SGe) {
+            self.compared.insert(result, [self.facts(a), self.facts(b)]);
+        }
         self.values[result] =
             ValueInfo { definition: Some((op, operands)), float_mode: self.float_mode, facts, scope: self.scope };
         let inst = arith(op, &operands[..op.arity()], result);

@@ -5,6 +5,7 @@
 
 use genlab_semantics::Op;
 
+use super::facts::Facts;
 use super::state::Simplifier;
 use crate::Operand::{self, Const};
 
@@ -50,6 +51,25 @@ impl Simplifier<'_> {
                 _ => return None,
             },
         })
+    }
+
+    /// The facts of `a - b`, if that is what a remainder by a constant has become. They do not follow from its parts.
+    pub(super) fn remainder_facts(&mut self, a: Operand, b: Operand) -> Option<Facts> {
+        use Op::*;
+        let (quotient, divisor) = match self.definition(b)? {
+            (IMul, [quotient, Const(k), _]) => (quotient, k),
+            (And, [biased, Const(mask), _]) if mask.wrapping_neg().is_power_of_two() => (biased, mask.wrapping_neg()),
+            _ => return None,
+        };
+        let (divide, remainder) = match self.definition(quotient)?.0 {
+            Shr | UMulHigh => (UDiv, URem),
+            IAdd => (SDiv, SRem),
+            _ => return None,
+        };
+        // Building it again finds the same values, if it is one.
+        let quotient = self.binary(divide, a, Const(divisor));
+        let is_remainder = self.binary(IMul, quotient, Const(divisor)) == b;
+        is_remainder.then(|| Facts::of(remainder, [self.facts(a), Facts::exactly(divisor), Facts::default()]))
     }
 
     fn unsigned_quotient(&mut self, x: Operand, divisor: u32) -> Operand {

@@ -1,4 +1,4 @@
-//! What is known of a value's bits without running the shader: an unsigned range, and zero bits.
+//! What is known of a value's bits without running the shader: an unsigned range, a signed one, and zero bits.
 
 use genlab_semantics::{FALSE, Op, TRUE};
 
@@ -12,6 +12,8 @@ pub struct Facts {
     pub bits: u32,
     /// It is `TRUE` or `FALSE`.
     pub boolean: bool,
+    /// The least and the most as a signed number, where `min` and `max` do not show them.
+    signed: (i32, i32),
 }
 
 impl Default for Facts {
@@ -21,11 +23,11 @@ impl Default for Facts {
 }
 
 impl Facts {
-    const UNKNOWN: Facts = Facts { min: 0, max: !0, bits: !0, boolean: false };
+    const UNKNOWN: Facts = Facts { min: 0, max: !0, bits: !0, boolean: false, signed: (i32::MIN, i32::MAX) };
     pub const BOOLEAN: Facts = Facts { boolean: true, ..Facts::UNKNOWN };
 
     pub fn exactly(bits: u32) -> Facts {
-        Facts { min: bits, max: bits, bits, boolean: bits == TRUE || bits == FALSE }
+        Facts { min: bits, max: bits, bits, boolean: bits == TRUE || bits == FALSE, ..Facts::UNKNOWN }
     }
 
     pub fn range(min: u32, max: u32) -> Facts {
@@ -37,7 +39,18 @@ impl Facts {
         let max = self.max.min(max);
         let bits = self.bits & u32::MAX.checked_shr(max.leading_zeros()).unwrap_or(0);
         let max = max.min(bits);
-        Facts { min: self.min.max(min).min(max), max, bits, boolean: self.boolean }
+        Facts { min: self.min.max(min).min(max), max, bits, ..self }
+    }
+
+    /// These facts and a signed range.
+    pub fn within_signed(self, least: i32, most: i32) -> Facts {
+        Facts { signed: (self.signed.0.max(least), self.signed.1.min(most)), ..self }
+    }
+
+    /// The least and the most as a signed number.
+    pub fn signed(self) -> (i32, i32) {
+        let (min, max) = (self.min.cast_signed(), self.max.cast_signed());
+        if min <= max { self.within_signed(min, max).signed } else { self.signed }
     }
 
     fn masked(self, bits: u32) -> Facts {
@@ -50,7 +63,9 @@ impl Facts {
 
     /// What holds for a value that is one or the other.
     pub fn or(self, other: Facts) -> Facts {
+        let (ours, theirs) = (self.signed(), other.signed());
         Facts {
+            signed: (ours.0.min(theirs.0), ours.1.max(theirs.1)),
             min: self.min.min(other.min),
             max: self.max.max(other.max),
             bits: self.bits | other.bits,
@@ -67,7 +82,31 @@ impl Facts {
     }
 
     /// The facts of an operation's result.
-    pub fn of(op: Op, [a, b, c]: [Facts; 3]) -> Facts {
+    pub fn of(op: Op, operands: [Facts; 3]) -> Facts {
+        let facts = Facts::of_bits(op, operands);
+        let (a, b) = (operands[0].signed(), operands[1].signed());
+        let range = match op {
+            Op::SMin => Some((a.0.min(b.0), a.1.min(b.1))),
+            Op::SMax => Some((a.0.max(b.0), a.1.max(b.1))),
+            Op::IAdd => a.0.checked_add(b.0).zip(a.1.checked_add(b.1)),
+            Op::ISub => a.0.checked_sub(b.1).zip(a.1.checked_sub(b.0)),
+            Op::SRem if b.0 > 0 && b.1 > 0 => Some((1 - b.1, b.1 - 1)),
+            _ => None,
+        };
+        range.map_or(facts, |(least, most)| facts.within_signed(least, most))
+    }
+
+    /// The outcome of an integer comparison, if the ranges of its operands decide it.
+    pub fn decide(op: Op, a: Facts, b: Facts) -> Option<u32> {
+        let (left, right) = (a.signed(), b.signed());
+        match op {
+            Op::SLt | Op::SGe if left.1 < right.0 => Some(op.eval(0, 1, 0)),
+            Op::SLt | Op::SGe if left.0 >= right.1 => Some(op.eval(0, 0, 0)),
+            _ => Facts::of_bits(op, [a, b, Facts::UNKNOWN]).constant(),
+        }
+    }
+
+    fn of_bits(op: Op, [a, b, c]: [Facts; 3]) -> Facts {
         use Op::*;
         let both_non_negative = a.is_non_negative() && b.is_non_negative();
         let boolean = a.boolean && b.boolean;
@@ -89,7 +128,7 @@ impl Facts {
             (URem, _) if b.min > 0 => Facts::range(0, a.max.min(b.max - 1)),
             (UMin, _) => a.or(b).within(0, a.max.min(b.max)),
             (UMax, _) => a.or(b).within(a.min.max(b.min), !0),
-            (SMin, _) if both_non_negative => Facts::of(UMin, [a, b, c]),
+            (SMin, _) if both_non_negative => Facts::of_bits(UMin, [a, b, c]),
             (SMax, _) if a.is_non_negative() || b.is_non_negative() => a.or(b).within(0, LARGEST_SIGNED),
             (Not, _) => Facts { boolean: a.boolean, ..Facts::range(!a.max, !a.min) },
             (And, _) => Facts { boolean, ..Facts::range(0, a.max.min(b.max)).masked(a.bits & b.bits) },

@@ -18,6 +18,9 @@ impl Simplifier<'_> {
         if inst.kind == InstKind::Demote && inst.operands[0] == Const(FALSE) {
             return;
         }
+        if inst.kind == InstKind::Stranded && inst.operands[0] == Const(FALSE) {
+            return self.replaced.set(inst.results[0], Const(FALSE));
+        }
         if let InstKind::Load { .. }
         | InstKind::Store { .. }
         | InstKind::Atomic { .. }
@@ -29,7 +32,7 @@ impl Simplifier<'_> {
         let facts = self.result_facts(inst.kind);
         inst.results.iter().for_each(|&result| self.define(result, facts));
 
-        let effects = inst.kind.effects(&self.shader.interface);
+        let effects = inst.effects(&self.shader.interface);
         if effects.is_observable() {
             self.accesses.change(effects.writes);
             // Only variables give back what was stored: other memory drops stores out of bounds.
@@ -89,7 +92,7 @@ impl Simplifier<'_> {
                 (SystemValue::FrontFacing, _) => Facts::BOOLEAN,
                 _ => Facts::default(),
             },
-            InstKind::IsHelper => Facts::BOOLEAN,
+            InstKind::IsHelper | InstKind::Stranded => Facts::BOOLEAN,
             InstKind::Load { width: Width::Byte, .. } => Facts::range(0, 0xff),
             InstKind::Load { width: Width::Word, .. } => Facts::range(0, 0xffff),
             _ => Facts::default(),

@@ -15,6 +15,7 @@ mod build;
 mod compare;
 mod division;
 mod facts;
+mod findings;
 mod float;
 mod integer;
 mod memory;
@@ -25,6 +26,8 @@ use genlab_semantics::{FALSE, Op};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub use self::facts::Facts;
+pub use self::findings::Findings;
 use self::state::{Simplifier, UNUSED};
 use super::OptimiseOptions;
 use super::cost::region_cost;
@@ -32,9 +35,12 @@ use super::edit::{each_exit, retain_positions};
 use crate::Operand::{self, Const};
 use crate::{Exit, ExitKind, If, Inst, InstKind, Loop, Node, Region, Shader, Value};
 
-pub fn run(shader: &mut Shader, options: &OptimiseOptions) {
+pub fn run(shader: &mut Shader, options: &OptimiseOptions) -> Findings {
     let body = std::mem::take(&mut shader.body);
-    shader.body = Simplifier::new(shader, options, region_cost(&body) as usize).region(body, None);
+    let mut simplifier = Simplifier::new(shader, options, region_cost(&body) as usize);
+    simplifier.shader.body = simplifier.region(body, None);
+    let Simplifier { values, compared, spacing, .. } = simplifier;
+    Findings { values, compared, spacing }
 }
 
 impl Simplifier<'_> {

@@ -46,6 +46,9 @@ pub struct Simplifier<'a> {
     pub departures: u32,
     /// Facts that conditions have narrowed, as they were before.
     pub assumptions: Vec<(Value, Facts)>,
+    /// These two are only kept for later passes, as [`Findings`](super::Findings).
+    pub compared: FxHashMap<Value, [Facts; 2]>,
+    pub spacing: FxHashMap<Operand, u32>,
 }
 
 impl<'a> Simplifier<'a> {
@@ -66,6 +69,8 @@ impl<'a> Simplifier<'a> {
             scope: 0,
             departures: 0,
             assumptions: Vec::new(),
+            compared: FxHashMap::default(),
+            spacing: FxHashMap::default(),
         }
     }
 

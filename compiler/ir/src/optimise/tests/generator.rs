@@ -1,6 +1,7 @@
 //! Random shaders that end and have no races, in the shapes that front ends produce and in others.
 //!
-//! Each lane keeps to its own 16 dwords of shared memory and of buffers 0 and 2, which are one binding.
+//! Each lane keeps to its own 16 dwords of shared memory and of buffers 0 and 2, which are one binding,
+//! and of buffer 3. Shared memory and buffer 3 are too short for the last lanes.
 
 use genlab_semantics::Op;
 use rand::seq::IndexedRandom;
@@ -11,11 +12,13 @@ use super::edge_values;
 
 pub const LANES: usize = 8;
 pub const DWORDS_PER_LANE: usize = 16;
+/// Of `var6` to `var8`.
+const ARRAY_DWORDS: usize = 18;
 
-const COMPUTE: &str = "compute 8; shared 512";
+const COMPUTE: &str = "compute 8; shared 470";
 const FRAGMENT: &str = "fragment 1 : float; image0; sampler0";
-const PROLOGUE: &str = "buffer0; buffer1 readonly; buffer2 @0.0
-    var0 1; var1 1; var2 1; var3 1; var4 3; var5 20; constants 5, 6, 7
+const PROLOGUE: &str = "buffer0; buffer1 readonly; buffer2 @0.0; buffer3 restrict @0.2
+    var0 1; var1 1; var2 1; var3 1; var4 3; var5 20; var6 18; var7 18; var8 18; constants 5, 6, 7
     %lane = lane_index; %own = shl %lane, 6; %a, %b, %c = load buffer1 %own; %p = ult %a, %b";
 
 /// How many operands a loop's exits take.
@@ -31,6 +34,7 @@ pub struct Generator {
     rng: ChaCha8Rng,
     constants: Vec<u32>,
     fragment: bool,
+    updating: bool,
     text: String,
     names: usize,
     values: Vec<String>,
@@ -43,6 +47,7 @@ impl Generator {
             rng: ChaCha8Rng::seed_from_u64(seed),
             constants: edge_values(),
             fragment: false,
+            updating: false,
             text: format!("{PROLOGUE}\n"),
             names: 0,
             values: ["%lane", "%a", "%b", "%c"].map(String::from).into(),
@@ -59,7 +64,7 @@ impl Generator {
 
     pub fn shader(mut self) -> String {
         for _ in 0..3 {
-            self.statements(3, None);
+            self.statements(if self.updating { 2 } else { 3 }, None);
         }
         // Mixes in what is left in values and variables, or most of the shader would be dead.
         let variables: Vec<String> = (0..6).map(|variable| self.define(format!("load var{variable} 1"))).collect();
@@ -73,6 +78,11 @@ impl Generator {
             return format!("{FRAGMENT}; {}write_target.0 %a, %b, %c, 0", self.text);
         }
         format!("{COMPUTE}; {}", self.text)
+    }
+
+    /// A shader that copies arrays, and updates elements of them and of memory.
+    pub fn updating_shader(self) -> String {
+        Generator { updating: true, ..self }.shader()
     }
 
     /// A shader with much that depends on the active lanes, for one thread of two quads.
@@ -192,9 +202,10 @@ impl Generator {
             let operands = self.operands(count);
             let results = self.new_names(count);
             let loaded = results.join(", ");
+            let volatile = self.pick(&["", "", "", "", "volatile "]);
             let (line, defined) = match self.below(12) {
-                0..5 => (format!("store {space} {at}, {}", operands.join(", ")), 0),
-                5..8 => (format!("{loaded} = load {space} {at}"), count),
+                0..5 => (format!("{volatile}store {space} {at}, {}", operands.join(", ")), 0),
+                5..8 => (format!("{loaded} = {volatile}load {space} {at}"), count),
                 8 => (format!("{loaded} = load {} {}", self.pick(&["buffer1", "constant"]), operands[0]), count),
                 9 => (format!("{} = atomic.add {space} {at}, {}", results[0], operands[0]), 1),
                 10 => (format!("store.byte {space} {at}, {}", operands[0]), 0),
@@ -202,6 +213,65 @@ impl Generator {
             };
             self.line(line);
             self.values.extend_from_slice(&results[..defined]);
+        }
+    }
+
+    /// Adds to one of a few dwords, perhaps several times.
+    fn update(&mut self) {
+        let (space, offset) = (self.pick(&["buffer0", "buffer2", "buffer3", "shared"]), self.pick(&[4, 4, 24]));
+        let at = self.define(format!("iadd %own, {offset}"));
+        for _ in 0..=self.below(4) {
+            let (old, step) = (self.define(format!("load {space} {at}")), self.operand());
+            let new = self.define(format!("iadd {old}, {step}"));
+            self.line(format!("store {space} {at}, {new}"));
+            if self.chance(0.4) {
+                self.values.push(old);
+            }
+        }
+    }
+
+    /// Fills an array as a front end does: it reads all of the source first.
+    fn copy(&mut self, source: &str, array: usize) {
+        let read = |index: usize| match source {
+            "constants" => self.constant().to_string(),
+            "buffer1" => self.define(format!("load buffer1 {}", index / 3 * 16 + index % 3 * 4)),
+            "buffer0" => {
+                let at = self.define(format!("iadd %own, {}", index % 6 * 4 + index / 6 * 8));
+                self.define(format!("load buffer0 {at}"))
+            }
+            "var5" => self.define(format!("load var5 {}", index + 1)),
+            _ => self.define(format!("load {source} {index}")),
+        };
+        let values: Vec<String> = (0..ARRAY_DWORDS).map(read).collect();
+        values.iter().enumerate().for_each(|(index, value)| self.line(format!("store var{array} {index}, {value}")));
+    }
+
+    fn element(&mut self, array: usize) {
+        let value = self.value();
+        let index = if self.chance(0.8) { self.define(format!("and {value}, 31")) } else { self.below(20).to_string() };
+        if self.chance(0.3) {
+            let value = self.operand();
+            self.line(format!("store var{array} {index}, {value}"));
+        } else {
+            let name = self.define(format!("load var{array} {index}"));
+            self.line(format!("atomic.add buffer3 %own, {name}"));
+            self.values.push(name);
+        }
+    }
+
+    /// Passes an array to some statements, and perhaps takes it back.
+    fn call(&mut self, depth: usize, targets: Option<&Targets>) {
+        let source = self.pick(&["constants", "buffer0", "buffer1", "var5", "var6", "var6", "var6", "var7"]);
+        let array = 7 + self.below(2);
+        self.copy(source, array);
+        for _ in 0..=self.below(2) {
+            if depth > 0 && self.chance(0.4) {
+                self.statements(depth - 1, targets);
+            }
+            self.element(array);
+        }
+        if source == "var6" && self.chance(0.6) {
+            self.copy(&format!("var{array}"), 6);
         }
     }
 
@@ -239,6 +309,12 @@ impl Generator {
     fn statements(&mut self, depth: usize, targets: Option<&Targets>) {
         for _ in 0..self.below(2 * depth + 3) {
             match self.below(if depth == 0 { 6 } else { 10 }) {
+                0 if self.updating => self.update(),
+                1 if self.updating && self.chance(0.3) => self.call(depth, targets),
+                4 if self.updating => {
+                    let array = self.pick(&[5, 6, 6, 6, 6, 7]);
+                    self.element(array);
+                }
                 0 | 1 if self.fragment => self.across_lanes(),
                 0..3 => self.arithmetic(),
                 3 => self.memory(),
@@ -318,7 +394,11 @@ impl Generator {
         let (result_count, param_count) = (self.below(3), self.below(3));
         let (results, params) = (self.new_names(result_count), self.new_names(1 + param_count));
         let value = self.value();
-        let bound = if self.chance(0.5) { self.below(4).to_string() } else { self.define(format!("and {value}, 3")) };
+        let bound = match self.below(4) {
+            0 => self.define(format!("and {value}, 3")),
+            1 => self.define(format!("smin {value}, 3")),
+            _ => self.below(4).to_string(),
+        };
         let initial = [vec!["0".into()], self.operands(param_count)].concat();
         let header: Vec<String> =
             params.iter().zip(initial).map(|(param, first)| format!("{param} = {first}")).collect();
@@ -334,6 +414,10 @@ impl Generator {
             self.line(format!("if {more} {{}} else {{"));
             self.leave(&targets, 0.0);
             self.line("}".into());
+        }
+        if self.chance(0.3) {
+            let element = self.define(format!("load var5 {}", params[0]));
+            self.values.push(element);
         }
         self.statements(depth - 1, Some(&targets));
         self.leave(&targets, 0.9);

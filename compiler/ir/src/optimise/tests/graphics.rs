@@ -84,3 +84,22 @@ fn the_ranges_of_lane_and_pixel_numbers_are_known() {
     write_target.0 %0, %1, 0, 0
     ");
 }
+
+#[test]
+fn discarded_lanes_stay_in_a_loop_only_to_help_or_if_it_must_end() {
+    let tests = |bound: &str, after: &str| {
+        let text = optimised(&format!(
+            "demote %c; %n = pixel.x
+            %r = loop no_unroll (%i = 0) {{
+                %stop = stranded %c; if %stop {{ break %i }}
+                %done = uge %i, {bound}; if %done {{ break %i }}
+                %next = iadd %i, 3; continue %next
+            }}
+            %out = {after} %r; write_target.0 %out, 0, 0, 0"
+        ));
+        (text.matches("stranded").count(), text.matches("break").count())
+    };
+    assert_eq!(tests("%n", "ddx"), (1, 2));
+    assert_eq!(tests("%n", "utof"), (0, 2));
+    assert_eq!(tests("100", "ddx"), (0, 1));
+}

@@ -3,13 +3,16 @@
 //! `cargo insta review` refreshes the expected text.
 
 mod control;
+mod copies;
 mod generator;
 mod graphics;
 mod memory;
 mod random;
 mod rules;
+mod stores;
 mod unrolling;
 mod values;
+mod volatile;
 
 use genlab_semantics::{
     Binding, Buffer, Format, Image, ImageShape, Pixel, Quad, Resources, Sampler, Triangle, Workload,
@@ -71,6 +74,19 @@ fn workload(buffers: impl IntoIterator<Item = Vec<u32>>) -> Workload {
 
 fn execute(shader: &Shader, workload: &Workload) -> Resources {
     interpret(shader, workload, 8, 10_000_000).unwrap_or_else(|fault| panic!("{fault}\n{shader}")).resources
+}
+
+/// The text of a shader of eight lanes once it is optimised. Every pass must keep its results, with small numbers in
+/// buffers of 40 dwords. `%id` is the lane and `%at` the address of its dword.
+fn optimised_alike(declarations: &str, statements: &str) -> String {
+    let text = format!("compute 8; {declarations}; %id = local_index; %at = shl %id, 2; {statements}");
+    let mut shader = parse(&text);
+    let workload = workload((1..4).map(|buffer| (0..40).map(|dword| (dword * 7 + buffer) % 23).collect()));
+    let expected = execute(&shader, &workload);
+    optimise_checked(&mut shader, &exact_options(), |pass, after| {
+        assert_eq!(expected.first_difference(&execute(after, &workload)), None, "{pass}:\n{text}\nbecame\n{after}");
+    });
+    shader.to_string()
 }
 
 /// Operands at which rules tend to go wrong, as integers and as floats.

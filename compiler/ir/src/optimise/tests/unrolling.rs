@@ -2,7 +2,7 @@
 
 use insta::assert_snapshot;
 
-use super::{after, optimised, parse};
+use super::{after, optimised, optimised_alike, parse};
 use crate::optimise::edit::each_node;
 use crate::{Node, OptimiseOptions, optimise};
 
@@ -89,4 +89,31 @@ fn halving_and_outer_loops_are_unrolled_only_eagerly() {
         let unrolled = after(|shader| optimise(shader, &eager), text);
         assert_eq!((unrolled.matches("atomic").count(), unrolled.matches("loop").count()), (atomics, 0));
     }
+}
+
+#[test]
+fn a_loop_with_a_small_bound_is_unrolled_if_it_indexes_an_array() {
+    let stays = |bound: &str, test: &str, index: &str| {
+        let text = format!(
+            "store var0 1, %id; store var0 5, %at; %raw = load buffer0 %at; %n = iadd %raw, -6; %end = {bound}
+            %few = slt %n, 12
+            if %few {{
+                loop (%i = 0) {{
+                    %more = {test}; if %more {{}} else {{ break }}
+                    %x = load var0 {index}; atomic.add buffer0 %at, %x; %next = iadd %i, 1; continue %next
+                }}
+            }}"
+        );
+        optimised_alike("buffer0; var0 32", &text).contains("loop")
+    };
+    for bound in ["smin %n, 7", "umin %n, 7", "and %n, 7", "urem %raw, 9", "srem %n, 8", "srem %n, 6", "iadd %n, 0"] {
+        assert!(!stays(bound, "slt %i, %end", "%i"), "{bound}");
+        assert!(!stays(bound, "sge %end, %i", "%i"), "{bound}");
+        assert!(stays(bound, "slt %i, %end", "%id"), "{bound}");
+    }
+    assert!(!stays("umin %n, 7", "ult %i, %end", "%i"));
+    for bound in ["smin %raw, 33", "smax %raw, 7"] {
+        assert!(stays(bound, "slt %i, %end", "%i"), "{bound}");
+    }
+    assert!(stays("smin %raw, 7", "ult %i, %end", "%i"), "a negative bound is a large one");
 }
