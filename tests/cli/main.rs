@@ -19,6 +19,7 @@ mod manners;
 mod ordinary_files;
 mod resume;
 mod run;
+mod shaders;
 mod shards;
 mod single;
 #[cfg(target_os = "linux")]
