@@ -43,7 +43,7 @@ pub use genlab_model::strategy::{
     AllocationError, Allocator, Configured, Context, Domain, Motion, Orders, Parameter, Scheduler, Setting, Settings,
     SpecError, Strategy,
 };
-pub use genlab_model::{check, exchange, generate, problem, schedule};
+pub use genlab_model::{check, cpu, exchange, generate, problem, schedule};
 /// The short lists in [`problem`] and [`schedule`].
 pub use smallvec;
 

@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use genlab_corpus::ShaderFile;
+use genlab_model::cpu;
 use genlab_reports::{Row, Stage, Width};
 use genlab_simulator::mesa::Dump;
 use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
@@ -74,7 +75,7 @@ pub fn run(
     let (next, rows) = (AtomicUsize::new(0), Mutex::new(Vec::new()));
     let work = |_: rayon::BroadcastContext| {
         while let Some(file) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
-            let more = run.of_file(file)?;
+            let more = cpu::apart(|| run.of_file(file))?;
             rows.lock().expect("appending does not panic").extend(more.into_iter().flatten());
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use std::num::NonZeroUsize;
 
+use genlab_model::cpu;
 use rayon::iter::{IndexedParallelIterator, IntoParallelRefIterator, ParallelIterator};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -17,7 +18,8 @@ pub(crate) fn each<'a, T: Sync, U: Send>(
     items: &'a [T],
     work: impl Fn(&'a T) -> Result<U, Error> + Send + Sync,
 ) -> Result<Vec<U>, Error> {
-    items.par_iter().with_max_len(1).map(work).collect()
+    // A strategy that uses rayon too runs other cells while it waits, and must not be charged for them.
+    items.par_iter().with_max_len(1).map(|item| cpu::apart(|| work(item))).collect()
 }
 
 /// Runs `work` with the stack that a run gives its cells.

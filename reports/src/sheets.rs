@@ -209,7 +209,7 @@ fn compile_time(Summary { comparison, .. }: &Summary) -> (String, Table) {
     (caption, table)
 }
 
-pub(crate) const CLOCK_NOTE: &str = "These are clock times, which depend on the machine and its load.";
+pub(crate) const CLOCK_NOTE: &str = "These are CPU times, which depend on the machine.";
 
 fn solver(Summary { comparison, .. }: &Summary) -> (String, Table) {
     let mut table = comparison.table(&SolverStatus::ALL.iter().map(|status| status.name()).collect::<Vec<_>>());

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use genlab_reports::Status;
+use genlab_reports::{Metric, Status};
 use genlab_test_support::tool_available;
 use serde_json::{Value, json};
 
@@ -221,4 +221,18 @@ fn a_changed_program_or_file_is_never_answered_from_old_rows() {
     executable(&desk, "program", &format!("{script}exit 1"));
     assert_eq!(calls_after_run(1), 4);
     expect(&desk, "", &[("echo '#' >> 0.sh; cat right.json\n", Status::Crash, "0.sh was changed during the run")]);
+}
+
+#[test]
+fn a_program_is_charged_for_its_cpu_time_and_not_for_waiting() {
+    let Some((desk, ..)) = desk() else { return };
+    desk.write("busy.py", "import time\nwhile time.process_time() < 0.2: pass");
+    let scripts = ["python3 busy.py; cat right.json", "sleep 0.4; cat right.json"];
+    expect(&desk, "", &scripts.map(|script| (script, Status::Ok, "")));
+    let mut rows = desk.rows("out");
+    genlab_reports::read_timings(&mut rows, &desk.path("out")).unwrap();
+    for metric in [Metric::AllocateMs, Metric::CompileMs] {
+        let [busy, asleep] = [1, 2].map(|row| rows[row].metrics.get(metric).unwrap());
+        assert!(busy >= 200.0 && asleep < 200.0, "{busy} {asleep}");
+    }
 }

@@ -5,11 +5,14 @@
 //! of a pipe from genlab, and then kills the group. The pipe ends however genlab does, by any signal too.
 
 use std::io;
-use std::process::{Child, Command};
+use std::process::{Child, Command, ExitStatus};
+
+use genlab_model::cpu;
 
 /// A program and its children, all of which are killed when this is dropped.
 pub(super) struct Group {
-    pub program: Child,
+    /// Until it has ended, after which its number may be another process's.
+    program: Option<Child>,
     #[cfg(unix)]
     _guard: guard::Guard,
 }
@@ -19,16 +22,24 @@ impl Group {
         Ok(Group {
             #[cfg(unix)]
             _guard: guard::Guard::over(&mut command)?,
-            program: command.spawn()?,
+            program: Some(command.spawn()?),
         })
+    }
+
+    /// How the program ended, once and as soon as it has. Its CPU time then counts as this thread's.
+    pub(super) fn poll(&mut self) -> io::Result<Option<ExitStatus>> {
+        let Some(program) = self.program.take() else { return Ok(None) };
+        Ok(cpu::try_wait(program)?.map_err(|running| self.program = Some(running)).ok())
     }
 }
 
 impl Drop for Group {
     fn drop(&mut self) {
-        // These fail only if nothing is left to kill.
-        let _ = self.program.kill();
-        let _ = self.program.wait();
+        if let Some(mut program) = self.program.take() {
+            // These fail only if nothing is left to kill.
+            let _ = program.kill();
+            let _ = cpu::wait(program);
+        }
     }
 }
 

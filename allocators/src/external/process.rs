@@ -8,12 +8,11 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use wait_timeout::ChildExt;
-
 use super::group::Group;
 
-/// How often the size of the output is looked at.
-const POLL: Duration = Duration::from_millis(10);
+/// The first and the longest pause between looks at the program and at the size of its output.
+const FIRST_PAUSE: Duration = Duration::from_micros(500);
+const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 const STDERR_TAIL_BYTES: u64 = 600;
 
 #[derive(Clone, Copy)]
@@ -38,14 +37,14 @@ pub(super) fn run(mut command: Command, input: &str, limits: Limits) -> io::Resu
     stdin.rewind()?;
     command.stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
     let mut group = Group::start(command)?;
-    let deadline = Instant::now() + limits.time;
+    let (deadline, mut pause) = (Instant::now() + limits.time, FIRST_PAUSE);
     let failure = loop {
-        let status = group.program.wait_timeout(POLL)?;
-        match status {
+        std::thread::sleep(pause);
+        match group.poll()? {
             _ if stdout.metadata()?.len() + stderr.metadata()?.len() > limits.bytes => break Some(Ending::TooMuch),
             Some(status) => break (!status.success()).then_some(Ending::Failed(status)),
             None if Instant::now() >= deadline => break Some(Ending::TooSlow),
-            None => {}
+            None => pause = LONGEST_PAUSE.min(pause * 3 / 2),
         }
     };
     drop(group);

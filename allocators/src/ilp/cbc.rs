@@ -3,9 +3,10 @@
 //! After a stop CBC still writes values, which may be those of the relaxation. So they are checked
 //! against the program, and only a search that ran to its end counts as a proof.
 
-use std::fs;
+use std::fs::{self, File};
 use std::process::{Command, Stdio};
 
+use genlab_model::cpu;
 use rustc_hash::FxHashMap;
 
 use super::linear::{Answer, Goal, Kind, Program, Values};
@@ -24,14 +25,17 @@ pub(super) fn solve(program: &Program, goal: Goal) -> Result<Option<Answer>, Str
     if let Goal::Integers { nodes, .. } = goal {
         command.args(["maxNodes", &nodes.min(i32::MAX as u64).to_string()]);
     }
-    let output = command.args(["solve", "solution", "answer.txt"]).output().map_err(|error| {
+    let log = folder.path().join("log.txt");
+    command.stdout(File::create(&log).map_err(|error| format!("cannot make a log for cbc: {error}"))?);
+    command.stderr(Stdio::null()).args(["solve", "solution", "answer.txt"]);
+    let status = command.spawn().and_then(cpu::wait).map_err(|error| {
         format!("cannot run `cbc`: {error}; install it (Debian's package is coinor-cbc), or use solver=microlp")
     })?;
     match fs::read_to_string(folder.path().join("answer.txt")) {
-        Ok(text) if output.status.success() => read(program, &text, is_relaxed),
+        Ok(text) if status.success() => read(program, &text, is_relaxed),
         _ => {
-            let log = String::from_utf8_lossy(&output.stdout);
-            Err(format!("cbc gave no solution file ({}): {}", output.status, log.trim().lines().last().unwrap_or("")))
+            let log = fs::read_to_string(log).unwrap_or_default();
+            Err(format!("cbc gave no solution file ({status}): {}", log.trim().lines().last().unwrap_or("")))
         }
     }
 }

@@ -1,9 +1,11 @@
 //! Where the time of one compile goes.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-/// Clock times of one compilation, without its checks.
+use genlab_model::cpu::Stopwatch;
+
+/// CPU times of one compilation, without its checks.
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Times {
@@ -17,7 +19,7 @@ pub struct Times {
 
 /// Runs from its start. Its methods do some work, and charge the time to one account.
 pub(crate) struct Clock {
-    started: Instant,
+    started: Stopwatch,
     schedule: Cell<Duration>,
     allocate: Cell<Duration>,
     check: Cell<Duration>,
@@ -25,7 +27,12 @@ pub(crate) struct Clock {
 
 impl Clock {
     pub fn start() -> Self {
-        Clock { started: Instant::now(), schedule: Cell::default(), allocate: Cell::default(), check: Cell::default() }
+        Clock {
+            started: Stopwatch::start(),
+            schedule: Cell::default(),
+            allocate: Cell::default(),
+            check: Cell::default(),
+        }
     }
 
     pub fn scheduling<T>(&self, work: impl FnOnce() -> T) -> T {
@@ -48,7 +55,7 @@ impl Clock {
 }
 
 fn charge<T>(account: &Cell<Duration>, work: impl FnOnce() -> T) -> T {
-    let started = Instant::now();
+    let started = Stopwatch::start();
     let result = work();
     account.set(account.get() + started.elapsed());
     result

@@ -7,6 +7,7 @@
 
 pub mod analysis;
 pub mod check;
+pub mod cpu;
 pub mod exchange;
 pub mod generate;
 pub mod problem;

@@ -1,11 +1,11 @@
 //! A shader with a workload: it runs kernels, and accepts only those that match the interpreter.
 
 use std::sync::Arc;
-use std::time::Instant;
 
 use genlab_corpus::Found;
 use genlab_ir::{Reference, Shader};
 use genlab_isa::{Device, Kernel, Simd};
+use genlab_model::cpu::Stopwatch;
 use genlab_reports::{Metric, Metrics, Status};
 use genlab_semantics::Workload;
 use genlab_simulator::{Cause, Fault, Options};
@@ -67,7 +67,7 @@ impl<'a> Bench<'a> {
         let reference = self.reference(kernel.simd)?;
         let runaway = SPARE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * reference.steps;
         let options = Options::default().with_instruction_limit(runaway.min(Options::default().instruction_limit));
-        let start = Instant::now();
+        let start = Stopwatch::start();
         let run = guarded(|| {
             let run = genlab_simulator::simulate(kernel, &self.workload, device, &options);
             run.map_err(|fault| judge(&fault, runaway, &reference))
@@ -83,7 +83,7 @@ impl<'a> Bench<'a> {
 
     /// The executed columns of another compiler's kernel, and how its output differs from the reference.
     pub(crate) fn measure_foreign(&self, kernel: &Kernel, device: &Device) -> Result<(Metrics, String), Failure> {
-        let (reference, start) = (self.reference(kernel.simd)?, Instant::now());
+        let (reference, start) = (self.reference(kernel.simd)?, Stopwatch::start());
         let ForeignRun { execution, undefined } = run_foreign(kernel, &self.workload, device)?;
         let Execution { resources, mut metrics, .. } = execution;
         metrics.set(Metric::SimulateMs, metrics::milliseconds(start.elapsed()));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use genlab_backend::trace::{Trace, compile_traced};
 use genlab_backend::{Compiled, Config, Selected, compile};
@@ -10,6 +10,7 @@ use genlab_corpus::{BUILTIN_PREFIX, Found, WorkloadCache, discover, find_workloa
 use genlab_frontend::Module;
 use genlab_ir::{OptimiseOptions, Shader, Stage};
 use genlab_isa::{Device, Simd};
+use genlab_model::cpu::Stopwatch;
 use genlab_model::problem::Problem;
 use genlab_reports::{Status, Verdict, Width};
 
@@ -64,7 +65,7 @@ impl Subject {
 
     pub(crate) fn new(module: &Module, entry: &str, import: &Import) -> Result<Subject, Failure> {
         guarded(|| {
-            let start = Instant::now();
+            let start = Stopwatch::start();
             let mut shader = module.import(entry, &import.specialization())?;
             genlab_ir::optimise(&mut shader, &OptimiseOptions::default());
             let frontend_time = start.elapsed();
@@ -196,7 +197,7 @@ impl Subject {
             return Err(Failure::new(Status::Unsupported, cause));
         }
         self.selections.get((setup.device.clone(), simd), || {
-            let start = Instant::now();
+            let start = Stopwatch::start();
             Ok((genlab_backend::select(&self.shader, &setup.device, simd)?, start.elapsed()))
         })
     }

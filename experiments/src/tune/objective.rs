@@ -25,7 +25,7 @@ const NEVER_ZERO: [Metric; 9] = [
 #[derive(Clone, Debug, PartialEq)]
 pub struct Objective(Vec<Metric>);
 
-/// Clock times do not repeat, and the other columns left out say nothing about the code.
+/// Times do not repeat, and the other columns left out say nothing about the code.
 fn candidates() -> impl Iterator<Item = Metric> {
     let is_of_code = |metric: &Metric| {
         !matches!(metric.group(), Group::Timing | Group::Solver)

@@ -12,6 +12,6 @@ pub enum Group {
     Pressure,
     Executed,
     Solver,
-    /// Clock times, which `results.csv` leaves out so that it repeats exactly.
+    /// CPU times, which `results.csv` leaves out so that it repeats exactly.
     Timing,
 }
