@@ -37,15 +37,13 @@ struct Entry {
 /// The shaders in these files and, at any depth, in these folders, sorted by suite and name.
 /// Paths that start with [`BUILTIN_PREFIX`] name built-in shaders.
 ///
-/// A file that is reached twice counts once, and a source gives way to its `.spv` if both are
-/// reached. What cannot be read is an item whose [`load`](ShaderFile::load) says why.
+/// A file that is reached twice counts once. What cannot be read is an item whose [`load`](ShaderFile::load) says why.
 pub fn discover(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<ShaderFile>, DiscoverError> {
     let mut entries = Vec::new();
     for path in paths {
         walk(path.as_ref(), &mut entries)?;
     }
     entries.sort_by(|a, b| (&a.folder, &a.name, &a.path).cmp(&(&b.folder, &b.name, &b.path)));
-    drop_compiled_sources(&mut entries);
     drop_repeats(&mut entries);
 
     let suites = suite_names(&entries);
@@ -116,19 +114,20 @@ fn text(name: &OsStr) -> String {
     name.to_str().map_or_else(|| name.as_encoded_bytes().escape_ascii().to_string(), str::to_owned)
 }
 
-fn drop_compiled_sources(entries: &mut Vec<Entry>) {
-    let compiled: BTreeSet<(PathBuf, String)> = entries
-        .iter()
-        .filter(|entry| Language::from_path(&entry.name) == Some(Language::Spirv))
-        .filter_map(|entry| Some((entry.folder.clone(), without_extension(&entry.name)?)))
-        .collect();
-    entries.retain(|entry| {
+/// The places in `files` of each source and of the `.spv` beside it that has its name.
+pub fn sources_of_binaries(files: &[ShaderFile]) -> Vec<[usize; 2]> {
+    let folder = |file: &ShaderFile| std::path::absolute(file.path.as_ref()?).ok()?.parent()?.canonicalize().ok();
+    let (binaries, sources): (Vec<_>, Vec<_>) =
+        files.iter().enumerate().partition(|(_, file)| Language::from_path(&file.name) == Some(Language::Spirv));
+    let key = |(at, file): (usize, &ShaderFile)| Some(((folder(file)?, without_extension(&file.name)?), at));
+    let binaries: BTreeMap<(PathBuf, String), usize> = binaries.into_iter().filter_map(key).collect();
+    let pair = |(at, file): (usize, &ShaderFile)| {
         // `a.comp` is the source of `a.comp.spv`, and so is `a.comp.wgsl`; `a.wgsl` need not be that of `a.spv`.
-        let stem = without_extension(&entry.name).filter(|stem| Language::from_path(stem).is_some());
-        let mut stems = [Some(with_lower_extension(&entry.name)), stem].into_iter().flatten();
-        Language::from_path(&entry.name) == Some(Language::Spirv)
-            || !stems.any(|stem| compiled.contains(&(entry.folder.clone(), stem)))
-    });
+        let stem = without_extension(&file.name).filter(|stem| Language::from_path(stem).is_some());
+        let (mut stems, folder) = ([Some(with_lower_extension(&file.name)), stem].into_iter().flatten(), folder(file)?);
+        Some([at, *stems.find_map(|stem| binaries.get(&(folder.clone(), stem)))?])
+    };
+    sources.into_iter().filter_map(pair).collect()
 }
 
 fn without_extension(name: &str) -> Option<String> {

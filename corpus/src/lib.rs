@@ -12,7 +12,7 @@ mod platform;
 mod workload;
 
 pub use builtin::builtin;
-pub use discover::{DiscoverError, discover};
+pub use discover::{DiscoverError, discover, sources_of_binaries};
 pub use file::{BUILTIN_PREFIX, LoadError, ShaderFile};
 pub use generate::Shape;
 pub use hash::workload_hash;

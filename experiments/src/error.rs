@@ -43,6 +43,12 @@ pub enum Error {
     NoDumps(PathBuf),
     #[error("{} {problem}; choose another --out, or pass --overwrite to replace it", folder.display())]
     Occupied { folder: PathBuf, problem: String },
+    #[error("every cell is invalid-input, so the results in {} stay as they were:\n  {}", folder.display(), causes.join("\n  "))]
+    BadInput { folder: PathBuf, causes: Vec<String> },
+    #[error("{}; or pass --allow-unused", .0.join("\n  "))]
+    Unused(Vec<String>),
+    #[error("the process ended with {0}, and no one cell is to blame; the same command resumes")]
+    Died(std::process::ExitStatus),
     #[error("another genlab is writing to {}; wait for it, or choose another --out", .0.display())]
     Busy(PathBuf),
     #[error("cannot {action} {}: {cause}", path.display())]

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use genlab_reports::{Key, RESULTS_FILE, Row, counted, read_manifest};
+use genlab_reports::{Key, RESULTS_FILE, Row, Study, counted, read_manifest};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -21,10 +21,27 @@ const NAMED: usize = 8;
 /// What a merge may do that it otherwise refuses.
 #[derive(Clone, Copy, Debug)]
 pub struct MergeOptions {
-    /// Replace another run in the output folder.
-    pub overwrite: bool,
     /// Take shards from different executables, if their version, commit and parameters agree.
     pub mixed_builds: bool,
+}
+
+/// A whole run that has not been written yet.
+pub struct Merged {
+    pub rows: Vec<Row>,
+    manifest: Manifest,
+}
+
+impl Merged {
+    pub fn study(&self) -> &Study {
+        &self.manifest.study
+    }
+
+    /// With `overwrite` it replaces any other run in `out`.
+    pub fn write(self, out: &Path, overwrite: bool) -> Result<Finished, Error> {
+        let Merged { rows, mut manifest } = self;
+        let set_aside = Output::claim(out, manifest.clone(), overwrite, false)?.publish_rows(&rows, &mut manifest)?;
+        Ok(Finished { rows, study: manifest.study, resumed: 0, set_aside })
+    }
 }
 
 /// A finished shard.
@@ -35,8 +52,8 @@ struct Part<'a> {
     contents: Contents,
 }
 
-/// Checks the shards in `folders`, and writes their results to `out`.
-pub fn merge(folders: &[PathBuf], out: &Path, options: MergeOptions) -> Result<Finished, Error> {
+/// Checks the shards in `folders`, and joins their rows.
+pub fn merge(folders: &[PathBuf], options: MergeOptions) -> Result<Merged, Error> {
     let mut problems = Vec::new();
     let found = folders.iter().filter_map(|folder| Part::open(folder).map_err(|problem| problems.push(problem)).ok());
     let found: Vec<Part> = found.collect();
@@ -70,9 +87,7 @@ pub fn merge(folders: &[PathBuf], out: &Path, options: MergeOptions) -> Result<F
     }
 
     sort_by_file(&mut rows);
-    let mut manifest = joined_manifest(first, &found);
-    let replaced = Output::claim(out, manifest.clone(), options.overwrite)?.publish_rows(&rows, &mut manifest)?;
-    Ok(Finished { rows, study: manifest.study, resumed: 0, replaced })
+    Ok(Merged { rows, manifest: joined_manifest(first, &found) })
 }
 
 fn read_rows(folder: &Path) -> Result<Vec<Row>, genlab_reports::Error> {

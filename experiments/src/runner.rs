@@ -90,8 +90,8 @@ pub fn run(
         sources.insert(file.name.clone(), file.source().display().to_string());
     }
     manifest.contents = plan.experiment().shard.map(|_| Contents::new(files, &rows));
-    let replaced = output.publish_rows(&rows, &mut manifest)?;
-    Ok(Finished { rows, study: manifest.study, resumed: output.journal.recalled(), replaced })
+    let set_aside = output.publish_rows(&rows, &mut manifest)?;
+    Ok(Finished { rows, study: manifest.study, resumed: output.journal.recalled(), set_aside })
 }
 
 /// The files of the plan's shard, or all.

@@ -7,12 +7,15 @@ use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use crate::store::running_program;
-use crate::store::unless_missing;
+use genlab_reports::{PREVIOUS_FOLDER, Update};
+
+use crate::files::running_program;
 use crate::{Error, Output, Plan};
 
 /// Within the output folder, it holds the scripts, the logs and the shards.
 const FOLDER: &str = "slurm";
+/// The most tasks in one array, which Slurm's default `MaxArraySize` of 1001 allows.
+const ARRAY_TASKS: usize = 1000;
 
 /// How to spread a run over a cluster whose nodes share its folders.
 #[derive(Clone, Debug)]
@@ -26,32 +29,29 @@ pub struct JobArray {
     pub strict: bool,
     /// Whether the merge compiles its report.
     pub pdf: bool,
-    /// Whether shards of an earlier array are deleted, where they would otherwise resume.
+    /// Whether shards of an earlier array are set aside, where they would otherwise resume.
     pub overwrite: bool,
 }
 
 impl JobArray {
-    /// Writes the scripts, and gives the path of the one that submits the jobs.
-    pub fn write(&self, plan: &Plan, output: &Output) -> Result<PathBuf, Error> {
+    /// Writes the scripts. Gives the path of the one that submits the jobs, and the folders that earlier files were moved to.
+    pub fn write(&self, plan: &Plan, output: &Output) -> Result<(PathBuf, Vec<PathBuf>), Error> {
         let out = std::path::absolute(&output.folder).map_err(Error::io("find", &output.folder))?;
-        let folder = out.join(FOLDER);
-        let shards = folder.join("shards");
-        if self.overwrite {
-            unless_missing(fs::remove_dir_all(&shards)).map_err(Error::io("remove", &shards))?;
-        }
-        fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         let here = std::env::current_dir().map_err(Error::io("find", Path::new("the working folder")))?;
         let prologue = format!("#!/bin/sh\nset -eu\nhere={}\nout={}\n", quote_path(&here)?, quote_path(&out)?);
-        let experiment = plan.experiment().to_toml()?;
-        install(&folder.join("experiment.toml"), |path| fs::write(path, &experiment))?;
-        let program = running_program()?;
-        install(&folder.join("genlab"), |path| fs::copy(&program, path).map(drop))?;
-        for (name, body) in
-            [("shard.sh", self.shard(plan)), ("merge.sh", self.merge()), ("submit.sh", self.submit(&folder)?)]
-        {
-            install(&folder.join(name), |path| fs::write(path, format!("{prologue}{body}")))?;
+        let (experiment, submit) = (plan.experiment().to_toml()?, self.submit(&out.join(FOLDER))?);
+
+        let folder = output.folder.join(FOLDER);
+        let mut update = Update::begin(&folder, FOLDER)?;
+        update.write("experiment.toml", experiment)?;
+        fs::copy(running_program()?, update.staging().join("genlab"))
+            .map_err(Error::io("write", &folder.join("genlab")))?;
+        for (name, body) in [("shard.sh", self.shard(plan)), ("merge.sh", self.merge()), ("submit.sh", submit)] {
+            update.write(name, format!("{prologue}{body}"))?;
         }
-        Ok(output.folder.join(FOLDER).join("submit.sh"))
+        update.retire(self.overwrite.then(|| "shards".to_owned()));
+        let old_scripts = update.commit(PREVIOUS_FOLDER)?;
+        Ok((folder.join("submit.sh"), output.reserve()?.into_iter().chain(old_scripts).collect()))
     }
 
     /// An experiment has an external allocator only if the command line named or allowed it.
@@ -61,8 +61,9 @@ impl JobArray {
         let cache = if experiment.import.workload_cache.is_none() { " --no-cache" } else { "" };
         format!(
             r#"cd "$here"
+shard=$((${{1:-0}} + SLURM_ARRAY_TASK_ID))
 exec "$out/{FOLDER}/genlab" run --experiment "$out/{FOLDER}/experiment.toml"{external}{cache} \
-    --shard "$SLURM_ARRAY_TASK_ID/{count}" --out "$out/{FOLDER}/shards/$SLURM_ARRAY_TASK_ID-of-{count}"
+    --shard "$shard/{count}" --out "$out/{FOLDER}/shards/$shard-of-{count}"
 "#
         )
     }
@@ -83,35 +84,34 @@ exec "$out/{FOLDER}/genlab" merge "$@" --out "$out"{strict}{pdf}
     fn submit(&self, folder: &Path) -> Result<String, Error> {
         let options =
             self.sbatch.iter().map(|option| Ok(format!(" {}", quote(option)?))).collect::<Result<String, Error>>()?;
-        let (shard_log, merge_log) = (log_option(folder, "shard-%a.log")?, log_option(folder, "merge.log")?);
-        let (last, cpus) = (self.shards.get() - 1, self.cpus);
+        let (logs, count, cpus) = (log_option(folder)?, self.shards, self.cpus);
         Ok(format!(
             r#"# Arguments of this script go to sbatch. Running it again resumes the shards.
 cd "$out/{FOLDER}"
 set --{options} "$@"
-array=$(sbatch --parsable --job-name=genlab --array=0-{last} --cpus-per-task={cpus} --open-mode=append \
-    {shard_log} "$@" shard.sh)
-array=${{array%%;*}}
-merge=$(sbatch --parsable --job-name=genlab-merge --dependency="afterany:$array" \
-    {merge_log} "$@" merge.sh)
+logs={logs}
+first=0 number=%a arrays=
+while [ $first -lt {count} ]; do
+    tasks=$(({count} - first < {ARRAY_TASKS} ? {count} - first : {ARRAY_TASKS}))
+    array=$(sbatch --parsable --job-name=genlab --array=0-$((tasks - 1)) --cpus-per-task={cpus} --open-mode=append \
+        "$logs/shard-$number.log" "$@" shard.sh $first)
+    arrays=$arrays:${{array%%;*}}
+    first=$((first + tasks))
+    number=$((first / {ARRAY_TASKS}))%3a
+done
+merge=$(sbatch --parsable --job-name=genlab-merge --dependency="afterany$arrays" "$logs/merge.log" "$@" merge.sh)
 printf 'Submitted the shards as job %s, and their merge as job %s.\nIts summary will be in %s\n' \
-    "$array" "${{merge%%;*}}" "$out/{FOLDER}/merge.log"
+    "${{arrays#:}}" "${{merge%%;*}}" "$out/{FOLDER}/merge.log"
 "#
         ))
     }
 }
 
 /// Slurm reads the whole path of a log as a pattern. After any backslash it expands nothing, so all shards share a log.
-fn log_option(folder: &Path, pattern: &str) -> Result<String, Error> {
+fn log_option(folder: &Path) -> Result<String, Error> {
     let folder = folder.to_str().ok_or_else(|| unquotable(folder))?;
     let escaped = if folder.contains('\\') { folder.replace('\\', r"\\") } else { folder.replace('%', "%%") };
-    quote(&format!("--output={escaped}/{pattern}"))
-}
-
-/// Writes beside the file and then renames, since jobs may be running from it.
-fn install(path: &Path, write: impl FnOnce(&Path) -> std::io::Result<()>) -> Result<(), Error> {
-    let partial = path.with_added_extension("partial");
-    write(&partial).and_then(|()| fs::rename(&partial, path)).map_err(Error::io("write", path))
+    quote(&format!("--output={escaped}"))
 }
 
 fn unquotable(word: &Path) -> Error {

@@ -29,7 +29,10 @@ impl Study {
         let source = if source.starts_with('-') { format!("./{source}") } else { source };
         let entry = ["--entry", &key.entry].into_iter().filter(|_| !key.entry.is_empty());
         let start = [self.program.as_deref().unwrap_or("genlab"), command, &source];
-        line(start.into_iter().chain(entry).chain(self.import_flags.iter().map(String::as_str)))
+        // A constant may have been meant for other shaders of the run.
+        let has = |flag| self.import_flags.iter().any(|word| word == flag);
+        let allowance = Some("--allow-unused").filter(|flag| has("--spec") && !has(flag));
+        line(start.into_iter().chain(entry).chain(self.import_flags.iter().map(String::as_str)).chain(allowance))
     }
 
     /// The part that names the configuration and the seeds.

@@ -11,6 +11,8 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("cannot write {}: {cause}", path.display())]
     Write { path: PathBuf, cause: io::Error },
+    #[error("{} exists already with other contents, and is kept; move it away, or choose another --out", .0.display())]
+    InTheWay(PathBuf),
     #[error("{}, line {line}: {problem}", path.display())]
     Damaged { path: PathBuf, line: u64, problem: String },
     #[error("{} has format version {version}, but this genlab reads up to {known}; use a newer genlab", path.display())]

@@ -20,13 +20,14 @@ mod study;
 mod summary;
 mod table;
 mod text;
+mod update;
 
 pub use change::{Change, Side};
 pub use comparison::Comparison;
 pub use error::Error;
-pub use files::{RESULTS_FILE, TIMINGS_FILE, write_results, write_timings};
+pub use files::{RESULTS_FILE, TIMINGS_FILE, add_files, write_file, write_results, write_timings};
 pub use manifest::{FORMAT_VERSION, MANIFEST_FILE, read_manifest};
-pub use output::{check_latex, report_files, write_pdf, write_report};
+pub use output::{Reported, check_latex, remove_report, report_files, write_pdf, write_report};
 pub use plot::Plot;
 pub use reading::{read_results, read_timings};
 pub use schema::{
@@ -36,3 +37,4 @@ pub use statistics::{Estimate, geometric_mean};
 pub use study::Study;
 pub use summary::Summary;
 pub use text::{counted, in_columns};
+pub use update::{PREVIOUS_FOLDER, Update, WORK_FOLDER};

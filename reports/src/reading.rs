@@ -1,11 +1,11 @@
 //! Reading `results.csv` and `timings.csv`, also as a spreadsheet has saved them again.
 //!
 //! Columns are found by name, so a file with more of them, or in another order, still loads. So does one with
-//! semicolons or tabs, and then decimal commas.
+//! semicolons or tabs, and then decimal commas, and one with a `sep=` line or with spaces after its separators.
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -62,25 +62,27 @@ pub fn read_timings(rows: &mut [Row], folder: &Path) -> Result<(), Error> {
 fn each_row(path: &Path, wanted: impl Fn(Group) -> bool, mut take: impl FnMut(Row, u64)) -> Result<(), Error> {
     let damaged = |line, problem| Error::Damaged { path: path.to_owned(), line, problem };
     let unopened = |cause| Error::Read { path: path.to_owned(), cause };
+    let mut file = BufReader::with_capacity(1 << 16, File::open(path).map_err(unopened)?);
+    let Dialect { skipped, delimiter, ending, is_padded } = Dialect::read(&mut file).map_err(unopened)?;
+    let line_at = |position: Option<&csv::Position>| skipped + position.map_or(1, csv::Position::line);
     let unreadable = |error: csv::Error| match error.kind() {
-        csv::ErrorKind::Utf8 { pos, .. } => damaged(
-            pos.as_ref().map_or(1, csv::Position::line),
-            "the text is not UTF-8; save the file as CSV UTF-8".into(),
-        ),
+        csv::ErrorKind::Utf8 { pos, .. } => {
+            damaged(line_at(pos.as_ref()), "the text is not UTF-8; save the file as CSV UTF-8".into())
+        }
         _ => unopened(error.into()),
     };
-    let mut file = BufReader::with_capacity(1 << 16, File::open(path).map_err(unopened)?);
-    let start = file.fill_buf().map_err(unopened)?;
-    let delimiter = start.iter().copied().find(|byte| b",;\t".contains(byte)).unwrap_or(b',');
-    // csv counts a line too few after CRLF, so it is told of line feeds alone, and the last field is trimmed.
-    let ending = if start.contains(&b'\n') { csv::Terminator::Any(b'\n') } else { csv::Terminator::CRLF };
-    let mut reader = csv::ReaderBuilder::new().delimiter(delimiter).terminator(ending).flexible(true).from_reader(file);
+    let (text, trim): (Box<dyn Read>, _) = match is_padded {
+        true => (Box::new(io::Cursor::new(unpadded(file, delimiter).map_err(unopened)?)), csv::Trim::All),
+        false => (Box::new(file), csv::Trim::None),
+    };
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).terminator(ending).trim(trim).flexible(true).from_reader(text);
     let header = reader.headers().map_err(unreadable)?.clone();
-    let columns = locate_columns(&header, wanted).map_err(|problem| damaged(1, problem))?;
+    let columns = locate_columns(&header, wanted).map_err(|problem| damaged(line_at(None), problem))?;
 
     let (mut record, mut texts) = (csv::StringRecord::new(), Interner::default());
     while reader.read_record(&mut record).map_err(unreadable)? {
-        let line = record.position().map_or(0, csv::Position::line);
+        let line = line_at(record.position());
         if record.as_slice().trim_ascii().is_empty() {
             continue;
         }
@@ -99,6 +101,51 @@ fn each_row(path: &Path, wanted: impl Fn(Group) -> bool, mut take: impl FnMut(Ro
         take(Row::parse(columns.iter().map(field), &mut texts).map_err(|problem| damaged(line, problem))?, line);
     }
     Ok(())
+}
+
+/// How a file was saved.
+struct Dialect {
+    /// The lines before the header.
+    skipped: u64,
+    delimiter: u8,
+    ending: csv::Terminator,
+    /// Whether the header has spaces around its names. Only then are spaces no part of a field.
+    is_padded: bool,
+}
+
+impl Dialect {
+    /// Leaves the file at its header.
+    fn read(file: &mut impl BufRead) -> io::Result<Dialect> {
+        let start = file.fill_buf()?;
+        // csv counts a line too few after CRLF, so it is told of line feeds alone, and the last field is trimmed.
+        let (end, ending) =
+            if start.contains(&b'\n') { (b'\n', csv::Terminator::Any(b'\n')) } else { (b'\r', csv::Terminator::CRLF) };
+        let mut lines = start.split_inclusive(|&byte| byte == end);
+        let first = lines.next().unwrap_or_default();
+        let declaration = String::from_utf8_lossy(first).to_ascii_lowercase();
+        let declared = declaration.trim_start_matches(['\u{feff}', '"']).strip_prefix("sep=");
+        let (header, skipped) = if declared.is_some() { (lines.next().unwrap_or_default(), 1) } else { (first, 0) };
+        // A spreadsheet may keep the line and yet save with another separator.
+        let declared = declared.and_then(|rest| rest.bytes().next()).filter(|byte| header.contains(byte));
+        let delimiter = declared.or(header.iter().copied().find(|byte| b",;\t".contains(byte))).unwrap_or(b',');
+        let is_padded = header.windows(2).any(|pair| pair == [delimiter, b' '] || pair == [b' ', delimiter]);
+        let length = first.len();
+        file.consume(length * skipped);
+        Ok(Dialect { skipped: skipped as u64, delimiter, ending, is_padded })
+    }
+}
+
+/// The text without the spaces that open its fields, after which csv would not see a quote as one.
+fn unpadded(mut file: impl Read, delimiter: u8) -> io::Result<Vec<u8>> {
+    let (mut text, mut is_quoted, mut at_start) = (Vec::new(), false, true);
+    file.read_to_end(&mut text)?;
+    text.retain(|&byte| {
+        let is_padding = at_start && byte == b' ';
+        is_quoted ^= byte == b'"';
+        at_start = is_padding || !is_quoted && [delimiter, b'\n', b'\r'].contains(&byte);
+        !is_padding
+    });
+    Ok(text)
 }
 
 /// Each wanted column that the header has, with its place there.

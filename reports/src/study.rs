@@ -32,6 +32,8 @@ pub struct Study {
     pub max_instructions_for: BTreeMap<String, u64>,
     /// The run's limit on the steps of a reference run, if it set one.
     pub max_steps: Option<u64>,
+    /// What the run warned of about its inputs.
+    pub warnings: Vec<String>,
     /// How many rows the run wrote.
     pub cells: Option<usize>,
     /// `I/N`, if it is only a part of a run.

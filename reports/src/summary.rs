@@ -125,7 +125,7 @@ impl<'a> Summary<'a> {
                 first_few(&straying, MOST_NAMED)
             )
         });
-        [shard, edited, bounds].into_iter().flatten()
+        [shard, edited, bounds].into_iter().flatten().chain(self.study.warnings.clone())
     }
 
     /// Labelled facts about the run, for the head of a document.

@@ -1,7 +1,6 @@
 //! `genlab exec`.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -12,13 +11,13 @@ use clap::Args;
 use genlab_experiments::{Bench, Execution, ForeignRun, Registry, Subject, output_table, run_foreign};
 use genlab_ir::{BufferKind, Interface};
 use genlab_isa::Simd;
-use genlab_reports::{Group, Metrics};
+use genlab_reports::{Group, Metrics, PREVIOUS_FOLDER, Update};
 use genlab_semantics::{Binding, Buffer, Resources, Workload};
 use genlab_simulator::mesa::{Descriptor, Dump};
 use serde_json::{Map, Value, json};
 
 use super::flags::{CacheFlag, ShaderFlags, WorkloadFlags};
-use super::{Exit, print, write_file};
+use super::{Exit, note_set_aside, print};
 
 const STATS_FORMAT_VERSION: u32 = 1;
 
@@ -89,16 +88,16 @@ impl Exec {
         drop(watchdog);
 
         let Execution { resources, metrics, .. } = execution;
-        fs::create_dir_all(&self.out).with_context(|| format!("cannot create {}", self.out.display()))?;
+        let (update, mut listing) = (Update::begin(&self.out, "exec")?, String::new());
         let stats = format!("{:#}\n", stats(&metrics, simd.lanes()));
         let outputs = storage.iter().map(|at| (format!("{at}.bin"), contents(&resources, at)));
         let table = table.as_ref().map(|table| ("outputs.csv".to_owned(), table.as_bytes()));
         for (name, bytes) in outputs.chain(table).chain([("stats.json".to_owned(), stats.as_bytes())]) {
-            let path = self.out.join(name);
-            write_file(&path, bytes)?;
-            print(format!("{}\n", path.display()))?;
+            update.write(&name, bytes)?;
+            listing += &format!("{}\n", self.out.join(name).display());
         }
-        Ok(())
+        note_set_aside(&update.commit(PREVIOUS_FOLDER)?);
+        print(listing)
     }
 
     fn run_shader(&self, registry: &Registry) -> anyhow::Result<Outcome> {

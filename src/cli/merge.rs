@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use clap::Args;
 use genlab_experiments::MergeOptions;
+use itertools::Itertools;
 
 use super::Exit;
 use super::flags::Ending;
@@ -39,9 +40,11 @@ pub struct Merge {
 
 impl Merge {
     pub fn run(&self) -> anyhow::Result<Exit> {
-        let options = MergeOptions { overwrite: self.overwrite, mixed_builds: self.mixed_builds };
-        let finished = genlab_experiments::merge(&self.folders, &self.out, options)?;
-        ensure!(!finished.rows.is_empty(), "the shards hold no rows, since their filters left no shader");
-        self.ending.conclude(&finished, &self.out)
+        let merged = genlab_experiments::merge(&self.folders, MergeOptions { mixed_builds: self.mixed_builds })?;
+        ensure!(!merged.rows.is_empty(), "the shards hold no rows, since their filters left no shader");
+        self.ending
+            .report
+            .check(merged.study(), merged.rows.iter().map(|row| &row.key.configuration).unique().cloned())?;
+        self.ending.conclude(&merged.write(&self.out, self.overwrite)?, &self.out)
     }
 }

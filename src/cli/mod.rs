@@ -12,6 +12,7 @@ mod merge;
 mod prepare;
 mod report;
 mod run;
+mod session;
 mod slurm;
 mod tune;
 mod workload;
@@ -107,6 +108,8 @@ fn print(output: impl AsRef<[u8]>) -> anyhow::Result<()> {
     }
 }
 
-fn write_file(path: &std::path::Path, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
-    std::fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
+fn note_set_aside<'a>(folders: impl IntoIterator<Item = &'a std::path::PathBuf>) {
+    for folder in folders {
+        eprintln!("The files that this replaces are kept in {}.", folder.display());
+    }
 }

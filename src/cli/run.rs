@@ -2,13 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::ensure;
 use clap::Args;
-use genlab_experiments::{Finished, Output, Plan, Progress, Registry, Shard};
+use genlab_experiments::{Finished, Inputs, Output, Plan, Progress, Registry, Shard};
 use genlab_reports::{RESULTS_FILE, Verdict};
 
-use super::flags::{RunFlags, WorkFlags, note_replaced};
-use super::{Exit, prepare, print};
+use super::flags::{RunFlags, WorkFlags};
+use super::{Exit, note_set_aside, prepare, print, session};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -42,13 +41,18 @@ pub struct Run {
 
 impl Run {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<Exit> {
-        let plan = self.flags.plan(self.shard, registry)?;
         if self.dry_run {
-            return dry_run(&plan).map(|()| Exit::Success);
+            return dry_run(&self.flags.plan(self.shard, registry)?).map(|()| Exit::Success);
         }
-        let files = prepare::files(plan.experiment())?;
-        let output = Output::open(&self.out, &plan, &prepare::provenance()?, self.work.overwrite)?;
-        let bar = self.work.begin("cells", &self.out)?;
+        session::run(&self.out, self.work.overwrite, || self.run_cells(registry))
+    }
+
+    fn run_cells(&self, registry: &Registry) -> anyhow::Result<Exit> {
+        let plan = self.flags.plan(self.shard, registry)?;
+        let Inputs { files, warnings, .. } = prepare::inputs(plan.experiment())?;
+        let output =
+            Output::open(&self.out, &plan, &prepare::provenance()?, self.work.overwrite)?.with_warnings(warnings);
+        let bar = self.work.begin("cells", &self.out, plan.experiment())?;
         let show = |progress: Progress| {
             bar.set_length(progress.total as u64);
             bar.set_position(progress.done as u64);
@@ -62,16 +66,13 @@ impl Run {
         }
         match self.shard {
             Some(shard) => self.conclude_shard(shard, &finished),
-            None => {
-                ensure!(!finished.rows.is_empty(), prepare::nothing_selected(&plan));
-                self.flags.ending.conclude(&finished, &self.out)
-            }
+            None => self.flags.ending.conclude(&finished, &self.out),
         }
     }
 
     /// A part of the shaders gets no report, and is no failure if none of them runs.
-    fn conclude_shard(&self, shard: Shard, Finished { rows, replaced, .. }: &Finished) -> anyhow::Result<Exit> {
-        note_replaced(*replaced, &self.out);
+    fn conclude_shard(&self, shard: Shard, Finished { rows, set_aside, .. }: &Finished) -> anyhow::Result<Exit> {
+        note_set_aside(set_aside);
         let count = |verdict| rows.iter().filter(|row| row.status.verdict() == verdict).count();
         let [ran, refused, wrong] = [Verdict::Ran, Verdict::Refused, Verdict::Wrong].map(count);
         let results = self.out.join(RESULTS_FILE);
@@ -95,8 +96,7 @@ fn dry_run(plan: &Plan) -> anyhow::Result<()> {
             shaders * each
         ));
     }
-    let count = genlab_experiments::count(&prepare::files(experiment)?, plan)?;
-    ensure!(count.shaders > 0 || experiment.shard.is_some(), prepare::nothing_selected(plan));
+    let count = genlab_experiments::count(&prepare::inputs(experiment)?.files, plan)?;
     let mesa = if experiment.mesa_dumps.is_some() { ", and those of Mesa's dumps" } else { "" };
     print(format!("Configurations: {configurations}\nShaders: {}\nCells: {}{mesa}\n", count.shaders, count.cells))
 }

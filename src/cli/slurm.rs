@@ -9,7 +9,7 @@ use clap::Args;
 use genlab_experiments::{JobArray, Output, Registry};
 
 use super::flags::RunFlags;
-use super::{prepare, print};
+use super::{note_set_aside, prepare, print, session};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -26,7 +26,7 @@ pub struct Slurm {
     /// The folder for results and plots; the scripts, logs and shards go into its `slurm`
     #[arg(short, long, value_name = "DIR")]
     out: PathBuf,
-    /// How many tasks the array has
+    /// How many tasks there are, in arrays of up to 1000
     #[arg(long, value_name = "N")]
     shards: NonZeroUsize,
     /// The processors for each task
@@ -47,9 +47,12 @@ pub struct Slurm {
 
 impl Slurm {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
+        session::run(&self.out, self.overwrite, || self.write(registry))
+    }
+
+    fn write(&self, registry: &Registry) -> anyhow::Result<()> {
         let plan = self.flags.plan(None, registry)?;
-        let count = genlab_experiments::count(&prepare::files(plan.experiment())?, &plan)?;
-        ensure!(count.cells > 0, prepare::nothing_selected(&plan));
+        let count = genlab_experiments::count(&prepare::inputs(plan.experiment())?.files, &plan)?;
         let array = JobArray {
             shards: self.shards,
             cpus: self.cpus,
@@ -59,7 +62,9 @@ impl Slurm {
             overwrite: self.overwrite,
         };
         let output = Output::open(&self.out, &plan, &prepare::provenance()?, self.overwrite)?;
-        let script = std::path::absolute(array.write(&plan, &output)?)?;
+        let (script, set_aside) = array.write(&plan, &output)?;
+        let script = std::path::absolute(script)?;
+        note_set_aside(&set_aside);
 
         print(format!("Cells: {}, of {} shaders in {} shards\n", count.cells, count.shaders, self.shards))?;
         let command = format!("sh {}", shlex::try_quote(&script.to_string_lossy())?);

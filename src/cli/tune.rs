@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use genlab_experiments::{Matrix, Objective, Optimiser, Plan, Registry, Tuner, Tuning};
 
-use super::flags::{ExperimentFlags, WorkFlags, note_replaced, show_defaults};
-use super::{Exit, prepare, print};
+use super::flags::{ExperimentFlags, WorkFlags, show_defaults};
+use super::{Exit, note_set_aside, prepare, print, session};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,11 +75,15 @@ enum Choice {
 
 impl Tune {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<Exit> {
+        session::run(&self.out, self.work.overwrite, || self.search(registry))
+    }
+
+    fn search(&self, registry: &Registry) -> anyhow::Result<Exit> {
         let plan = Plan::new(&self.experiment.experiment(defaults(), registry)?, registry)?;
-        let (files, tuning) = (prepare::files(plan.experiment())?, self.tuning());
+        let (files, tuning) = (prepare::inputs(plan.experiment())?.files, self.tuning());
         let tuner = Tuner::new(&files, &plan, registry, &tuning)?;
         let output = tuner.output(&self.out, &prepare::provenance()?, self.work.overwrite)?;
-        let bar = self.work.begin("trials", &self.out)?;
+        let bar = self.work.begin("trials", &self.out, plan.experiment())?;
         bar.set_length(self.trials.get() as u64);
         bar.set_message("preparing the shaders");
         let show = |done: usize, best: f64| {
@@ -92,7 +96,7 @@ impl Tune {
         if tuned.resumed > 0 {
             eprintln!("Resumed: {} cells were already finished.", tuned.resumed);
         }
-        note_replaced(tuned.replaced, &self.out);
+        note_set_aside(&tuned.set_aside);
         let [trials, plots, best] =
             ["trials.csv", "plots", "best.toml"].map(|name| self.out.join(name).display().to_string());
         print(format!(

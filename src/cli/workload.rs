@@ -1,14 +1,13 @@
 //! `genlab workload`.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::Args;
 use genlab_experiments::{Import, Subject};
 
 use super::flags::{CacheFlag, ImportFlags};
-use super::{print, write_file};
+use super::print;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +39,7 @@ impl Workload {
         let mut import = Import::default();
         self.import.apply(&mut import);
         self.cache.apply(&mut import);
-        super::prepare::one_file(&self.file, &import);
+        super::prepare::one_file(&self.file, &import, true)?;
         let outcome = genlab_experiments::on_large_stack(|| {
             let subject = Subject::load(&self.file, &import)?;
             let found = subject.workload(Some(&self.file), self.workload_seed)?;
@@ -49,16 +48,11 @@ impl Workload {
         });
         let (files, found) = outcome?.with_context(|| self.file.display().to_string())?;
 
-        let paths: Vec<PathBuf> = files.iter().map(|(path, _)| self.out.join(path)).collect();
-        for path in &paths {
-            ensure!(!path.exists(), "{} exists already; remove it, or choose another --out", path.display());
-        }
-        for (path, (_, bytes)) in paths.iter().zip(&files) {
-            let folder = path.parent().unwrap_or(&self.out);
-            fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
-            write_file(path, bytes)?;
-            print(format!("{}\n", path.display()))?;
-        }
+        // The TOML goes last, so that it is never there without its data.
+        genlab_reports::add_files(files.iter().rev().map(|(path, bytes)| (self.out.join(path), move || bytes)))?;
+        print(
+            files.iter().map(|(path, _)| format!("{}\n", self.out.join(path).display())).collect::<Vec<_>>().concat(),
+        )?;
         eprintln!("workload_hash {}, coverage {:.3}", genlab_corpus::workload_hash(&found.workload), found.coverage);
         Ok(())
     }

@@ -51,10 +51,15 @@ fn a_value_that_is_impossible_or_ambiguous_is_refused() {
 }
 
 #[test]
-fn a_key_that_no_shader_has_gets_a_warning() {
+fn a_key_that_no_shader_has_is_refused() {
     let (desk, files) = shaders();
     for command in [format!("run {} {ONE} --dry-run", files.join(" ")), "compile a.wgsl".to_owned()] {
-        let reply = desk.genlab(&format!("{command} --spec raduis=1 --spec count=1")).exits(0);
+        let command = format!("{command} --spec raduis=1 --spec count=1");
+        desk.genlab(&command).exits(2).says("no shader has a specialization constant `raduis`");
+        let reply = desk.genlab(&format!("{command} --allow-unused")).exits(0);
         assert_eq!(reply.stderr, "warning: no shader has a specialization constant `raduis`\n");
     }
+    desk.write("e.toml", "format_version = 1\nimport.spec.raduis = 1");
+    desk.genlab("run a.wgsl -e e.toml --dry-run").exits(0).says("warning: no shader has");
+    desk.genlab("run a.wgsl -e e.toml --dry-run --strict").exits(2).says("error: no shader has");
 }

@@ -205,12 +205,26 @@ fn a_program_that_cannot_start_stops_the_run_at_once() {
 }
 
 #[test]
+fn a_changed_module_is_never_answered_from_old_rows() {
+    let Some((desk, ..)) = desk() else { return };
+    desk.write("main.sh", ". ./elsewhere/module.sh");
+    let line = "run s --scheduler none --grf 128 --shard 0/1 --allocator ssa,external:command=sh~main.sh";
+    desk.write("elsewhere/module.sh", "cat right.json");
+    desk.genlab(line).exits(0);
+    desk.write("elsewhere/module.sh", "echo {}");
+    desk.genlab(line).exits(1).says("Resumed: 1 of 2");
+    assert_eq!(desk.statuses("results"), [Status::Ok, Status::CheckerFail]);
+    desk.genlab(&format!("{line} --resume-external")).exits(1).says("Resumed: 2 of 2");
+}
+
+#[test]
 fn a_changed_program_or_file_is_never_answered_from_old_rows() {
     let Some((desk, _, right)) = desk() else { return };
     let script = "#!/bin/sh\necho >> calls; cat \"${1#*=}\"\n";
     executable(&desk, "program", script);
     let calls_after_run = |status: i32| {
-        desk.genlab(&format!("{RUN} --allocator external:command=./program~--answer=right.json")).exits(status);
+        desk.genlab(&format!("{RUN} --resume-external --allocator external:command=./program~--answer=right.json"))
+            .exits(status);
         desk.read("calls").len()
     };
     assert_eq!([calls_after_run(0), calls_after_run(0)], [1, 1]);

@@ -61,3 +61,16 @@ fn nothing_finished_is_lost_to_a_kill_ctrl_c_or_a_full_disk() {
     reply.exits(2).says("cannot store a row").says("the same command resumes");
     assert_resumes(&desk, &line, "full");
 }
+
+#[test]
+fn an_overwrite_that_is_cut_short_keeps_the_old_run_and_resumes() {
+    let (desk, line) = desk();
+    desk.genlab("run a.wgsl --allocator ssa --scheduler none --grf 99 --shard 0/1 --out full").exits(0);
+    let old = desk.rows("full");
+    let script = format!("trap '' XFSZ; ulimit -f 20; exec \"$0\" {line} --out full --overwrite");
+    Reply::from(desk.command("sh").args(["-c", &script, GENLAB]).env("POSIXLY_CORRECT", "1").output().unwrap())
+        .exits(2);
+    assert_eq!(desk.rows("full"), old);
+    desk.genlab(&format!("{line} --out full")).exits(0).says("Resumed");
+    assert_eq!([desk.rows("full"), desk.rows("full/previous")], [desk.rows("whole"), old]);
+}

@@ -5,6 +5,8 @@ mod cache;
 mod compare;
 mod constants;
 mod corpus;
+#[cfg(unix)]
+mod deaths;
 mod draws;
 mod examples;
 mod exchange;
@@ -15,6 +17,7 @@ mod formats;
 #[cfg(unix)]
 mod interruption;
 mod limits;
+mod lost_work;
 mod manners;
 mod ordinary_files;
 mod resume;
@@ -24,6 +27,7 @@ mod shards;
 mod single;
 #[cfg(target_os = "linux")]
 mod slurm;
+mod stale_inputs;
 mod strategies;
 mod tune;
 #[cfg(unix)]

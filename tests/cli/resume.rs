@@ -2,6 +2,8 @@
 
 use std::fs::{self, File};
 
+use genlab_reports::Metric;
+
 use crate::{Desk, ONE, scale};
 
 const JOURNAL: &str = "results/.genlab/journal.jsonl";
@@ -28,6 +30,16 @@ fn an_interrupted_run_keeps_its_whole_rows() {
     desk.genlab(&command).exits(0).says("Resumed: 2 of 2");
     assert_eq!(desk.read("results/results.csv"), results);
     assert!(!desk.path("results/previous").exists());
+}
+
+#[test]
+fn a_changed_row_of_the_journal_is_made_again() {
+    let (desk, command) = finished();
+    let (results, cycles) =
+        (desk.read("results/results.csv"), desk.rows("results")[0].metrics.get(Metric::Cycles).unwrap());
+    desk.write(JOURNAL, desk.read(JOURNAL).replacen(&format!("\"{cycles}\""), &format!("\"{}\"", cycles + 1.0), 1));
+    desk.genlab(&command).exits(0).says("Resumed: 1 of 2");
+    assert_eq!(desk.read("results/results.csv"), results);
 }
 
 #[test]

@@ -47,6 +47,28 @@ fn an_array_and_its_merge_give_the_results_of_a_local_run() {
 }
 
 #[test]
+fn many_shards_are_split_into_arrays_that_slurm_takes() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", scale(64, 3));
+    desk.genlab(&format!("slurm a.wgsl {ONE} --shards 2001 --out out")).exits(0);
+    let script = r#"sbatch() { echo "$*" >> calls; grep -c . calls; }; . out/slurm/submit.sh
+        SLURM_ARRAY_TASK_ID=7 sh shard.sh 1000"#;
+    Reply::from(desk.command("sh").args(["-c", script]).output().unwrap()).exits(0).says("Shard 1007/2001");
+    let expected = [
+        ["--array=0-999 ", "shard-%a.log shard.sh 0"],
+        ["--array=0-999 ", "shard-1%3a.log shard.sh 1000"],
+        ["--array=0-0 ", "shard-2%3a.log shard.sh 2000"],
+        ["--dependency=afterany:1:2:3 ", "merge.sh"],
+    ];
+    let calls = desk.read("out/slurm/calls");
+    assert_eq!(calls.lines().count(), expected.len());
+    assert!(
+        calls.lines().zip(expected).all(|(call, [part, end])| call.contains(part) && call.ends_with(end)),
+        "{calls}"
+    );
+}
+
+#[test]
 fn the_scripts_allow_a_program_only_if_the_command_line_did() {
     let desk = Desk::new();
     desk.write("a.wgsl", scale(64, 3));

@@ -44,17 +44,3 @@ fn accesses_out_of_bounds_are_reported() {
     // Every store is in bounds, and the loads of one workgroup in eight.
     assert_eq!(desk.rows("results")[0].metrics.get(genlab_reports::Metric::InBounds), Some(9.0 / 16.0));
 }
-
-#[test]
-fn a_workload_file_that_serves_no_shader_gets_a_warning() {
-    let desk = Desk::new();
-    let (served, stray) = (["a.wgsl.main", "b.wgsl"], ["a", "a.wgsl.mian", "c.wgsl"]);
-    for name in served.iter().chain(&stray) {
-        desk.write(&format!("s/{name}.workload.toml"), "format_version = 1");
-    }
-    desk.write("s/a.wgsl", scale(16, 2));
-    desk.write("s/b.wgsl", scale(16, 3));
-    let reply = desk.genlab(&format!("run s/a.wgsl {ONE} --dry-run")).exits(0);
-    assert_eq!(reply.stderr.lines().count(), stray.len(), "{}", reply.stderr);
-    stray.iter().fold(reply, |reply, name| reply.says(&format!("{name}.workload.toml serves no shader")));
-}

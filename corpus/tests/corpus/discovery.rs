@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::Path;
 
-use genlab_corpus::{ShaderFile, builtin, discover};
+use genlab_corpus::{ShaderFile, builtin, discover, sources_of_binaries};
 use genlab_frontend::ReadOptions;
 use tempfile::TempDir;
 
@@ -53,10 +53,11 @@ fn a_file_counts_once_however_it_is_reached() {
 }
 
 #[test]
-fn a_source_gives_way_to_its_binary() {
+fn a_source_is_paired_with_its_binary() {
     let root = tree(&["s/a.comp", "s/a.comp.spv", "s/b.comp.wgsl", "s/b.COMP.SPV", "s/c.wgsl", "s/c.spv", "s/a.frag"]);
-    assert_eq!(found(root.path(), &["s"]), ["s:a.comp.spv", "s:a.frag", "s:b.COMP.SPV", "s:c.spv", "s:c.wgsl"]);
-    assert_eq!(found(root.path(), &["s/a.comp"]), ["s:a.comp"]);
+    let files = discover([root.path()]).unwrap();
+    let pairs: Vec<_> = sources_of_binaries(&files).iter().map(|pair| pair.map(|at| &*files[at].name)).collect();
+    assert_eq!(pairs, [["a.comp", "a.comp.spv"], ["b.comp.wgsl", "b.COMP.SPV"]]);
 }
 
 #[test]

@@ -9,7 +9,8 @@ use genlab_reports::{Stage, Status};
 
 use super::guard::guarded;
 use super::subject::NO_ENTRY_POINT;
-use crate::{Experiment, Failure, Subject};
+use crate::session::watched;
+use crate::{Experiment, Failure, Import, Subject};
 
 /// A shader that has been parsed but not imported, with what all its rows say about it.
 pub(crate) struct Entry<'a> {
@@ -27,7 +28,7 @@ impl<'a> Entry<'a> {
     /// Those that the experiment asks for.
     pub fn all(file: &'a ShaderFile, experiment: &Experiment) -> Vec<Entry<'a>> {
         let import = &experiment.import;
-        let module = guarded(|| Ok(Arc::new(file.load(&import.read_options())?)));
+        let module = load(file, import).map(Arc::new);
         let hash: Arc<str> = file.hash(module.as_deref().ok(), &import.spec).unwrap_or_default().into();
         let (suite, shader): (Arc<str>, Arc<str>) = (file.suite.as_str().into(), file.name.as_str().into());
         let entry = |name: &str, stage, module| {
@@ -78,10 +79,21 @@ impl<'a> Entry<'a> {
         cause
     }
 
+    /// Runs a step of its work, of which a panic or the death of the process is a failure.
+    pub fn watched<T>(&self, step: &str, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Failure> {
+        watched(&format!("{}/{}", self.suite, self.shader), &format!("{} {step}", self.name), || guarded(work))?
+    }
+
     /// Imports and optimises it.
     pub fn subject(&self, experiment: &Experiment) -> Result<Subject, Failure> {
-        let subject = Subject::new(self.module.as_ref().map_err(Failure::clone)?, &self.name, &experiment.import)?;
+        let module = self.module.as_ref().map_err(Failure::clone)?;
+        let subject = self.watched("import", || Subject::new(module, &self.name, &experiment.import))?;
         experiment.limits.admit(subject.shader().body.instructions().len(), None)?;
         Ok(subject)
     }
+}
+
+/// Parses a file, like a step of [`Entry::watched`].
+pub(crate) fn load(file: &ShaderFile, import: &Import) -> Result<Module, Failure> {
+    watched(&format!("{}/{}", file.suite, file.name), "", || guarded(|| Ok(file.load(&import.read_options())?)))?
 }

@@ -15,7 +15,7 @@ mod subject;
 pub use self::bench::Bench;
 pub use self::difference::Difference;
 pub(crate) use self::dumps::Wanted;
-pub(crate) use self::entry::Entry;
+pub(crate) use self::entry::{Entry, load};
 pub use self::execution::{Execution, ForeignRun, run_foreign};
 pub(crate) use self::guard::guarded;
 pub use self::records::output_table;

@@ -11,7 +11,6 @@ use serde_json::json;
 use super::bench::Bench;
 use super::entry::Entry;
 use super::execution::judge_foreign;
-use super::guard::guarded;
 use super::metrics;
 use super::subject::Subject;
 use crate::experiment_file::is_external;
@@ -98,7 +97,8 @@ impl<'a> Station<'a> {
     ) -> Self {
         let (mut workload_hash, mut instructions) = (Arc::default(), 0);
         let ready = subject.as_ref().map_err(Failure::clone).and_then(|subject| {
-            let found = subject.workload(entry.file.path.as_deref(), workload_seed)?;
+            let search = || subject.workload(entry.file.path.as_deref(), workload_seed);
+            let found = entry.watched(&format!("workload {workload_seed}"), search)?;
             workload_hash = genlab_corpus::workload_hash(&found.workload).into();
             instructions = subject.shader().body.instructions().len();
             Ok((subject, Bench::of_found(subject.shader(), found).with_step_limit(limits.steps)))
@@ -116,20 +116,26 @@ impl<'a> Station<'a> {
         if let Some(finished) = journal.recall(&row)? {
             return Ok(finished);
         }
-        let outcome = guarded(|| match *cell {
-            Cell::Compiled(Labelled { setup, .. }) => {
-                self.limits.admit(self.instructions, Some(setup.allocator.name()))?;
-                measure(&mut row, subject, bench, setup)
-            }
-            Cell::Mesa { dump, device, .. } => {
-                measure_dump(&mut row, dump.as_ref().map_err(Failure::clone)?, bench, device)
+        let (step, mut has_run) = (format!("{:?}", row.key), false);
+        let outcome = self.entry.watched(&step, || {
+            has_run = true;
+            match *cell {
+                Cell::Compiled(Labelled { setup, .. }) => {
+                    self.limits.admit(self.instructions, Some(setup.allocator.name()))?;
+                    measure(&mut row, subject, bench, setup)
+                }
+                Cell::Mesa { dump, device, .. } => {
+                    measure_dump(&mut row, dump.as_ref().map_err(Failure::clone)?, bench, device)
+                }
             }
         });
         if let Err(failure) = outcome {
             row = self.failed(row, &failure);
         }
-        // Another program may only have met a busy machine, so the next run asks it again.
-        if !(is_external(&row.key.configuration.allocator) && matches!(row.status, Status::Crash | Status::Limit)) {
+        // A cell that killed the process, or whose program failed, may only have met a busy machine.
+        let is_doubtful =
+            is_external(&row.key.configuration.allocator) && matches!(row.status, Status::Crash | Status::Limit);
+        if has_run && !is_doubtful {
             journal.store(&row)?;
         }
         Ok(row)

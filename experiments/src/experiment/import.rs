@@ -1,9 +1,9 @@
 //! The options for reading shaders.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use genlab_corpus::{ShaderFile, WorkloadCache, stray_workload_files};
+use genlab_corpus::WorkloadCache;
 use genlab_frontend::{ReadOptions, Specialization};
 use serde::Serialize;
 
@@ -17,12 +17,19 @@ pub struct Import {
     /// The values of specialization constants, by id or name. A boolean is 0 or 1.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub spec: BTreeMap<String, f64>,
+    /// The keys of `spec` that some shader must have. An experiment file's are not among them, as they stay when
+    /// the command line gives other shaders.
+    #[serde(skip)]
+    pub required: BTreeSet<String>,
     /// Where GLSL's `#include` looks.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub include: Vec<PathBuf>,
     /// GLSL macros, with their replacements.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub define: BTreeMap<String, String>,
+    /// Whether a constant or a workload file that no shader uses gets only a warning.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_unused: bool,
     /// Where found workloads are kept. It changes no result.
     #[serde(skip)]
     pub workload_cache: Option<WorkloadCache>,
@@ -40,23 +47,6 @@ impl Import {
         options
     }
 
-    /// Warnings about what the user gave for these shaders and will have no effect.
-    pub fn idle_inputs(&self, files: &[ShaderFile]) -> Vec<String> {
-        let options = self.read_options();
-        let mut unknown: Vec<&String> = self.spec.keys().collect();
-        for file in files {
-            if unknown.is_empty() {
-                break;
-            } else if let Ok(module) = file.load(&options) {
-                unknown.retain(|key| !module.has_constant(key));
-            }
-        }
-        let constants = unknown.into_iter().map(|key| format!("no shader has a specialization constant `{key}`"));
-        let naming = "name it NAME.EXT.workload.toml or NAME.EXT.ENTRY.workload.toml";
-        let strays = stray_workload_files(files, &options).into_iter();
-        constants.chain(strays.map(|path| format!("{} serves no shader; {naming}", path.display()))).collect()
-    }
-
     pub(crate) fn specialization(&self) -> Specialization {
         self.spec.clone().into_iter().collect()
     }
@@ -66,6 +56,7 @@ impl Import {
         let constants = self.spec.iter().map(|(key, value)| ("--spec", format!("{key}={value}")));
         let folders = self.include.iter().map(|folder| ("-I", folder.display().to_string()));
         let macros = self.define.iter().map(|(name, value)| ("-D", format!("{name}={value}")));
-        constants.chain(folders).chain(macros).flat_map(|(flag, value)| [flag.to_owned(), value]).collect()
+        let words = constants.chain(folders).chain(macros).flat_map(|(flag, value)| [flag.to_owned(), value]);
+        words.chain(self.allow_unused.then(|| "--allow-unused".to_owned())).collect()
     }
 }

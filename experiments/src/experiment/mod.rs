@@ -34,6 +34,9 @@ pub struct Experiment {
     /// A folder from `mesa-compile --dump`, whose compute kernels get rows too.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mesa_dumps: Option<PathBuf>,
+    /// Whether the rows of an `external` program are reused, though what it imports or reads may have changed.
+    #[serde(skip_serializing_if = "is_default")]
+    pub resume_external: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub filter: Filter,
     #[serde(skip_serializing_if = "is_default")]

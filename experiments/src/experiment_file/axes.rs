@@ -20,7 +20,7 @@ type Nodes<'a> = [Option<Node<'a>>; 6];
 
 impl Experiment {
     /// Whether some cell starts another program.
-    pub(crate) fn is_external(&self) -> bool {
+    pub fn is_external(&self) -> bool {
         let own = self.configurations.iter().flat_map(|named| &named.axes.allocator);
         own.chain(&self.matrix.allocator).any(|spec| is_external(spec))
     }

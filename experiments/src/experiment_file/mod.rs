@@ -70,8 +70,8 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn experiment(&self, root: Node) -> Read<Experiment> {
-        let [_, title, baseline, paths, mesa_dumps, filter, import, limits, matrix, configurations, devices] = root
-            .table([
+        let [_, title, baseline, paths, mesa_dumps, filter, import, limits, matrix, configurations, devices, resume] =
+            root.table([
                 "format_version",
                 "title",
                 "baseline",
@@ -83,6 +83,7 @@ impl Reader<'_> {
                 "matrix",
                 "configuration",
                 "devices",
+                "resume_external",
             ])?;
         let mut experiment = Experiment {
             title: title.map(text).transpose()?,
@@ -92,6 +93,7 @@ impl Reader<'_> {
             filter: or(filter, Filter::default(), read_filter)?,
             import: or(import, Import::default(), |node| self.import(node))?,
             limits: or(limits, Limits::default(), |node| self.limits(node))?,
+            resume_external: or(resume, false, |node| node.boolean())?,
             ..Experiment::default()
         };
         let variants = or(devices, Vec::new(), variants::read)?;
@@ -122,12 +124,14 @@ impl Reader<'_> {
     }
 
     fn import(&self, node: Node) -> Read<Import> {
-        let [entry, spec, include, define] = node.table(["entry", "spec", "include", "define"])?;
+        let [entry, spec, include, define, allow_unused] =
+            node.table(["entry", "spec", "include", "define", "allow_unused"])?;
         Ok(Import {
             entry: entry.map(text).transpose()?,
             spec: map(spec, |key, node| Ok((key.to_owned(), constant(node)?)))?,
             include: list(include, |node| self.path(node))?,
             define: map(define, |name, node| Ok((name.to_owned(), spelling(node)?)))?,
+            allow_unused: or(allow_unused, false, |node| node.boolean())?,
             ..Import::default()
         })
     }

@@ -102,6 +102,7 @@ impl Plan {
     pub(crate) fn request(&self) -> Value {
         let mut request = self.experiment.clone();
         (request.title, request.baseline, request.import.workload_cache) = (None, None, None);
+        (request.import.allow_unused, request.resume_external) = (false, false);
         // A changed variant is like a changed device file: the same run, with other results.
         request.devices.clear();
         request.matrix = self.spelled[0].clone();

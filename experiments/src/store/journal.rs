@@ -1,9 +1,12 @@
 //! Rows stored as they finish, so that a run can resume.
 //!
-//! The first line names the format and the build of genlab, and each further line is a row as a
-//! JSON array. A row is reused only by that same build, and only for a cell with the same key and
-//! the same shader, workload and configuration hashes. A line that a kill or a full disk tore is
-//! dropped. Memory holds only where each row lies.
+//! The first line names the format, the build of genlab and the experiment. Each further line is a checksum, the id of
+//! the command that made the row, and the row as a JSON array. A row is reused only under that same first line, and only
+//! for a cell with the same key and the same shader, workload and configuration hashes. A line that is torn or changed
+//! is dropped. Memory holds only where each row lies.
+//!
+//! No hash covers all that an `external` program reads. So its rows serve only the command that made them, unless the
+//! user vouches for the program, which continues that command.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -16,9 +19,12 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use genlab_reports::{Key, Row};
 use serde_json::json;
 
-use crate::Error;
+use super::Manifest;
+use crate::experiment_file::is_external;
+use crate::hash::short_hash;
+use crate::{Error, session};
 
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 
 /// The offset and the length of each row's line, by a hash of its identity.
 type Places = HashMap<u64, (u64, usize)>;
@@ -28,6 +34,7 @@ pub(crate) struct Journal {
     /// After a failed write nothing more is added, as it would run on from a torn line.
     file: Mutex<Result<File, io::ErrorKind>>,
     earlier: Places,
+    command: String,
     recalled: AtomicUsize,
 }
 
@@ -39,21 +46,34 @@ fn address(places: &Places, row: &Row) -> u64 {
     places.hasher().hash_one(identity(row))
 }
 
-fn parse(line: &[u8]) -> Option<Row> {
-    Row::from_fields(&serde_json::from_slice::<Vec<String>>(line).ok()?).ok()
+/// The command and the row, if the line is as it was written.
+fn parse(line: &[u8]) -> Option<(&str, Row)> {
+    let (checksum, rest) = str::from_utf8(line).ok()?.trim_end().split_once(' ')?;
+    let (command, fields) = rest.split_once(' ').filter(|_| checksum == short_hash(rest.as_bytes()))?;
+    Some((command, Row::from_fields(&serde_json::from_str::<Vec<String>>(fields).ok()?).ok()?))
 }
 
 impl Journal {
-    pub fn open(path: &Path, build: &str) -> Result<Journal, Error> {
-        let header = format!("{}\n", json!({ "format_version": FORMAT_VERSION, "build": build }));
+    pub fn open(path: &Path, manifest: &Manifest, resume_external: bool) -> Result<Journal, Error> {
+        // A row does not say under which limits it was made.
+        let (build, experiment) = (&manifest.genlab.build, short_hash(manifest.experiment.to_string().as_bytes()));
+        let header = json!({ "format_version": FORMAT_VERSION, "build": build, "experiment": experiment });
+        let header = format!("{header}\n");
         let open = || {
             let mut file = File::options().read(true).append(true).create(true).open(path)?;
-            let (earlier, whole_bytes) = index(&file, &header)?;
+            let Index { places: earlier, whole_bytes, last_command } = index(&file, &header)?;
             file.set_len(whole_bytes)?;
             if whole_bytes == 0 {
                 file.write_all(header.as_bytes())?;
             }
-            Ok(Journal { path: path.to_owned(), file: Mutex::new(Ok(file)), earlier, recalled: AtomicUsize::new(0) })
+            let command = last_command.filter(|_| resume_external).unwrap_or_else(|| session::id().to_owned());
+            Ok(Journal {
+                path: path.to_owned(),
+                file: Mutex::new(Ok(file)),
+                earlier,
+                command,
+                recalled: AtomicUsize::new(0),
+            })
         };
         open().map_err(Error::io("open", path))
     }
@@ -67,7 +87,11 @@ impl Journal {
             line.resize(length, 0);
             file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut line))
         })?;
-        Ok(parse(&line).filter(|row| identity(row) == identity(cell)).map(|mut row| {
+        let is_valid = |(command, row): &(&str, Row)| {
+            identity(row) == identity(cell)
+                && (*command == self.command || !is_external(&row.key.configuration.allocator))
+        };
+        Ok(parse(&line).filter(is_valid).map(|(_, mut row)| {
             self.recalled.fetch_add(1, Ordering::Relaxed);
             // The cell's texts are shared with other rows.
             (row.key, row.config_hash) = (cell.key.clone(), cell.config_hash.clone());
@@ -82,7 +106,8 @@ impl Journal {
     }
 
     pub fn store(&self, row: &Row) -> Result<(), Error> {
-        let line = format!("{}\n", json!(row.to_fields()));
+        let rest = format!("{} {}", self.command, json!(row.to_fields()));
+        let line = format!("{} {rest}\n", short_hash(rest.as_bytes()));
         self.with_file(|file| file.write_all(line.as_bytes()))
     }
 
@@ -96,22 +121,32 @@ impl Journal {
     }
 }
 
-/// The rows' places, and the length of the whole lines. Under another header there are none of either.
-fn index(file: &File, header: &str) -> io::Result<(Places, u64)> {
-    let (mut reader, mut line, mut places) = (BufReader::new(file), Vec::new(), Places::new());
-    let mut whole_bytes = reader.read_until(b'\n', &mut line)? as u64;
+#[derive(Default)]
+struct Index {
+    places: Places,
+    /// The length of the whole lines.
+    whole_bytes: u64,
+    /// That made a row.
+    last_command: Option<String>,
+}
+
+/// Under another header it is empty.
+fn index(file: &File, header: &str) -> io::Result<Index> {
+    let (mut reader, mut line, mut index) = (BufReader::new(file), Vec::new(), Index::default());
+    reader.read_until(b'\n', &mut line)?;
     if line != header.as_bytes() {
-        return Ok((places, 0));
+        return Ok(index);
     }
     loop {
+        index.whole_bytes += line.len() as u64;
         line.clear();
         reader.read_until(b'\n', &mut line)?;
         if !line.ends_with(b"\n") {
-            return Ok((places, whole_bytes));
+            return Ok(index);
         }
-        if let Some(row) = parse(&line) {
-            places.insert(address(&places, &row), (whole_bytes, line.len()));
+        if let Some((command, row)) = parse(&line) {
+            index.places.insert(address(&index.places, &row), (index.whole_bytes, line.len()));
+            index.last_command = Some(command.to_owned());
         }
-        whole_bytes += line.len() as u64;
     }
 }

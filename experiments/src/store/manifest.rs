@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
 
-use genlab_reports::{FORMAT_VERSION, MANIFEST_FILE, Study};
+use genlab_reports::{FORMAT_VERSION, Study};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::files::running_program;
 use crate::hash::short_hash;
 use crate::store::contents::Contents;
 use crate::{Error, Plan};
@@ -31,10 +31,6 @@ impl Provenance {
         let (version, commit) = (env!("CARGO_PKG_VERSION").to_owned(), commit.map(str::to_owned));
         Ok(Provenance { version, commit, build: short_hash(&bytes) })
     }
-}
-
-pub(crate) fn running_program() -> Result<std::path::PathBuf, Error> {
-    std::env::current_exe().map_err(Error::io("find", Path::new("the running program")))
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -64,10 +60,8 @@ impl Manifest {
         Manifest { format_version: FORMAT_VERSION, genlab: genlab.clone(), experiment, resolved, study, contents: None }
     }
 
-    pub fn write(&self, folder: &Path) -> Result<(), Error> {
-        let (path, text) =
-            (folder.join(MANIFEST_FILE), serde_json::to_string_pretty(self).expect("its paths are text"));
-        fs::write(&path, text + "\n").map_err(Error::io("write", &path))
+    pub fn to_json(&self) -> String {
+        serde_json::to_string_pretty(self).expect("its paths are text") + "\n"
     }
 }
 

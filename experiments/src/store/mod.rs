@@ -7,6 +7,6 @@ mod output;
 
 pub(crate) use self::journal::Journal;
 pub use self::manifest::Provenance;
-pub(crate) use self::manifest::{Manifest, first_difference, running_program};
-pub use self::output::{Finished, Output, PREVIOUS_FOLDER};
-pub(crate) use self::output::{sort_by_file, tuning_files, unless_missing};
+pub(crate) use self::manifest::{Manifest, first_difference};
+pub use self::output::{Finished, Output};
+pub(crate) use self::output::{sort_by_file, tuning_files};

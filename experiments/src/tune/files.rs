@@ -1,26 +1,31 @@
 //! What a search leaves in its folder. None of it holds a clock time, so it repeats byte for byte.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Tuner;
 use super::findings::Findings;
 use super::objective::Change;
 use super::search::Search;
-use crate::store::tuning_files::{self, BEST, CONTROL, EFFECTS, SUMMARY, TRIALS};
+use crate::store::tuning_files::{BEST, CONTROL, EFFECTS, SUMMARY, TRIALS};
 use crate::{Error, Output};
 
-/// Tells whether different files were replaced.
-pub(super) fn publish(tuner: &Tuner, findings: &Findings, summary: &str, output: &Output) -> Result<bool, Error> {
-    let work = output.work();
-    let write = |name, text: &str| fs::write(work.join(name), text).map_err(Error::io("write", &work.join(name)));
-    write(SUMMARY, summary)?;
-    write(BEST, &best(tuner, findings)?)?;
+/// Returns the folders that earlier files were moved to.
+pub(super) fn publish(
+    tuner: &Tuner,
+    findings: &Findings,
+    summary: &str,
+    output: &Output,
+) -> Result<Vec<PathBuf>, Error> {
+    let update = output.update()?;
+    let work = update.staging();
+    update.write(SUMMARY, summary)?;
+    update.write(BEST, best(tuner, findings)?)?;
     for (index, name) in [TRIALS, CONTROL].into_iter().enumerate() {
         write_csv(&work.join(name), trials(tuner, findings.searches.get(index)))?;
     }
     write_csv(&work.join(EFFECTS), effects(tuner, findings))?;
-    output.publish(&tuning_files::ALL, &output.manifest)
+    super::plots::write(tuner, findings, &work.join("plots"))?;
+    output.publish(update, &output.manifest, true)
 }
 
 /// The experiment that was tuned on, with the winner's strategies.

@@ -15,7 +15,7 @@ mod summary;
 mod trials;
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use genlab_corpus::ShaderFile;
 use itertools::Itertools;
@@ -63,8 +63,8 @@ pub struct Tuned {
     pub is_wrong: bool,
     /// How many cells an earlier search had finished.
     pub resumed: usize,
-    /// Whether different results were moved to [`PREVIOUS_FOLDER`](crate::PREVIOUS_FOLDER).
-    pub replaced: bool,
+    /// The folders that earlier files were moved to.
+    pub set_aside: Vec<PathBuf>,
 }
 
 /// A search with every name resolved.
@@ -120,7 +120,7 @@ impl<'a> Tuner<'a> {
             "parameters": ranges.collect::<serde_json::Map<_, _>>(),
             "hold-out": suites(&self.held_out),
         });
-        Output::claim(folder, manifest, overwrite)
+        Output::claim(folder, manifest, overwrite, self.plan.experiment().resume_external)
     }
 
     /// Searches, assesses the winner, and writes the files. `progress` is told the trials done and the best score.
@@ -139,9 +139,8 @@ impl<'a> Tuner<'a> {
             Ok::<_, Error>(findings)
         })?;
         let summary = summary::text(self, &findings)?;
-        let replaced = files::publish(self, &findings, &summary, output)?;
-        plots::write(self, &findings, &output.folder.join("plots"))?;
-        Ok(Tuned { summary, is_wrong: findings.is_wrong(), resumed: output.journal.recalled(), replaced })
+        let set_aside = files::publish(self, &findings, &summary, output)?;
+        Ok(Tuned { summary, is_wrong: findings.is_wrong(), resumed: output.journal.recalled(), set_aside })
     }
 
     /// The plan's first setup with the values of a point.

@@ -1,21 +1,25 @@
 //! The files of a report. What an earlier report wrote and this one lacks is removed, so none is ever out of date.
+//! A file of the user's stays where it is.
 
 mod html;
 mod latex;
 mod plain;
 mod shader_db;
+mod unrecorded;
 
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use itertools::iproduct;
 
 pub use self::latex::{check_latex, write_pdf};
+use self::unrecorded::Unrecorded;
 use crate::commands::Replays;
-use crate::files::{create_folder, remove, replace, replace_with};
+use crate::files::{create_folder, replace, replace_with};
 use crate::plot::{self, figures};
 use crate::sheets::{self, SHEETS, Sheet};
 use crate::text::{guard, markdown};
-use crate::{Error, Summary};
+use crate::{Error, Summary, Update, WORK_FOLDER};
 
 const TABLE_EXTENSIONS: [&str; 3] = ["tex", "md", "csv"];
 const SUMMARY_TEXT: &str = "summary.txt";
@@ -25,8 +29,23 @@ const TABLES: &str = "tables";
 const PLOTS: &str = "plots";
 const MACROS: &str = "tables/macros.tex";
 const REPLAYS: &str = "tables/replay.csv";
+/// The name of a report's files as a set.
+const SET: &str = "report";
+/// Takes a report that came without a record of its files.
+const ATTIC: &str = "previous-report";
 
-/// Every file that a report replaces or removes, as a path in its folder. Logs are told by their contents instead.
+/// Where a report's files went.
+#[non_exhaustive]
+pub struct Reported {
+    pub page: PathBuf,
+    pub pdf: Option<PathBuf>,
+    /// Each file of the user's that has the name of one of the report's, and where that one is instead.
+    pub displaced: Vec<(PathBuf, PathBuf)>,
+    /// Where the old report is, if nothing proved it to be genlab's and unchanged.
+    pub set_aside: Option<PathBuf>,
+}
+
+/// Every file but the logs that a report may have, as a path in its folder.
 pub fn report_files() -> impl Iterator<Item = String> {
     let tables = iproduct!([TABLES], SHEETS.map(|sheet| sheet.0), TABLE_EXTENSIONS);
     let plots = iproduct!([PLOTS], figures::FIGURES.map(|figure| figure.0), plot::EXTENSIONS);
@@ -35,11 +54,47 @@ pub fn report_files() -> impl Iterator<Item = String> {
     single.map(str::to_owned).into_iter().chain(several)
 }
 
-/// Writes the summary, tables, plots, logs, `report.html` and `report.tex` into `folder`. Returns the page's path.
-pub fn write_report(summary: &Summary, folder: &Path) -> Result<PathBuf, Error> {
+/// Writes the summary, tables, plots, logs, `report.html` and `report.tex` into `folder`, or after a failure nothing.
+pub fn write_report(summary: &Summary, folder: &Path, with_pdf: bool) -> Result<Reported, Error> {
+    let update = Update::begin(folder, SET)?;
+    write_files(summary, update.staging())?;
+    if with_pdf {
+        write_pdf(update.staging()).map_err(|error| keep_log(error, folder))?;
+    }
+    publish(update, folder, with_pdf)
+}
+
+/// Removes the report in `folder`, since its results are going. Returns [`Reported::set_aside`].
+pub fn remove_report(folder: &Path) -> Result<Option<PathBuf>, Error> {
+    Ok(publish(Update::begin(folder, SET)?, folder, false)?.set_aside)
+}
+
+fn publish(mut update: Update, folder: &Path, with_pdf: bool) -> Result<Reported, Error> {
+    let recorded = update.recorded();
+    let unrecorded = recorded.is_empty().then(|| Unrecorded::find(folder)).flatten();
+    update.retire(recorded);
+    update.retire(unrecorded.iter().flat_map(Unrecorded::files));
+    let displaced = update.give_way(|name| unrecorded.as_ref().is_some_and(|report| report.has(name)))?;
+    let place = |name| {
+        let path = folder.join(name);
+        displaced.iter().find(|(taken, _)| *taken == path).map_or(path, |(_, other)| other.clone())
+    };
+    let (page, pdf) = (place(PAGE), with_pdf.then(|| place(latex::PDF_FILE)));
+    Ok(Reported { page, pdf, displaced, set_aside: update.commit(ATTIC)? })
+}
+
+/// Saves pdflatex's log from the staging folder, which is about to go.
+fn keep_log(mut error: Error, folder: &Path) -> Error {
+    if let Error::Latex { log, .. } = &mut error {
+        let staged = std::mem::replace(log, folder.join(WORK_FOLDER).join("report.log"));
+        _ = fs::rename(staged, log);
+    }
+    error
+}
+
+fn write_files(summary: &Summary, folder: &Path) -> Result<(), Error> {
     let (tables, plots, page) = (folder.join(TABLES), folder.join(PLOTS), folder.join(PAGE));
     create_folder(&tables).and_then(|()| create_folder(&plots))?;
-    report_files().try_for_each(|file| remove(&folder.join(file)))?;
     replace(&folder.join(SUMMARY_TEXT), summary.to_string().as_bytes())?;
     replace(&folder.join(SUMMARY_DATA), &summary.data().to_csv())?;
 
@@ -51,10 +106,9 @@ pub fn write_report(summary: &Summary, folder: &Path) -> Result<PathBuf, Error> 
     let figures = figures::all(summary);
     let pictures = figures.iter().map(|figure| figure.write(&plots)).collect::<Result<Vec<_>, _>>()?;
 
-    shader_db::write_all(summary, &folder.join("shader-db"))?;
+    shader_db::write_all(summary, &folder.join(shader_db::FOLDER))?;
     replace(&folder.join(latex::TEX_FILE), latex::document(summary, &sheets, &figures).as_bytes())?;
-    replace(&page, html::page(summary, &sheets, &figures, &pictures).as_bytes())?;
-    Ok(page)
+    replace(&page, html::page(summary, &sheets, &figures, &pictures).as_bytes())
 }
 
 fn write_sheet(sheet: &Sheet, folder: &Path) -> Result<(), Error> {

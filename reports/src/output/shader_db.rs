@@ -1,24 +1,23 @@
 //! Logs that shader-db's `report.py` reads: one for each configuration and seed, with a line for each shader that ran.
 
-use std::fs;
-use std::io::{BufWriter, Read, Write};
+use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::files::{create_folder, remove, replace_with};
+use crate::files::{create_folder, replace_with};
 use crate::lists::group_by;
 use crate::schema::Axis;
 use crate::text::{UniqueNames, slug};
 use crate::{Configuration, Error, Metric, Row, Stage, Summary};
 
-/// Opens each log, and tells a log from the user's own files.
-const MARK: &str = "# genlab";
+pub(super) const FOLDER: &str = "shader-db";
+/// Opens each log.
+pub(super) const MARK: &str = "# genlab";
 const MOST_NAME_BYTES: usize = 120;
 
 pub(super) fn write_all(summary: &Summary, folder: &Path) -> Result<(), Error> {
     create_folder(folder)?;
-    remove_old(folder)?;
     // The row of a stage with one width goes into the log of every width, unless the run has no other rows.
     let (one_width, others): (Vec<&Row>, Vec<&Row>) = summary.rows.iter().partition(|row| row.has_one_width());
     let (shared, own) = if others.is_empty() { (others, one_width) } else { (one_width, others) };
@@ -43,17 +42,6 @@ pub(super) fn write_all(summary: &Summary, folder: &Path) -> Result<(), Error> {
             rows.filter(|row| row.ran()).filter_map(|row| line(row)).try_for_each(|line| writeln!(file, "{line}"))?;
             file.flush()
         })?;
-    }
-    Ok(())
-}
-
-fn remove_old(folder: &Path) -> Result<(), Error> {
-    for entry in fs::read_dir(folder).map_err(Error::writing(folder))? {
-        let (path, mut start) = (entry.map_err(Error::writing(folder))?.path(), [0; MARK.len()]);
-        let read = fs::File::open(&path).and_then(|mut file| file.read_exact(&mut start));
-        if read.is_ok() && start == MARK.as_bytes() {
-            remove(&path)?;
-        }
     }
     Ok(())
 }

@@ -91,6 +91,22 @@ fn a_file_that_a_spreadsheet_saved_loads() {
 }
 
 #[test]
+fn a_sep_line_or_spaces_after_the_commas_change_nothing() {
+    let mut rows = sample();
+    rows[1].detail = "one# two".into();
+    let text = written(&rows).replace("one# two", "\"one# two\"");
+    rows[1].detail = "one, two".into();
+    for (start, separator) in
+        [("sep=,\n", ","), ("\u{feff}\"SEP=;\"\r\n", ";"), ("sep=|\n", "|"), ("", ", "), ("sep=;\n", ";  ")]
+    {
+        let saved = start.to_owned() + &text.replace(',', separator).replace('#', ",");
+        assert_eq!(read(&saved).unwrap(), rows, "{saved}");
+        let line = 3 + start.lines().count();
+        assert!(read(saved.replace("unsupported", "odd")).unwrap_err().contains(&format!("line {line}: `status`")));
+    }
+}
+
+#[test]
 fn times_find_their_rows_by_key() {
     let (folder, mut timed) = (tempfile::tempdir().unwrap(), sample());
     timed[0].metrics.set(Metric::CompileMs, 1.5);

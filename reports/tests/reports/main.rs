@@ -103,7 +103,7 @@ impl Report {
             fs::remove_dir_all(&folder).unwrap();
         }
         fs::create_dir_all(&folder).unwrap();
-        write_report(&Summary::new(rows, study).unwrap(), &folder).unwrap();
+        write_report(&Summary::new(rows, study).unwrap(), &folder, false).unwrap();
         Report(folder)
     }
 

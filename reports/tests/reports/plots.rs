@@ -49,14 +49,14 @@ fn what_a_figure_leaves_out_it_says() {
 #[test]
 fn a_report_with_less_to_show_leaves_nothing_stale() {
     let report = Report::new("stale", &matrix(2, &["a", "b"], &["none"], &[128]), &study(None));
-    let [stale @ .., own] =
+    let [stale @ .., paper, log] =
         ["plots/cycles.png", "tables/cycles.tex", "shader-db/b.txt", "report.pdf", "shader-db/own.txt"]
             .map(|file| report.0.join(file));
-    [&stale[3], &own].iter().for_each(|file| fs::write(file, "the user's").unwrap());
+    [&paper, &log].iter().for_each(|file| fs::write(file, "the user's").unwrap());
     assert!(stale.iter().all(|file| file.exists()));
     let rows = [failed("a", &configuration("x", 2), Status::NoAllocation, "no room")];
-    write_report(&Summary::new(&rows, &study(None)).unwrap(), &report.0).unwrap();
-    assert!(stale.iter().all(|file| !file.exists()) && own.exists());
+    write_report(&Summary::new(&rows, &study(None)).unwrap(), &report.0, false).unwrap();
+    assert!(stale.iter().all(|file| !file.exists()) && paper.exists() && log.exists());
     report.has("report.html", "There is nothing to draw").has("tables/failures.csv", "no-allocation,suite/a,1,no room");
 }
 

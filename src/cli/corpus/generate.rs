@@ -1,14 +1,13 @@
 //! `genlab corpus generate`.
 
-use std::fs;
 use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use clap::{Args, value_parser};
 use genlab_corpus::Shape;
 
 use super::{run_command, shaders};
-use crate::cli::{print, write_file};
+use crate::cli::print;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -55,14 +54,7 @@ impl Generate {
     pub fn run(&self) -> anyhow::Result<()> {
         let last = self.seed.checked_add(u64::from(self.count) - 1).context("--seed plus --count passes 64 bits")?;
         let programs = (self.seed..=last).map(|seed| self.program(seed));
-        for (path, shape) in programs.clone().filter(|(path, _)| path.symlink_metadata().is_ok()) {
-            let same = path.is_file() && fs::read(&path).is_ok_and(|bytes| bytes == shape.generate().as_bytes());
-            ensure!(same, "{} has other contents, and is kept; move it away, or choose another --out", path.display());
-        }
-        fs::create_dir_all(&self.out).with_context(|| format!("cannot make the folder {}", self.out.display()))?;
-        for (path, shape) in programs.filter(|(path, _)| !path.exists()) {
-            write_file(&path, shape.generate())?;
-        }
+        genlab_reports::add_files(programs.map(|(path, shape)| (path, move || shape.generate())))?;
         let command = run_command(std::slice::from_ref(&self.out))?;
         print(format!("{} in {}. To run them:\n  {command}\n", shaders(self.count as usize), self.out.display()))
     }

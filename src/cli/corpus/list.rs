@@ -6,12 +6,12 @@ use anyhow::ensure;
 use clap::Args;
 use genlab_corpus::fetch::{Folder, SUITES, State, Suite};
 use genlab_corpus::{ShaderFile, builtin, discover};
-use genlab_experiments::Import;
+use genlab_experiments::{Import, current_versions};
 use genlab_reports::in_columns;
 
 use super::{folder_or_cache, run_command, shaders};
 use crate::cli::flags::ImportFlags;
-use crate::cli::print;
+use crate::cli::{prepare, print};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -40,7 +40,9 @@ impl List {
         }
         let mut import = Import::default();
         self.import.apply(&mut import);
-        entry_points(&discover(&self.paths)?, &import)
+        let (files, warnings) = current_versions(discover(&self.paths)?, &self.paths, &import)?;
+        prepare::warn(&warnings);
+        entry_points(&files, &import)
     }
 }
 

@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use clap::Args;
-use genlab_experiments::{Finished, PREVIOUS_FOLDER};
+use genlab_experiments::Finished;
 use genlab_reports::{RESULTS_FILE, Row, Verdict};
 
 use super::report::ReportFlags;
-use crate::cli::{Exit, print};
+use crate::cli::{Exit, note_set_aside, print};
 
 #[derive(Args)]
 pub struct Ending {
@@ -20,17 +20,10 @@ pub struct Ending {
 
 impl Ending {
     pub fn conclude(&self, finished: &Finished, out: &Path) -> anyhow::Result<Exit> {
-        note_replaced(finished.replaced, out);
+        note_set_aside(&finished.set_aside);
         self.report.write(&finished.rows, &finished.study, out)?;
         print(format!("Results: {}\n", out.join(RESULTS_FILE).display()))?;
         Ok(exit(&finished.rows, self.strict))
-    }
-}
-
-pub fn note_replaced(replaced: bool, out: &Path) {
-    if replaced {
-        let previous = out.join(PREVIOUS_FOLDER);
-        eprintln!("The results have changed since this command last ran. The old ones are in {}.", previous.display());
     }
 }
 

@@ -21,6 +21,9 @@ pub struct ExperimentFlags {
     /// Let the file start programs as `external` allocators
     #[arg(long)]
     allow_external: bool,
+    /// Reuse the stored rows of an `external` program: nothing that it imports or reads has changed
+    #[arg(long)]
+    resume_external: bool,
     /// Take only these suites; names may hold * and ?
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     suite: Vec<String>,
@@ -65,6 +68,7 @@ impl ExperimentFlags {
         replace(&mut experiment.filter.stage, &self.stage);
         experiment.limits.instructions = self.max_instructions.or(experiment.limits.instructions);
         experiment.limits.steps = self.max_steps.or(experiment.limits.steps);
+        experiment.resume_external |= self.resume_external;
         self.import.apply(&mut experiment.import);
         self.cache.apply(&mut experiment.import);
         let mut given = self.matrix.given();

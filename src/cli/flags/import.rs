@@ -21,12 +21,17 @@ pub struct ImportFlags {
     /// Define a GLSL macro; without a value it is 1
     #[arg(short = 'D', long, value_name = "NAME[=VALUE]")]
     define: Vec<String>,
+    /// Only warn of a --spec or a workload file that no shader uses
+    #[arg(long)]
+    allow_unused: bool,
 }
 
 impl ImportFlags {
     pub fn apply(&self, import: &mut Import) {
         import.entry = self.entry.clone().or(import.entry.take());
+        import.allow_unused |= self.allow_unused;
         import.spec.extend(self.spec.iter().cloned());
+        import.required.extend(self.spec.iter().map(|(key, _)| key.clone()));
         import.include.extend(self.include.iter().cloned());
         let definitions = self.define.iter().map(|text| text.split_once('=').unwrap_or((text, "1")));
         import.define.extend(definitions.map(|(name, value)| (name.to_owned(), value.to_owned())));

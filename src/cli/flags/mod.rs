@@ -11,7 +11,7 @@ mod shader;
 mod work;
 
 pub use axes::show_defaults;
-pub use ending::{Ending, note_replaced};
+pub use ending::Ending;
 pub use experiment::ExperimentFlags;
 pub use import::{CacheFlag, ImportFlags};
 pub use report::ReportFlags;

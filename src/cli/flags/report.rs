@@ -5,7 +5,7 @@ use std::path::Path;
 use clap::Args;
 use genlab_reports::{Configuration, Row, Study, Summary};
 
-use crate::cli::print;
+use crate::cli::{note_set_aside, print};
 
 #[derive(Args)]
 pub struct ReportFlags {
@@ -41,10 +41,14 @@ impl ReportFlags {
         let study = self.applied_to(study);
         let summary = Summary::new(rows, &study)?;
         print(summary.to_string())?;
-        let page = genlab_reports::write_report(&summary, folder)?;
-        print(format!("\nReport: {}\nPlots: {}\n", page.display(), folder.join("plots").display()))?;
-        if self.pdf {
-            print(format!("PDF: {}\n", genlab_reports::write_pdf(folder)?.display()))?;
+        let report = genlab_reports::write_report(&summary, folder, self.pdf)?;
+        note_set_aside(&report.set_aside);
+        for (taken, other) in &report.displaced {
+            eprintln!("warning: {} is yours and stays; the report's is {}", taken.display(), other.display());
+        }
+        print(format!("\nReport: {}\nPlots: {}\n", report.page.display(), folder.join("plots").display()))?;
+        if let Some(pdf) = report.pdf {
+            print(format!("PDF: {}\n", pdf.display()))?;
         }
         Ok(())
     }

@@ -26,6 +26,9 @@ impl RunFlags {
         let mut experiment = self.experiment.experiment(Matrix::default(), registry)?;
         experiment.mesa_dumps = self.mesa_dumps.clone().or(experiment.mesa_dumps);
         experiment.shard = shard;
+        if self.ending.strict {
+            experiment.import.required = experiment.import.spec.keys().cloned().collect();
+        }
         plan_with_baseline(experiment, &self.ending.report, registry)
     }
 }

@@ -10,7 +10,7 @@ use genlab_reports::Width;
 
 use super::axes::SetupFlags;
 use super::import::{CacheFlag, ImportFlags};
-use crate::cli::{prepare, write_file};
+use crate::cli::prepare;
 
 #[derive(Args)]
 pub struct ShaderFlags {
@@ -39,7 +39,7 @@ impl ShaderFlags {
     pub fn write(&self, path: &Path, bytes: impl AsRef<[u8]>) -> anyhow::Result<()> {
         let is_shader = path.canonicalize().is_ok_and(|path| self.file.canonicalize().is_ok_and(|file| file == path));
         ensure!(!is_shader, "{} is the shader itself; choose another --out", path.display());
-        write_file(path, bytes)
+        Ok(genlab_reports::write_file(path, bytes.as_ref())?)
     }
 
     /// What the flags ask for, without the file.
@@ -63,7 +63,7 @@ impl ShaderFlags {
             cache.apply(&mut experiment.import);
         }
         let mut setup = Plan::new(&experiment, registry)?.setups()[0].clone();
-        prepare::one_file(&self.file, &experiment.import);
+        prepare::one_file(&self.file, &experiment.import, cache.is_some())?;
         let outcome = genlab_experiments::on_large_stack(|| {
             let subject = Subject::load(&self.file, &experiment.import)?;
             if self.setup.simd.is_none() && !subject.fits(&setup.device, setup.width) {

@@ -4,12 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::Path;
 use std::time::Duration;
 
-use anyhow::Context;
 use clap::Args;
+use genlab_experiments::Experiment;
 use indicatif::{ProgressBar, ProgressStyle};
 
-/// What a shell reports for a program that Ctrl-C ended.
-const INTERRUPTED: i32 = 130;
+use crate::cli::session;
 
 #[derive(Args)]
 pub struct WorkFlags {
@@ -22,21 +21,20 @@ pub struct WorkFlags {
 }
 
 impl WorkFlags {
-    /// Shows a bar on standard error, if that is a terminal, until it is cleared. Ctrl-C may end the
-    /// program at any point from now on, since each row is stored as it finishes.
-    pub fn begin(&self, unit: &str, out: &Path) -> anyhow::Result<ProgressBar> {
+    /// Shows a bar on standard error, if that is a terminal, until it is cleared. It also allows Ctrl-C.
+    pub fn begin(&self, unit: &str, out: &Path, experiment: &Experiment) -> anyhow::Result<ProgressBar> {
         let style =
             ProgressStyle::with_template(&format!("{{elapsed:>4}} {{bar:30}} {{pos}}/{{len}} {unit}  {{wide_msg}}"))?;
         let bar = ProgressBar::no_length().with_style(style);
         bar.enable_steady_tick(Duration::from_millis(500));
-        let (shown, out) = (bar.clone(), out.display().to_string());
-        let proviso = if self.overwrite { " without --overwrite" } else { "" };
-        let interrupt = move || {
+        let shown = bar.clone();
+        let asks_again = experiment.is_external() && !experiment.resume_external;
+        session::allow_interruption(out, self.overwrite, move || {
             shown.finish_and_clear();
-            eprintln!("Interrupted. The finished cells are kept in {out}: to resume, run the same command{proviso}.");
-            std::process::exit(INTERRUPTED);
-        };
-        ctrlc::set_handler(interrupt).context("cannot catch Ctrl-C")?;
+            if asks_again {
+                eprintln!("To keep the cells of `external` too, leave its code as it is, and add --resume-external.");
+            }
+        })?;
         Ok(bar)
     }
 }

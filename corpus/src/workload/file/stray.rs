@@ -18,9 +18,12 @@ pub fn stray_workload_files(files: &[ShaderFile], options: &ReadOptions) -> Vec<
 fn strays_in(folder: &Path, options: &ReadOptions) -> BTreeSet<PathBuf> {
     let name = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let listing = fs::read_dir(folder.join(".")).into_iter().flatten().flatten();
-    let (mut strays, others): (BTreeSet<PathBuf>, _) =
-        listing.map(|entry| folder.join(entry.file_name())).partition(|path| name(path).ends_with(".workload.toml"));
-    for shader in others.iter().filter(|path| Language::from_path(path).is_some() && path.is_file()) {
+    let (shaders, others): (Vec<PathBuf>, _) =
+        listing.map(|entry| folder.join(entry.file_name())).partition(|path| Language::from_path(path).is_some());
+    let names: Vec<String> = shaders.iter().map(|shader| name(shader)).collect();
+    let mut strays: BTreeSet<PathBuf> =
+        others.into_iter().filter(|path| !path.is_dir() && is_meant_as_workload(&name(path), &names)).collect();
+    for shader in shaders.iter().filter(|path| path.is_file()) {
         // A file that names no entry point needs no parsing of its shader.
         if let Some(general) = workload_file(shader, "") {
             strays.remove(&general);
@@ -39,4 +42,14 @@ fn strays_in(folder: &Path, options: &ReadOptions) -> BTreeSet<PathBuf> {
         }
     }
     strays
+}
+
+/// Also with a slip in its ending, as in `a.comp.toml`, `a_workload.toml` or `a.comp.workload.toml.txt`.
+fn is_meant_as_workload(name: &str, shaders: &[String]) -> bool {
+    let name = name.strip_suffix(".txt").unwrap_or(name);
+    let follows = |start: &str| name.strip_prefix(start).is_some_and(|rest| rest.starts_with(['.', '_', '-']));
+    let resembles =
+        |shader: &String| follows(shader) || name.contains("workload") && shader.split('.').next().is_some_and(follows);
+    name.ends_with(".workload.toml")
+        || (name.ends_with(".toml") || name.ends_with(".workload")) && shaders.iter().any(resembles)
 }
