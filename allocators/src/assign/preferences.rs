@@ -133,7 +133,7 @@ impl<'a> Preferences<'a> {
                 self.recent -= self.bank_of(slot);
             }
             self.recent.insert(slot);
-            self.next = slot.offset(1);
+            self.next = slot.wrapping_next();
         }
         if let Some((tuple, position)) = self.destiny(value, until)
             && let Some(start) = slot.0.checked_sub(position as u8).map(Slot)

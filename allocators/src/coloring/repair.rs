@@ -72,14 +72,16 @@ impl<F: Fn(Value) -> f64> Repair<'_, '_, F> {
     fn clear_color(&mut self, unit: &[Value]) {
         let webs = self.coloring.webs;
         let evictions: Vec<_> = unit.iter().map(|&member| self.evictions(member)).collect();
-        let on_grid = |colors, &member: &Value| colors & SlotSet::ALL.shifted(-self.coloring.distance(unit, member));
+        // A part that gives way needs no slot, so it may hang over the end of a small grid.
+        let grid = SlotSet::run(Slot(0), self.coloring.grid().max(128));
+        let on_grid = |colors, &member: &Value| colors & grid.shifted(-self.coloring.distance(unit, member));
         let total = |&start: &Slot| {
             let parts = unit.iter().zip(&evictions).map(|(&member, evictions)| {
                 evictions[self.coloring.slot_at(unit, member, start).index()].min((self.price)(member))
             });
             parts.sum::<f64>()
         };
-        let priced = unit.iter().fold(SlotSet::ALL, on_grid).iter().map(|start| (total(&start), start));
+        let priced = unit.iter().fold(grid, on_grid).iter().map(|start| (total(&start), start));
         let Some((_, start)) = priced.filter(|(total, _)| total.is_finite()).min_by(|a, b| a.0.total_cmp(&b.0)) else {
             self.failures.stuck.extend(unit.iter().filter(|&&member| (self.price)(member).is_infinite()));
             return;

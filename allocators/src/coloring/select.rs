@@ -54,6 +54,11 @@ impl<'a> Coloring<'a> {
         self.slots[value].expect("every value has been coloured")
     }
 
+    /// How many slots the register file has, within the budget or not.
+    pub(super) fn grid(&self) -> usize {
+        self.banks.len()
+    }
+
     /// The slots of a value's neighbours.
     pub(super) fn taken(&self, value: Value) -> SlotSet {
         self.webs.graph.neighbors(value).filter_map(|other| self.slots[other]).collect()
@@ -81,7 +86,7 @@ impl<'a> Coloring<'a> {
             return false;
         };
         members.iter().for_each(|&member| self.assign(member, self.slot_at(members, member, start)));
-        self.next = members.iter().map(|&member| self.slot(member).offset(1)).fold(start, Slot::max);
+        self.next = members.iter().map(|&member| self.slot(member)).fold(start, Slot::max).wrapping_next();
         true
     }
 

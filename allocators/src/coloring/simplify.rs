@@ -110,7 +110,7 @@ struct Graph<'a> {
 
 impl<'a> Graph<'a> {
     fn new(code: &'a Code, webs: &'a mut Webs, copies: Vec<Affinity>, context: &'a Context) -> Self {
-        let mut seen = Collisions::new(webs);
+        let mut seen = Collisions::new(webs.limit());
         let nodes = (0..webs.limit()).map(Web::new).map(|web| {
             seen.clear();
             let degree = webs.collisions(web).filter(|&collision| seen.insert(collision)).count();

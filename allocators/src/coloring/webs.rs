@@ -9,11 +9,12 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use genlab_model::analysis::{Affinity, Interference, unreserved_slots};
 use genlab_model::problem::{SlotSet, Value};
+use rustc_hash::FxHashSet;
 
 use super::code::Code;
 
 /// Web `i` starts out as value `i` alone, and is empty once it has been merged into another.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct Web(u32);
 entity_impl!(Web);
 
@@ -169,25 +170,46 @@ impl Webs {
 
 /// A set of collisions that is cleared in constant time.
 pub(super) struct Collisions {
-    /// For each web, the generation in which it was last seen, and a bit for each distance.
-    seen: Vec<(u32, u128)>,
+    /// For each web, the generation in which it was last seen, and a bit for each distance from -32 to 31.
+    near: Vec<(u32, u64)>,
     generation: u32,
+    /// The other distances, which only very long tuples have.
+    far: FxHashSet<(Web, i32)>,
 }
 
 impl Collisions {
-    pub(super) fn new(webs: &Webs) -> Self {
-        Collisions { seen: vec![(0, 0); webs.limit()], generation: 0 }
+    pub(super) fn new(webs: usize) -> Self {
+        Collisions { near: vec![(0, 0); webs], generation: 0, far: FxHashSet::default() }
     }
 
     pub(super) fn clear(&mut self) {
         self.generation += 1;
+        if !self.far.is_empty() {
+            self.far = FxHashSet::default();
+        }
     }
 
     /// Says whether it is new.
     pub(super) fn insert(&mut self, (web, distance): (Web, i32)) -> bool {
-        let (seen, bit) = (&mut self.seen[web.index()], 1_u128.wrapping_shl(distance as u32));
+        let Some(bit) = 1_u64.checked_shl((distance + 32) as u32) else { return self.far.insert((web, distance)) };
+        let seen = &mut self.near[web.index()];
         let before = if seen.0 == self.generation { seen.1 } else { 0 };
         *seen = (self.generation, before | bit);
         before & bit == 0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Collisions, Web};
+
+    #[test]
+    fn collisions_tell_every_distance_of_the_largest_grid_apart() {
+        let mut seen = Collisions::new(1);
+        for _ in 0..2 {
+            assert!((-255..=255).all(|distance| seen.insert((Web(0), distance))));
+            assert!((-255..=255).all(|distance| !seen.insert((Web(0), distance))));
+            seen.clear();
+        }
     }
 }

@@ -43,7 +43,7 @@ fn variant(strategy: &Strategy<dyn Allocator>, bits: u64) -> String {
     strategy.name().to_owned() + &settings.collect::<String>()
 }
 
-fn config(cases: u32) -> ProptestConfig {
+pub fn config(cases: u32) -> ProptestConfig {
     let cases = if std::env::var_os("PROPTEST_CASES").is_some() { ProptestConfig::default().cases } else { cases };
     ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() }
 }

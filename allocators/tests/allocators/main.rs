@@ -4,6 +4,7 @@ mod coloring;
 mod exhaustive;
 mod generated;
 mod ilp;
+mod large_grids;
 mod parameters;
 mod quality;
 

@@ -90,7 +90,7 @@ impl Builder<'_> {
                     info.uses.iter_mut().for_each(|operand| operand.within = self.file.final_slots());
                 }
                 // A response may overwrite its payload only if it stays out of the last register.
-                let within = !SlotSet::run(self.file.last_slot(), 1);
+                let within = SlotSet::run(Slot(0), self.file.last_slot().index());
                 info.defs.extend((!inst.defs.is_empty()).then(|| Operand::new(defs)));
                 info.defs.iter_mut().for_each(|response| response.within = within);
             }
@@ -140,7 +140,7 @@ impl Builder<'_> {
             ThreadAccess::new(reg.as_u32(), start..start + self.function.dwords(reg) as u16, write)
         });
         let flag = inst.flag.map(|flag| {
-            let start = ThreadAccess::FILE_DWORDS as u16 + u16::from(flag.flag.0);
+            let start = self.problem.file_dwords() as u16 + u16::from(flag.flag.0);
             let halves = if self.function.simd == Simd::X32 { 2 } else { 1 };
             let id = self.function.classes.len() as u32 + flag.id;
             ThreadAccess::new(id, start..start + halves, !inst.is_predicated())

@@ -221,7 +221,7 @@ impl<O: Occupancy> Search<'_, O> {
         }
         let homes = || operand.values.iter().map(|&value| self.occupancy.home(value));
         match self.occupancy.home(operand.values[0]) {
-            Some(start) if homes().enumerate().all(|(part, home)| home == Some(start.offset(part))) => {
+            Some(start) if homes().zip(start.index()..).all(|(home, at)| home.map(Slot::index) == Some(at)) => {
                 SlotSet::run(start, 1)
             }
             None if homes().all(|home| home.is_none()) => operand.starts(!(self.bystanders | self.homes)),

@@ -151,7 +151,7 @@ impl Code<'_> {
         for inst in problem.blocks[leg.block].insts() {
             self.allocation.edits_before(inst).for_each(|edit| add_edit(&mut writes, inst, edit));
             let (info, cause) = (&problem.insts[inst], Cause::Definition(inst));
-            writes.extend(wipe(unmasked_writes(info, problem.simd), Cause::Unmasked(inst)));
+            writes.extend(wipe(unmasked_writes(info, problem), Cause::Unmasked(inst)));
             writes.extend(wipe(info.reserved, Cause::Reserved(inst)));
             if inst == self.failing && leg.next.is_none() {
                 break;
@@ -165,7 +165,7 @@ impl Code<'_> {
         }
         let span = leg.next.map_or(0..0, |(_, to)| self.parking.span(leg.block, to));
         for inst in span.flat_map(|index| problem.blocks[Block::new(index)].insts()) {
-            writes.extend(wipe(unmasked_writes(&problem.insts[inst], problem.simd), Cause::Parked(inst)));
+            writes.extend(wipe(unmasked_writes(&problem.insts[inst], problem), Cause::Parked(inst)));
         }
         writes
     }

@@ -20,7 +20,7 @@ type Facts = Vec<(Place, Value)>;
 pub(super) fn check(problem: &Problem, allocation: &Allocation, parking: &Parking) -> Result<(), CheckError> {
     let unmasked = |block: Block| {
         let insts = problem.blocks[block].insts();
-        insts.fold(SlotSet::EMPTY, |slots, inst| slots | unmasked_writes(&problem.insts[inst], problem.simd))
+        insts.fold(SlotSet::EMPTY, |slots, inst| slots | unmasked_writes(&problem.insts[inst], problem))
     };
     let mut walk = Walk {
         problem,
@@ -87,7 +87,7 @@ impl Walk<'_> {
         }
         let info = &self.problem.insts[inst];
         let (use_slots, def_slots) = self.allocation.operands[inst.index()].split_at(info.uses.len());
-        for slot in (info.reserved | unmasked_writes(info, self.problem.simd)).iter() {
+        for slot in (info.reserved | unmasked_writes(info, self.problem)).iter() {
             self.contents[slot.index()].clear();
         }
         for (operand, start) in info.uses.iter().zip(use_slots) {

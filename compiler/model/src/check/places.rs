@@ -4,15 +4,15 @@ use std::ops::Range;
 
 use cranelift_entity::EntityRef;
 
-use crate::problem::{InstInfo, Slot, SlotSet, SpillSlot, ThreadAccess};
+use crate::problem::{InstInfo, Problem, Slot, SlotSet, SpillSlot, ThreadAccess};
 
 /// A slot's number, or a spill slot's counted on from the last slot.
 pub(super) type Place = usize;
 
 /// The slots in which an instruction writes thread values.
-pub(super) fn unmasked_writes(info: &InstInfo, simd: u32) -> SlotSet {
+pub(super) fn unmasked_writes(info: &InstInfo, problem: &Problem) -> SlotSet {
     let writes = info.thread_accesses.iter().filter(|access| access.write);
-    writes.fold(SlotSet::EMPTY, |slots, access| slots | slots_of(access, simd))
+    writes.fold(SlotSet::EMPTY, |slots, access| slots | slots_of(access, problem))
 }
 
 pub(super) fn spill_place(slot: SpillSlot) -> Place {
@@ -20,19 +20,19 @@ pub(super) fn spill_place(slot: SpillSlot) -> Place {
 }
 
 /// A slot is this many dwords wide, and at SIMD32 comes again half the file further on.
-fn piece_and_period(simd: u32) -> (usize, usize) {
-    (simd.min(16) as usize, if simd > 16 { ThreadAccess::FILE_DWORDS / 2 } else { ThreadAccess::FILE_DWORDS })
+fn piece_and_period(problem: &Problem) -> (usize, usize) {
+    (problem.simd.min(16) as usize, problem.file_dwords() / if problem.simd > 16 { 2 } else { 1 })
 }
 
 /// The slots that an access touches.
-fn slots_of(access: &ThreadAccess, simd: u32) -> SlotSet {
-    let (piece, period) = piece_and_period(simd);
-    let in_file = access.dwords.clone().map(usize::from).filter(|&dword| dword < ThreadAccess::FILE_DWORDS);
+fn slots_of(access: &ThreadAccess, problem: &Problem) -> SlotSet {
+    let ((piece, period), end) = (piece_and_period(problem), problem.file_dwords());
+    let in_file = access.dwords.clone().map(usize::from).filter(|&dword| dword < end);
     in_file.map(|dword| Slot((dword % period / piece) as u8)).collect()
 }
 
 /// The dwords of a slot.
-pub(super) fn dwords_of(slot: Slot, simd: u32) -> impl Iterator<Item = Range<usize>> {
-    let (piece, period) = piece_and_period(simd);
-    (slot.index() * piece..ThreadAccess::FILE_DWORDS).step_by(period).map(move |start| start..start + piece)
+pub(super) fn dwords_of(slot: Slot, problem: &Problem) -> impl Iterator<Item = Range<usize>> {
+    let (piece, period) = piece_and_period(problem);
+    (slot.index() * piece..problem.file_dwords()).step_by(period).map(move |start| start..start + piece)
 }

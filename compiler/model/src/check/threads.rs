@@ -8,8 +8,6 @@ use super::places::dwords_of;
 use super::{Cause, CheckError};
 use crate::problem::{Allocation, Edit, Inst, Problem, Slot, ThreadAccess};
 
-const DWORDS: usize = ThreadAccess::FILE_DWORDS + ThreadAccess::FLAGS;
-
 /// What a dword holds.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Held {
@@ -29,6 +27,7 @@ impl Held {
 }
 
 pub(super) fn check(problem: &Problem, allocation: &Allocation, parking: &Parking) -> Result<(), CheckError> {
+    let dwords = problem.file_dwords() + ThreadAccess::FLAGS;
     let mut on_entry: Vec<Option<Vec<Held>>> = vec![None; problem.blocks.len()];
     let mut stale = vec![true; problem.blocks.len()];
     while stale.contains(&true) {
@@ -36,7 +35,7 @@ pub(super) fn check(problem: &Problem, allocation: &Allocation, parking: &Parkin
             if !std::mem::take(&mut stale[block.index()]) {
                 continue;
             }
-            let mut file = on_entry[block.index()].clone().unwrap_or_else(|| vec![Held::Nothing; DWORDS]);
+            let mut file = on_entry[block.index()].clone().unwrap_or_else(|| vec![Held::Nothing; dwords]);
             info.insts().try_for_each(|inst| step(problem, allocation, inst, &mut file))?;
             for successor in parking.physical_successors(block) {
                 let known = on_entry[successor.index()].get_or_insert_with(|| file.clone());
@@ -54,7 +53,7 @@ pub(super) fn check(problem: &Problem, allocation: &Allocation, parking: &Parkin
 
 fn step(problem: &Problem, allocation: &Allocation, inst: Inst, file: &mut [Held]) -> Result<(), CheckError> {
     let write_lanes = |file: &mut [Held], slot: Slot| {
-        dwords_of(slot, problem.simd).for_each(|dwords| file[dwords].fill(Held::Lanes(inst)));
+        dwords_of(slot, problem).for_each(|dwords| file[dwords].fill(Held::Lanes(inst)));
     };
     for edit in allocation.edits_before(inst) {
         if let Edit::Remat { value, .. } = edit {

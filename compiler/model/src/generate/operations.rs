@@ -87,7 +87,7 @@ impl Generator<'_> {
         } else {
             Operand::new([self.any_value()])
         };
-        let within = !SlotSet::run(Slot(self.problem.banks.len() as u8 - 1), 1);
+        let within = SlotSet::run(Slot(0), self.problem.banks.len() - 1);
         let length = self.tuple_length(self.free() & within);
         let response = Operand { within, ..Operand::new((0..length).map(|_| self.new_value())) };
         for &value in &response.values {

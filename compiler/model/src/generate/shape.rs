@@ -8,7 +8,7 @@ pub struct Shape {
     pub instructions: usize,
     /// About how many values are live.
     pub live: usize,
-    /// The budget, from 4 to 64, split between the bottom and the top of a SIMD16 file. Slot 0 is always reserved.
+    /// The budget, from 4 to 256, split between the bottom and the top of the file. Slot 0 is always reserved.
     pub slots: usize,
     /// The chance that a statement is an `if` or a loop.
     pub control: f64,

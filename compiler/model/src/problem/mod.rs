@@ -36,6 +36,9 @@ pub const TRIPS_PER_LOOP: f64 = 10.0;
 /// The share of a branch's frequency that each of its arms is given.
 pub const SHARE_OF_ARM: f64 = 0.5;
 
+/// 128 registers of 32 bytes. A smaller file is numbered as if it had as many.
+const LEAST_FILE_DWORDS: usize = 1024;
+
 /// A lane value.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Value(u32);
@@ -194,15 +197,13 @@ pub struct Operand {
 pub struct ThreadAccess {
     /// Tells thread values apart.
     pub id: u32,
-    /// Dwords of the register file, or from [`ThreadAccess::FILE_DWORDS`] on, flags.
+    /// Dwords of the register file, or from [`Problem::file_dwords`] on, flags.
     pub dwords: Range<u16>,
     /// Otherwise it is a read.
     pub write: bool,
 }
 
 impl ThreadAccess {
-    /// Where the flags start.
-    pub const FILE_DWORDS: usize = 1024;
     /// The flags of 16 bits, each of which counts as one more dword.
     pub(crate) const FLAGS: usize = 4;
 
@@ -215,15 +216,22 @@ impl ThreadAccess {
 impl Problem {
     /// A problem with no code yet, whose slots are all in one bank. `simd` is 8, 16 or 32.
     pub fn new(simd: u32, slots: SlotSet) -> Self {
+        let spanned = slots.iter().last().map_or(0, |last| last.index() + 1);
         Problem {
             simd,
             slots,
-            banks: vec![0; (Slot::LIMIT * 8 / simd) as usize],
+            banks: vec![0; spanned.max(LEAST_FILE_DWORDS / simd as usize)],
             blocks: PrimaryMap::new(),
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
             loops: PrimaryMap::new(),
         }
+    }
+
+    /// The dwords of the register file, as [`ThreadAccess::dwords`] numbers them.
+    #[doc(hidden)]
+    pub fn file_dwords(&self) -> usize {
+        (self.banks.len() * self.simd as usize).max(LEAST_FILE_DWORDS)
     }
 
     /// The slots that lane values may occupy during an instruction.
