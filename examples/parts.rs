@@ -2,19 +2,22 @@
 //!
 //! ```sh
 //! cargo run --release --example parts -- run --allocator coloring,blend,ssa,sparse,packed --scheduler thrifty
+//! cargo run --release --example parts -- run --allocator sparse+packed,sparse+coloring,linear-scan+packed
 //! ```
 
 use std::process::ExitCode;
 
 use genlab::analysis::{Facts, SpillPlan};
 use genlab::entity::EntitySet;
-use genlab::parts::{Phase, ReadyNode, SpillCandidate, with_assigner, with_priority, with_spill_cost, with_spiller};
+use genlab::parts::{
+    Assigner, Phase, ReadyNode, SpillCandidate, Spiller, assigner, spiller, with_priority, with_spill_cost,
+};
 use genlab::problem::Value;
 use genlab::{Allocator, Parameter, Registry, Scheduler, Strategy};
 
 fn main() -> ExitCode {
     let registry = Registry::builtin().with_scheduler(thrifty());
-    genlab::main(registry.with_allocator(blend()).with_allocator(sparse()).with_allocator(packed()))
+    genlab::main(registry.with_allocator(blend()).with_spiller(sparse()).with_assigner(packed()))
 }
 
 /// A spill cost for `coloring`.
@@ -35,10 +38,10 @@ pub fn thrifty() -> Strategy<dyn Scheduler> {
     })
 }
 
-/// A spiller, with the assigner of `ssa`.
-pub fn sparse() -> Strategy<dyn Allocator> {
+/// A spiller. Named alone, it has the assigner of `ssa`.
+pub fn sparse() -> Strategy<dyn Spiller> {
     let gap = Parameter::integer("gap", "The instructions per use above which a value is spilled", 40, 1..=1000);
-    with_spiller("sparse", "Spills the seldom used values that pass a crowded instruction", vec![gap], |settings| {
+    spiller("sparse", "Spills the seldom used values that pass a crowded instruction", vec![gap], |settings| {
         let gap = settings.integer("gap") as usize;
         move |phase: &Phase| {
             let Facts { problem, liveness, ranges, pressure, .. } = &phase.facts;
@@ -55,10 +58,10 @@ pub fn sparse() -> Strategy<dyn Allocator> {
     })
 }
 
-/// An assigner, with the spiller of `ssa`.
-pub fn packed() -> Strategy<dyn Allocator> {
+/// An assigner. Named alone, it has the spiller of `ssa`.
+pub fn packed() -> Strategy<dyn Assigner> {
     let long = Parameter::integer("long", "The instructions from which a value counts as long-lived", 100, 1..=1000);
-    with_assigner("packed", "Packs long-lived values into the lowest slots", vec![long], |settings| {
+    assigner("packed", "Packs long-lived values into the lowest slots", vec![long], |settings| {
         let long = settings.integer("long") as usize;
         move |phase: &Phase, plan: &SpillPlan| {
             phase.assign_choosing(plan, |choice| {

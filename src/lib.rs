@@ -6,7 +6,7 @@
 //! | You write | For an allocator | For a scheduler |
 //! |---|---|---|
 //! | One formula | [`parts::with_spill_cost`] | [`parts::with_priority`] |
-//! | One phase | [`parts::with_spiller`], [`parts::with_assigner`] | |
+//! | One phase | [`parts::spiller`], [`parts::assigner`] | [`list::ReadyList`] |
 //! | All of it | [`Allocator`] | [`Scheduler`] |
 //!
 //! ```no_run
@@ -47,19 +47,27 @@ pub use genlab_model::{check, cpu, exchange, generate, problem, schedule};
 /// The short lists in [`problem`] and [`schedule`].
 pub use smallvec;
 
-/// Analyses of a [`Problem`](problem::Problem), and mechanisms that turn an allocator's decisions into edits.
+/// Analyses of a [`Problem`](problem::Problem), and the mechanisms that the built-in allocators are made of.
+///
+/// | To | Use |
+/// |---|---|
+/// | Know what is live, and when it is read | [`Facts`](analysis::Facts), [`NextUses`](analysis::NextUses), [`Interference`](analysis::Interference) |
+/// | Choose what to evict | [`Evictions`](analysis::Evictions) |
+/// | Fit an instruction's operands | [`place_operands`](analysis::place_operands), [`place_alone`](analysis::place_alone) |
+/// | Choose among free slots | [`Preferences`](analysis::Preferences) |
+/// | Turn decisions into edits | [`Assignment`](analysis::Assignment), or [`SpillSlots`](analysis::SpillSlots) and [`sequence_copies`](analysis::sequence_copies) |
 pub mod analysis {
-    pub use genlab_allocators::{
-        CopyRoom, CopySource, SlotChoice, SlotOrder, SpillPlan, SpillSlots, Switches, sequence_copies,
-    };
-    pub use genlab_model::analysis::{
-        Affinity, Facts, Interference, LiveRanges, Liveness, NextUses, Placement, Point, Pressure, Tuple, Tuples,
-        ValueSet, inst_at, place_alone, placed_parts, read_point, reads, unreserved_slots, write_point, writes,
-    };
+    pub use genlab_allocators::mechanisms::*;
+    pub use genlab_model::analysis::*;
+}
+
+/// The list scheduling that the built-in schedulers are made of, and the orders that they start from.
+pub mod list {
+    pub use genlab_schedulers::mechanisms::*;
 }
 
 /// Strategies of which you write one part. The rest is built in, and adds its parameters to yours.
 pub mod parts {
-    pub use genlab_allocators::{Phase, SpillCandidate, with_assigner, with_spill_cost, with_spiller};
+    pub use genlab_allocators::parts::*;
     pub use genlab_schedulers::{ReadyNode, with_priority};
 }

@@ -1,43 +1,68 @@
-//! genlab's register allocators. They see only the model, as an outside one would.
+//! genlab's register allocators.
+//!
+//! A named allocator is a spiller from `spill/` and an assigner from `assign/`, or an algorithm of its own. It uses
+//! only the model, [`mechanisms`] and [`parts`], all of which the `genlab` crate exports to outside allocators too.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unreachable_pub)]
 
 mod assign;
-mod brw;
 mod coloring;
+mod compose;
 mod external;
 mod ilp;
 mod linear_scan;
 mod parameters;
-mod parts;
 mod phase;
 mod resolve;
 mod spill;
 mod spill_all;
-mod spill_plan;
 mod ssa;
 mod switches;
 
 use genlab_model::strategy::{Allocator, Strategy};
 
-pub use assign::SlotChoice;
-pub use coloring::cost::SpillCandidate;
+use assign::Assigner;
+use spill::Spiller;
+
 pub use external::strategy as external;
 pub use ilp::integer_program;
-pub use parts::{with_assigner, with_spill_cost, with_spiller};
-pub use phase::Phase;
-pub use resolve::{CopyRoom, CopySource, SpillSlots, sequence_copies};
-pub use spill_plan::SpillPlan;
-pub use switches::{SlotOrder, Switches};
+
+/// What allocators are built from: shared parameters, choices of victims and slots, and resolution into edits.
+pub mod mechanisms {
+    pub use crate::assign::{Preferences, SlotChoice};
+    pub use crate::parameters::{loop_weight, remat_cost};
+    pub use crate::resolve::{Assignment, CopyRoom, CopySource, SlotFile, SpillSlots, sequence_copies, slot_in};
+    pub use crate::spill::{BraunHack, EvictionBias, EvictionRank, Evictions, SpillPlan};
+    pub use crate::switches::{SlotOrder, Switches};
+}
+
+/// Spillers, assigners and spill costs, and the allocators that they make.
+pub mod parts {
+    pub use crate::assign::{Assigner, assigner, tree_scan};
+    pub use crate::coloring::{SpillCandidate, with_spill_cost};
+    pub use crate::compose::{compose, ssa_with_assigner, ssa_with_spiller, with_assigner, with_spiller};
+    pub use crate::phase::Phase;
+    pub use crate::spill::{Spiller, braun_hack, spiller, spiller_of};
+}
 
 /// Every allocator that comes with genlab and needs no other program.
 pub fn builtin() -> Vec<Strategy<dyn Allocator>> {
     vec![
         coloring::strategy(),
-        brw::strategy(),
+        coloring::brw::strategy(),
         linear_scan::strategy(),
         ilp::strategy(),
         ssa::strategy(),
         spill_all::strategy(),
     ]
+}
+
+/// The spillers that are no whole allocator. [`spiller_of`](parts::spiller_of) makes one of any allocator.
+pub fn builtin_spillers() -> Vec<Strategy<dyn Spiller>> {
+    vec![spill::braun_hack()]
+}
+
+/// Every assigner that comes with genlab.
+pub fn builtin_assigners() -> Vec<Strategy<dyn Assigner>> {
+    vec![assign::tree_scan(), linear_scan::assigner(), coloring::assigner()]
 }

@@ -1,6 +1,7 @@
 //! The strategies that a program can name.
 
-use genlab_model::strategy::{Allocator, Scheduler, Strategy};
+use genlab_allocators::parts::{Assigner, Spiller, compose, spiller_of, ssa_with_assigner, ssa_with_spiller};
+use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
 
 /// genlab's own strategies, and those that an outside crate adds.
 ///
@@ -10,6 +11,8 @@ use genlab_model::strategy::{Allocator, Scheduler, Strategy};
 #[derive(Clone)]
 pub struct Registry {
     allocators: Vec<Strategy<dyn Allocator>>,
+    spillers: Vec<Strategy<dyn Spiller>>,
+    assigners: Vec<Strategy<dyn Assigner>>,
     schedulers: Vec<Strategy<dyn Scheduler>>,
     post_schedulers: Vec<Strategy<dyn Scheduler>>,
 }
@@ -19,6 +22,8 @@ impl Registry {
     pub fn builtin() -> Self {
         Registry {
             allocators: genlab_allocators::builtin().into_iter().chain([genlab_allocators::external()]).collect(),
+            spillers: genlab_allocators::builtin_spillers(),
+            assigners: genlab_allocators::builtin_assigners(),
             schedulers: genlab_schedulers::builtin(),
             post_schedulers: genlab_schedulers::builtin_post(),
         }
@@ -28,6 +33,22 @@ impl Registry {
     #[must_use]
     pub fn with_allocator(mut self, strategy: Strategy<dyn Allocator>) -> Self {
         add(&mut self.allocators, strategy);
+        self
+    }
+
+    /// Adds a spiller, for `--allocator NAME+ASSIGNER`. Its name alone stands for `ssa` with this spiller.
+    #[must_use]
+    pub fn with_spiller(mut self, strategy: Strategy<dyn Spiller>) -> Self {
+        add(&mut self.allocators, ssa_with_spiller(&strategy));
+        add_part(&mut self.spillers, strategy);
+        self
+    }
+
+    /// Adds an assigner, for `--allocator SPILLER+NAME`. Its name alone stands for `ssa` with this assigner.
+    #[must_use]
+    pub fn with_assigner(mut self, strategy: Strategy<dyn Assigner>) -> Self {
+        add(&mut self.allocators, ssa_with_assigner(&strategy));
+        add_part(&mut self.assigners, strategy);
         self
     }
 
@@ -50,6 +71,38 @@ impl Registry {
         &self.allocators
     }
 
+    /// What can stand before the `+` of `--allocator SPILLER+ASSIGNER`, as every allocator can too.
+    pub fn spillers(&self) -> &[Strategy<dyn Spiller>] {
+        &self.spillers
+    }
+
+    /// What can stand after it.
+    pub fn assigners(&self) -> &[Strategy<dyn Assigner>] {
+        &self.assigners
+    }
+
+    /// The allocator that `NAME` or `SPILLER+ASSIGNER`, with any `:PARAMETER=VALUE`, stands for.
+    pub fn allocator(&self, spec: &str) -> Result<Configured<dyn Allocator>, SpecError> {
+        let (name, assignments) = spec.split_once(':').unwrap_or((spec, ""));
+        match (Strategy::find(&self.allocators, name), name.rsplit_once('+')) {
+            (Ok(whole), _) => whole.configure(assignments),
+            (Err(_), Some((spiller, assigner))) => self.cross(spiller, assigner)?.configure(assignments),
+            (Err(_), None) if Strategy::find(&self.spillers, name).is_ok() => Err(half(name, "a spiller")),
+            (Err(_), None) if Strategy::find(&self.assigners, name).is_ok() => Err(half(name, "an assigner")),
+            (Err(unknown), None) => Err(unknown),
+        }
+    }
+
+    fn cross(&self, spiller: &str, assigner: &str) -> Result<Strategy<dyn Allocator>, SpecError> {
+        let wholes = self.allocators.iter().filter(|whole| Strategy::find(&self.spillers, whole.name()).is_err());
+        let spillers: Vec<_> = self.spillers.iter().cloned().chain(wholes.map(spiller_of)).collect();
+        let spiller = Strategy::find(&spillers, spiller).map_err(|error| error.looking_for("spiller"))?;
+        let assigner = Strategy::find(&self.assigners, assigner).map_err(|error| error.looking_for("assigner"))?;
+        // Strategies have static names. This loses a few bytes for each specification that is read.
+        let name = format!("{}+{}", spiller.name(), assigner.name()).leak();
+        Ok(compose(name, "A spiller, and then an assigner", spiller, assigner))
+    }
+
     /// What `--scheduler` can name.
     pub fn schedulers(&self) -> &[Strategy<dyn Scheduler>] {
         &self.schedulers
@@ -66,4 +119,14 @@ fn add<T: ?Sized>(strategies: &mut Vec<Strategy<T>>, strategy: Strategy<T>) {
     assert!(!name.is_empty() && !name.contains([':', ',', ' ']), "`{name}` cannot name a strategy");
     assert!(!strategies.iter().any(|other| other.name().eq_ignore_ascii_case(name)), "the name `{name}` is taken");
     strategies.push(strategy);
+}
+
+fn add_part<T: ?Sized>(parts: &mut Vec<Strategy<T>>, part: Strategy<T>) {
+    assert!(!part.name().contains('+'), "`{}` cannot name a spiller or an assigner", part.name());
+    add(parts, part);
+}
+
+fn half(name: &str, role: &str) -> SpecError {
+    let name = name.trim();
+    SpecError::Unavailable(format!("`{name}` is only {role}; write SPILLER+ASSIGNER, as in `braun-hack+tree-scan`"))
 }

@@ -14,10 +14,15 @@ pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
     Strategy::<dyn Scheduler>::new("latency", summary, Vec::new(), |_| Box::new(Latency))
 }
 
-pub(crate) struct Latency;
+struct Latency;
 
 impl Scheduler for Latency {
     fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
-        list::schedule(graph, Direction::TopDown, TimedQueue::new(graph, list::heights(graph), context))
+        latency_order(graph, context)
     }
+}
+
+/// The order of the scheduler `latency`.
+pub fn latency_order(graph: &DependenceGraph, context: &Context) -> Vec<Node> {
+    list::schedule(graph, Direction::TopDown, TimedQueue::new(graph, list::heights(graph), context))
 }

@@ -2,7 +2,7 @@
 //! O(n log n) time for a block of n instructions, however many of them are ready at once.
 //! Only [`with_priority`], for outside crates, is quadratic.
 
-#![warn(missing_docs)]
+#![warn(missing_docs, unreachable_pub)]
 
 mod adaptive;
 mod latency;
@@ -16,6 +16,15 @@ mod sethi_ullman;
 use genlab_model::strategy::{Scheduler, Strategy};
 
 pub use priority::{ReadyNode, with_priority};
+
+/// What schedulers are built from. The `genlab` crate exports all of it to outside schedulers too.
+pub mod mechanisms {
+    pub use crate::latency::latency_order;
+    pub use crate::list::*;
+    pub use crate::mesa::lifo_order;
+    pub use crate::pressure::LeastPressure;
+    pub use crate::sethi_ullman::sethi_ullman_order;
+}
 
 /// The schedulers that run before allocation.
 pub fn builtin() -> Vec<Strategy<dyn Scheduler>> {

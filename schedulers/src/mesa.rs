@@ -14,7 +14,7 @@ use genlab_model::strategy::{Context, Parameter, Scheduler, Strategy};
 use crate::list::{self, Candidate, Direction, Registers};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Mode {
+enum Mode {
     TopDown,
     NonLifo,
     Unscheduled,
@@ -57,7 +57,12 @@ impl Scheduler for Mesa {
     }
 }
 
-pub(crate) fn order(registers: &Registers, mode: Mode, barriers: bool, context: &Context) -> Vec<Node> {
+/// The order of the scheduler `lifo:barriers=false`.
+pub fn lifo_order(registers: &Registers, context: &Context) -> Vec<Node> {
+    order(registers, Mode::Lifo, false, context)
+}
+
+fn order(registers: &Registers, mode: Mode, barriers: bool, context: &Context) -> Vec<Node> {
     let graph = registers.graph;
     if mode == Mode::Unscheduled {
         return graph.nodes.keys().collect();

@@ -13,40 +13,44 @@ use genlab_model::schedule::{DependenceGraph, Node};
 use genlab_model::strategy::{Context, Parameter, Scheduler, Settings, Strategy};
 
 use crate::list::{self, Candidate, Direction, Registers};
-use crate::{mesa, sethi_ullman};
+use crate::mesa::lifo_order;
+use crate::sethi_ullman::sethi_ullman_order;
 
 pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
     let summary = "Minimises live bytes, blind to latency";
-    Strategy::<dyn Scheduler>::new("pressure", summary, Pressure::parameters(), |settings| {
-        Box::new(Pressure::new(settings))
+    Strategy::<dyn Scheduler>::new("pressure", summary, LeastPressure::parameters(), |settings| {
+        Box::new(LeastPressure::new(settings))
     })
 }
 
-pub(crate) struct Pressure {
+/// The scheduler `pressure`, for one that starts from its orders.
+pub struct LeastPressure {
     sweeps: i64,
 }
 
-impl Pressure {
-    pub(crate) fn parameters() -> Vec<Parameter> {
+impl LeastPressure {
+    /// `sweeps`.
+    pub fn parameters() -> Vec<Parameter> {
         vec![Parameter::integer("sweeps", "Passes, down and up again, that tighten each starting order", 1, 0..=8)]
     }
 
-    pub(crate) fn new(settings: &Settings) -> Self {
-        Pressure { sweeps: settings.integer("sweeps") }
+    /// Reads what [`LeastPressure::parameters`] declared.
+    pub fn new(settings: &Settings) -> Self {
+        LeastPressure { sweeps: settings.integer("sweeps") }
     }
 
     /// Orders of low pressure, the closest to the given one first.
-    pub(crate) fn candidates(&self, registers: &Registers, context: &Context) -> [Vec<Node>; 3] {
+    pub fn candidates(&self, registers: &Registers, context: &Context) -> [Vec<Node>; 3] {
         let starts = [
             registers.graph.nodes.keys().collect(),
-            sethi_ullman::order(registers, context),
-            mesa::order(registers, mesa::Mode::Lifo, false, context),
+            sethi_ullman_order(registers, context),
+            lifo_order(registers, context),
         ];
         starts.map(|start| (0..self.sweeps).fold(start, |order, _| tighten(registers, &order)))
     }
 }
 
-impl Scheduler for Pressure {
+impl Scheduler for LeastPressure {
     fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
         let registers = Registers::new(graph);
         let peak_and_sum =

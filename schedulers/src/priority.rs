@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::schedule::{DependenceGraph, Node};
 use genlab_model::strategy::{Context, Parameter, Scheduler, Settings, Strategy};
 
-use crate::list::{self, Clock, Direction, Liveness, ReadyList, Registers};
+use crate::list::{self, Clock, Direction, Gains, ReadyList, Registers};
 
 /// An instruction that could come next.
 #[derive(Clone, Copy, Debug)]
@@ -15,7 +15,7 @@ use crate::list::{self, Clock, Direction, Liveness, ReadyList, Registers};
 pub struct ReadyNode<'a> {
     /// The block, with the budget and each node's unit, latency and edges.
     pub graph: &'a DependenceGraph,
-    /// The instruction. Its number is its place in the given order.
+    /// The instruction. Its number is its position in the given order.
     pub node: Node,
     /// The cycles on the longest path from its start to the end of the block.
     pub height: f64,
@@ -50,7 +50,7 @@ impl<F: Fn(&ReadyNode) -> f64 + Send + Sync> Scheduler for ByPriority<F> {
             priority: &self.0,
             heights: list::heights(graph),
             clock: Clock::new(graph),
-            liveness: Liveness::new(&registers, Direction::TopDown),
+            gains: Gains::new(&registers, Direction::TopDown),
             live: graph.live_in_bytes.into(),
             nodes: Vec::new(),
         };
@@ -64,7 +64,7 @@ struct Ready<'a, F> {
     priority: &'a F,
     heights: SecondaryMap<Node, u64>,
     clock: Clock<'a>,
-    liveness: Liveness<'a>,
+    gains: Gains<'a>,
     live: i64,
     nodes: Vec<Node>,
 }
@@ -81,7 +81,7 @@ impl<F: Fn(&ReadyNode) -> f64> ReadyList for Ready<'_, F> {
                 node,
                 height: self.heights[node] as f64,
                 stall: self.clock.stall(node) as f64,
-                growth: -self.liveness.gain(node) as f64,
+                growth: -self.gains.gain(node) as f64,
                 live: self.live as f64,
             });
             ((-priority, self.context.tie_break(node.index())), at)
@@ -89,8 +89,8 @@ impl<F: Fn(&ReadyNode) -> f64> ReadyList for Ready<'_, F> {
         let ranked = self.nodes.iter().enumerate().map(rank);
         let best = ranked.min_by(|a, b| a.partial_cmp(b).expect("the priority function gave NaN"));
         let node = self.nodes.swap_remove(best.expect("a node is ready").1);
-        self.live -= self.liveness.gain(node);
-        self.liveness.place(node, |_| {});
+        self.live -= self.gains.gain(node);
+        self.gains.place(node, |_| {});
         self.clock.issue(node);
         node
     }

@@ -23,11 +23,12 @@ struct SethiUllman;
 
 impl Scheduler for SethiUllman {
     fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
-        order(&Registers::new(graph), context)
+        sethi_ullman_order(&Registers::new(graph), context)
     }
 }
 
-pub(crate) fn order(registers: &Registers, context: &Context) -> Vec<Node> {
+/// The order of the scheduler `sethi-ullman`.
+pub fn sethi_ullman_order(registers: &Registers, context: &Context) -> Vec<Node> {
     let extra = extra_needs(registers);
     list::greedy(registers, Direction::BottomUp, |Candidate { node, gain, generation }| {
         // The newest first: one subtree is finished before the next is begun.

@@ -1,5 +1,7 @@
 //! The schedulers against models of time and pressure that share no code with them.
 
+mod files;
+
 use std::collections::HashMap;
 
 use genlab_model::schedule::{DependenceGraph, Node, NodeInfo, Register, RegisterInfo, Unit};

@@ -22,6 +22,9 @@ impl List {
         }
         let sections = [
             section("Allocators (--allocator)", registry.allocators()),
+            section("Spillers (--allocator SPILLER+ASSIGNER)", registry.spillers())
+                + "  ALLOCATOR: any of the allocators, for its decisions on what has a slot when\n",
+            section("Assigners (--allocator SPILLER+ASSIGNER)", registry.assigners()),
             section("Schedulers before allocation (--scheduler)", registry.schedulers()),
             section("Schedulers after allocation (--post-scheduler)", registry.post_schedulers()),
             devices(&Device::gen9()),

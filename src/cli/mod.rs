@@ -32,6 +32,9 @@ Examples:
   genlab compile blur.comp --emit asm --grf 48
   genlab report study --baseline ilp
 
+Environment:
+  GENLAB_LOG=genlab_allocators=trace              Trace decisions on standard error
+
 Exit status:
   0  Some cell is ok, and the rest were refused with a reason
   1  Some cell is wrong or crashed, or under --strict is not ok
@@ -60,7 +63,7 @@ enum Command {
     /// Show, download or generate shaders
     #[command(subcommand, after_help = corpus::EXAMPLES)]
     Corpus(corpus::Corpus),
-    /// Show the allocators, schedulers and devices, with their parameters
+    /// Show the allocators, spillers, assigners, schedulers and devices, with their parameters
     List(list::List),
     Completions(completions::Completions),
 }
@@ -75,6 +78,8 @@ enum Exit {
 
 /// Runs the command in the program's arguments with these strategies.
 pub fn main(registry: Registry) -> ExitCode {
+    // A program that has set its own logger keeps it.
+    let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("GENLAB_LOG", "off"));
     let outcome = match Arguments::parse().command {
         Command::Run(command) => command.run(&registry),
         Command::Merge(command) => command.run(),

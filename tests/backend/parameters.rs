@@ -1,6 +1,6 @@
 //! A strategy whose parameters contradict themselves is refused, and never runs with a value that nobody chose.
 
-use genlab_allocators::{Phase, with_spiller};
+use genlab_allocators::parts::{Phase, with_spiller};
 use genlab_model::strategy::{Parameter, SpecError};
 
 fn refusal(parameter: Parameter) -> String {

@@ -18,11 +18,15 @@ use std::process::Command;
 use genlab::analysis::SpillPlan;
 use genlab::check::check;
 use genlab::generate::{self, Shape, dependence_graph};
-use genlab::parts::{Phase, ReadyNode, SpillCandidate, with_assigner, with_priority, with_spill_cost};
+use genlab::parts::{
+    Phase, ReadyNode, SpillCandidate, ssa_with_assigner, ssa_with_spiller, with_assigner, with_priority,
+    with_spill_cost,
+};
 use genlab::problem::Allocation;
 use genlab::schedule::Node;
 use genlab::{Allocator, Context, Registry, Scheduler, Strategy};
 use genlab_reports::Status;
+use itertools::Itertools;
 
 use crate::{CACHE, Desk, crowded};
 
@@ -66,12 +70,29 @@ fn a_part_that_does_as_the_built_in_one_gives_the_same_answers() {
 
 #[test]
 fn each_part_is_heeded_and_reads_its_parameter() {
-    for (strategy, other) in
-        [(parts::blend(), "area-weight=10"), (parts::sparse(), "gap=2"), (parts::packed(), "long=2")]
-    {
+    for (strategy, other) in [
+        (parts::blend(), "area-weight=10"),
+        (ssa_with_spiller(&parts::sparse()), "gap=2"),
+        (ssa_with_assigner(&parts::packed()), "long=2"),
+    ] {
         assert!(answers(&strategy, "") != answers(&strategy, other), "{other}");
     }
     assert_ne!(orders(&parts::thrifty(), ""), orders(&parts::thrifty(), "price=0"));
+}
+
+#[test]
+fn the_parts_of_users_cross_with_each_other_and_with_the_built_in_ones() {
+    let registry = Registry::builtin().with_spiller(parts::sparse()).with_assigner(parts::packed());
+    let problem = generate::problem(&Shape::new(150, 20, 14), 0);
+    let answer = |spec: &str| {
+        let allocation = registry.allocator(spec).unwrap().instance().allocate(&problem, &Context::default()).unwrap();
+        assert_eq!(check(&problem, &allocation), Ok(()), "{spec}");
+        allocation
+    };
+    assert!(answer("sparse") == answer("sparse+tree-scan") && answer("packed") == answer("braun-hack+packed"));
+    let specs =
+        ["sparse+packed:long=2", "sparse+packed:long=2:gap=2", "sparse+coloring", "brw+packed", "sparse", "ssa"];
+    assert!(specs.map(answer).iter().tuple_combinations().all(|(a, b)| a != b));
 }
 
 #[test]
@@ -79,7 +100,7 @@ fn each_example_is_a_whole_genlab() {
     for (example, matrix, cells) in [
         ("allocator", "--allocator heat,heat:horizon=2 --scheduler pressure", 2),
         ("scheduler", "--allocator ssa --scheduler market,market:price=1", 2),
-        ("parts", "--allocator blend,sparse,packed --scheduler thrifty", 3),
+        ("parts", "--allocator blend,sparse,packed,sparse+packed:gap=9:long=9 --scheduler thrifty", 4),
     ] {
         let program = Path::new(env!("CARGO_BIN_EXE_genlab")).with_file_name("examples").join(example);
         if !program.exists() {

@@ -197,6 +197,8 @@ fn a_file_starts_a_program_only_when_the_command_line_allows_it() {
                 .says("--allow-external");
         }
     }
+    desk.write("crossed.toml", "format_version = 1\n[matrix]\nallocator = 'External + coloring:command=touch started'");
+    desk.genlab("run a.wgsl -e crossed.toml -o out").exits(2).says("--allow-external");
     assert!(!desk.path("started").exists());
     let command = "a.wgsl -e my~study/e.toml --grf 128 --scheduler none --allow-external";
     desk.genlab(&format!("run {command}")).exits(1).says("wrote no answer");

@@ -1,4 +1,4 @@
-//! Faulty strategies and kernels, each of which must cost its own cell under the right status.
+//! Crossed and traced strategies, and faulty strategies and kernels, each of which must cost only its own cell.
 
 use genlab::problem::{Allocation, Problem};
 use genlab::schedule::{DependenceGraph, Node};
@@ -7,7 +7,7 @@ use genlab_experiments::{Bench, Experiment, Matrix, Output, Plan, Provenance, Su
 use genlab_reports::Status;
 use genlab_semantics::{Binding, Buffer, Workload};
 
-use crate::{Desk, scale};
+use crate::{Desk, crowded, scale};
 
 struct Faulty;
 
@@ -70,4 +70,39 @@ fn a_kernel_that_computes_something_else_is_a_mismatch() {
     assert_eq!(execute(&right), None);
     let expected = "mismatch: buffer 0.1 at byte 4: 0x00000005 against 0x00000003 in the reference";
     assert_eq!(execute(&wrong).unwrap().to_string(), expected);
+}
+
+#[test]
+fn spillers_and_assigners_cross_on_the_command_line() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crowded());
+    desk.genlab("list").exits(0).says("Spillers").says("  braun-hack: ").says("Assigners").says("  tree-scan: ");
+    desk.write("e.toml", "format_version = 1\n[limits]\ninstructions_for = { ilp = 1 }");
+    let crosses = "ssa,Braun-Hack+tree-scan,coloring+linear-scan:hoist=false,linear-scan+coloring,ilp+coloring";
+    desk.genlab(&format!("run a.wgsl -e e.toml --allocator {crosses} --scheduler pressure --grf 40 --out out"))
+        .exits(0);
+    assert_eq!(desk.statuses("out"), [Status::Ok, Status::Ok, Status::Ok, Status::Ok, Status::Limit]);
+    let names: Vec<String> =
+        desk.rows("out").into_iter().map(|row| row.key.configuration.allocator.to_string()).collect();
+    assert_eq!(names.join(","), crosses.to_lowercase());
+
+    for (wrong, advice) in [
+        ("braun+coloring", "there is no spiller `braun`; did you mean `braun-hack`?"),
+        ("ssa+ilp", "there is no assigner `ilp`; choose from tree-scan, linear-scan, coloring"),
+        ("tree-scan", "`tree-scan` is only an assigner"),
+        ("ssa+coloring:hoist=false", "there is no parameter `hoist`"),
+    ] {
+        desk.genlab(&format!("compile a.wgsl --allocator {wrong}")).exits(2).says(advice);
+    }
+}
+
+#[test]
+fn decisions_are_traced_on_request_and_change_nothing() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crowded());
+    let command = "compile a.wgsl --allocator ssa --scheduler adaptive --simd 16 --grf 40 --emit asm";
+    let quiet = desk.genlab(command).exits(0);
+    let traced = desk.genlab_with(&[("GENLAB_LOG", "genlab_allocators::spill=trace".into())], command).exits(0);
+    assert!(traced.stderr.contains("evicts v") && !traced.stderr.contains("takes s"), "{}", traced.stderr);
+    assert!(!quiet.stderr.contains("evicts") && quiet.stdout == traced.stdout);
 }

@@ -1,6 +1,6 @@
 //! Chooses among free slots for allocators that assign in layout order, so as to avoid later moves.
 //!
-//! Values joined by copies and parameters form groups, and a group wishes for the slot that it had last.
+//! Values joined by copies and parameters form groups, and a group's hint is the slot that it had last.
 //! The first part of a tuple anchors the rest. A value that is yet to be born claims the slot that it
 //! will want, and others stay out of that slot unless they are gone by then. All of it is advice.
 
@@ -16,6 +16,8 @@ use crate::switches::{SlotOrder, Switches};
 const SLOTS: usize = Slot::LIMIT as usize;
 
 /// What a scan has learnt about where values should go.
+///
+/// Call [`advance`](Self::advance) at each instruction, and report every slot that is taken or freed.
 pub struct Preferences<'a> {
     problem: &'a Problem,
     ranges: &'a LiveRanges,
@@ -25,11 +27,11 @@ pub struct Preferences<'a> {
     /// Each group's values, by leader, in order of birth.
     members: SecondaryMap<Value, SmallVec<[Value; 2]>>,
     /// The first tuple part among a value and the later members of its group.
-    destinies: SecondaryMap<Value, Option<Value>>,
+    tuple_parts: SecondaryMap<Value, Option<Value>>,
     /// The slots that suit all uses of a value by itself.
     suitable: SecondaryMap<Value, SlotSet>,
     /// The slot that each group had last, by leader.
-    wishes: SecondaryMap<Value, Option<Slot>>,
+    hints: SecondaryMap<Value, Option<Slot>>,
     /// Where each tuple is meant to start.
     anchors: SecondaryMap<Tuple, Option<Slot>>,
     /// The last moment at which each tuple must be together.
@@ -62,9 +64,9 @@ impl<'a> Preferences<'a> {
             tuples: Tuples::new(problem),
             groups: Groups::coalesce(problem, ranges, affinities.filter(|_| switches.coalesce)),
             members: SecondaryMap::with_capacity(problem.values.len()),
-            destinies: SecondaryMap::with_capacity(problem.values.len()),
+            tuple_parts: SecondaryMap::with_capacity(problem.values.len()),
             suitable: SecondaryMap::with_default(SlotSet::ALL),
-            wishes: SecondaryMap::with_capacity(problem.values.len()),
+            hints: SecondaryMap::with_capacity(problem.values.len()),
             anchors: SecondaryMap::new(),
             needed_until: SecondaryMap::new(),
             claimants: ValueSet::default(),
@@ -99,10 +101,10 @@ impl<'a> Preferences<'a> {
             }
         }
         for members in self.members.values() {
-            let mut destiny = None;
+            let mut part = None;
             for &member in members.iter().rev() {
-                destiny = self.tuples.of(member).map(|_| member).or(destiny);
-                self.destinies[member] = destiny;
+                part = self.tuples.of(member).map(|_| member).or(part);
+                self.tuple_parts[member] = part;
             }
         }
     }
@@ -125,7 +127,7 @@ impl<'a> Preferences<'a> {
     pub fn record(&mut self, value: Value, slot: Slot, until: Point) {
         let leader = self.groups.leader(value);
         self.busy_until[slot.index()] = until;
-        let is_new = self.wishes[leader].replace(slot) != Some(slot);
+        let is_new = self.hints[leader].replace(slot) != Some(slot);
         let unborn = self.members[leader].partition_point(|&member| self.birth(member) <= write_point(self.now));
         self.claimants.extend(self.members[leader].get(unborn).copied());
         if is_new {
@@ -135,7 +137,7 @@ impl<'a> Preferences<'a> {
             self.recent.insert(slot);
             self.next = slot.wrapping_next();
         }
-        if let Some((tuple, position)) = self.destiny(value, until)
+        if let Some((tuple, position)) = self.future_tuple(value, until)
             && let Some(start) = slot.0.checked_sub(position as u8).map(Slot)
             && self.anchors[tuple] != Some(start)
             && self.tuples.operand(tuple).starts(self.problem.slots).contains(start)
@@ -160,29 +162,37 @@ impl<'a> Preferences<'a> {
         let (source, result) = (info.uses[0].values[0], info.defs[0].values[0]);
         if value == source {
             // A source that is filled just for this copy goes straight to the result's slot.
-            let heir = if until(source) <= write_point(self.now) { result } else { source };
-            return self.choose(heir, starts, until(heir));
+            let owner = if until(source) <= write_point(self.now) { result } else { source };
+            return self.choose(owner, starts, until(owner));
         }
-        let vacated = self.wishes[self.groups.leader(source)].filter(|_| self.destiny(result, until(result)).is_none());
-        let wish = self.wanted(result).into_iter().chain(vacated).find(|&slot| starts.contains(slot));
-        wish.unwrap_or_else(|| self.choose(result, starts, until(result)))
+        let vacated =
+            self.hints[self.groups.leader(source)].filter(|_| self.future_tuple(result, until(result)).is_none());
+        let hint = self.wanted(result).into_iter().chain(vacated).find(|&slot| starts.contains(slot));
+        hint.unwrap_or_else(|| self.choose(result, starts, until(result)))
     }
 
     /// One of `free`, which must not be empty, for a value that will keep it `until` a point.
     pub fn choose(&self, value: Value, free: SlotSet, until: Point) -> Slot {
+        // The hint saves a move, unless a reservation would force one later.
         let lasts = |slot: Slot| self.tuples.of(value).is_some() || self.next_reservation(slot) >= until;
         if let Some(slot) = self.wanted(value).filter(|&slot| free.contains(slot) && lasts(slot)) {
             return slot;
         }
+        // Each rule from here on narrows the choice and never empties it, so the earlier ones weigh more.
         let mut best = narrow(free, self.suitable[value]);
-        let (contested, free_until) = self.outlook(&[value], until);
-        if let Some((tuple, position)) = self.destiny(value, until) {
+        let (contested, free_until) = self.competition(&[value], until);
+        if let Some((tuple, position)) = self.future_tuple(value, until) {
             let starts = self.tuples.operand(tuple).starts(self.problem.slots) & best.shifted(-(position as i32));
             let starts = least(starts, |start| self.anchor_cost(tuple, start, position, until, &free_until));
             best = narrow(best, starts.shifted(position as i32));
         }
-        let calm = best - contested;
-        best = if calm.is_empty() { least(best, |slot| Point::MAX - free_until[slot.index()]) } else { calm };
+        // A slot that nobody wants while the value lives, or else one that is wanted as late as possible.
+        let uncontested = best - contested;
+        best = if uncontested.is_empty() {
+            least(best, |slot| Point::MAX - free_until[slot.index()])
+        } else {
+            uncontested
+        };
         if self.switches.banks && best.len() > 1 {
             best = self.avoid_conflicts(value, best, until);
         }
@@ -191,12 +201,12 @@ impl<'a> Preferences<'a> {
 
     fn choose_tuple(&self, operand: &Operand, starts: SlotSet, until: impl Fn(Value) -> Point) -> Slot {
         let untils: SmallVec<[Point; 4]> = operand.values.iter().map(|&value| until(value)).collect();
-        let (_, free_until) = self.outlook(&operand.values, Point::MAX);
-        let wishes: SmallVec<[Option<Slot>; 4]> = operand.values.iter().map(|&value| self.wish(value)).collect();
+        let (_, free_until) = self.competition(&operand.values, Point::MAX);
+        let hints: SmallVec<[Option<Slot>; 4]> = operand.values.iter().map(|&value| self.hint(value)).collect();
         let moves = |start: Slot| {
             let moves = |part: usize| {
                 let slot = start.offset(part);
-                u32::from(wishes[part].is_some_and(|wish| wish != slot))
+                u32::from(hints[part].is_some_and(|hint| hint != slot))
                     + u32::from(free_until[slot.index()] < untils[part])
             };
             (0..untils.len()).map(moves).sum()
@@ -212,21 +222,21 @@ impl<'a> Preferences<'a> {
         self.banks[usize::from(self.problem.banks[slot.index()])]
     }
 
-    /// The slot of a tuple's part, if the tuple is anchored and still to be read, or else the group's wish.
+    /// The slot of a tuple's part, if the tuple is anchored and still to be read, or else the group's hint.
     fn wanted(&self, value: Value) -> Option<Slot> {
         match self.tuples.of(value).filter(|&(tuple, _)| self.needed_until[tuple] >= write_point(self.now)) {
             Some((tuple, position)) => self.anchors[tuple].map(|start| start.offset(position)),
-            None => self.wish(value),
+            None => self.hint(value),
         }
     }
 
-    fn wish(&self, value: Value) -> Option<Slot> {
-        self.wishes[self.groups.leader(value)]
+    fn hint(&self, value: Value) -> Option<Slot> {
+        self.hints[self.groups.leader(value)]
     }
 
     /// The tuple that a value will be part of, itself or through its group, unless it is spilled first.
-    fn destiny(&self, value: Value, until: Point) -> Option<(Tuple, usize)> {
-        let (tuple, position) = self.tuples.of(self.destinies[value]?)?;
+    fn future_tuple(&self, value: Value, until: Point) -> Option<(Tuple, usize)> {
+        let (tuple, position) = self.tuples.of(self.tuple_parts[value]?)?;
         let needed = self.needed_until[tuple];
         (needed > write_point(self.now) && until >= needed.min(self.ranges.hull(value).end))
             .then_some((tuple, position))
@@ -236,8 +246,8 @@ impl<'a> Preferences<'a> {
         self.anchors[tuple] = Some(start);
         for (position, &part) in self.tuples.operand(tuple).values.iter().enumerate() {
             let leader = self.groups.leader(part);
-            if self.wishes[leader].is_none() {
-                self.wishes[leader] = Some(start.offset(position));
+            if self.hints[leader].is_none() {
+                self.hints[leader] = Some(start.offset(position));
                 let first = self.members[leader][0];
                 self.claimants.extend((self.birth(first) >= read_point(self.now)).then_some(first));
             }
@@ -252,10 +262,10 @@ impl<'a> Preferences<'a> {
         let needed = self.needed_until[tuple];
         let cost = |(index, &part): (usize, &Value)| {
             let (slot, leader) = (start.offset(index), self.groups.leader(part));
-            let (wish, taken) = (self.wishes[leader], self.busy_until[slot.index()]);
-            let (elsewhere, arrives) = match wish {
-                _ if index == position => (wish.is_some_and(|wish| wish != slot), Point::MAX),
-                Some(wish) if wish == slot => return 0,
+            let (hint, taken) = (self.hints[leader], self.busy_until[slot.index()]);
+            let (elsewhere, arrives) = match hint {
+                _ if index == position => (hint.is_some_and(|hint| hint != slot), Point::MAX),
+                Some(hint) if hint == slot => return 0,
                 Some(_) => (true, self.birth(part).max(read_point(self.now))),
                 None => (false, self.birth(self.members[leader][0])),
             };
@@ -266,7 +276,7 @@ impl<'a> Preferences<'a> {
     }
 
     /// When each slot is next reserved or claimed by others than `values`, and the slots where that is before `until`.
-    fn outlook(&self, values: &[Value], until: Point) -> (SlotSet, [Point; SLOTS]) {
+    fn competition(&self, values: &[Value], until: Point) -> (SlotSet, [Point; SLOTS]) {
         let own = |other: Value| values.iter().any(|&value| self.groups.leader(value) == self.groups.leader(other));
         let claims = self.claimants.as_slice().iter().filter(|&&other| !own(other));
         let claims = claims.filter_map(|&other| Some((self.wanted(other)?, self.birth(other))));
@@ -293,7 +303,7 @@ impl<'a> Preferences<'a> {
             let Some((a, b)) = info.bank_pair else { continue };
             let [a, b] = [a, b].map(|index| info.uses[usize::from(index)].values[0]);
             let partner = if a == value { b } else { a };
-            if let Some(slot) = self.wish(partner).filter(|_| a != b && (a == value || b == value)) {
+            if let Some(slot) = self.hint(partner).filter(|_| a != b && (a == value || b == value)) {
                 conflicts[usize::from(self.problem.banks[slot.index()])] += self.problem.frequency(reader);
             }
         }

@@ -2,7 +2,7 @@
 //! Treescan Register Allocation Using Repairing*, 2011).
 //!
 //! In SSA form a scan in layout order always finds a free slot for a definition if the count fits.
-//! Tuples, fixed places and reservations are met by repair: values in the way are moved. Only where
+//! Tuples, fixed slots and reservations are met by repair: values in the way are moved. Only where
 //! no arrangement leaves room does a value lose its slot against the plan.
 
 use std::cmp::Reverse;
@@ -12,25 +12,45 @@ use genlab_model::analysis::{
     Facts, LiveRanges, Liveness, Occupancy, Point, place_operands, placed_parts, read_point, write_point,
 };
 use genlab_model::problem::{Allocation, Block, Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
-use genlab_model::strategy::{AllocationError, Context};
+use genlab_model::strategy::{AllocationError, Context, Strategy};
+use log::trace;
 use smallvec::SmallVec;
 
-use super::{Preferences, SlotChoice};
-use crate::resolve::{Itinerary, SlotFile, slot_in};
-use crate::spill_plan::SpillPlan;
-use crate::switches::Switches;
+use super::{Assigner, Preferences, SlotChoice, assigner};
+use crate::phase::Phase;
+use crate::resolve::{Assignment, SlotFile, slot_in};
+use crate::spill::SpillPlan;
 
-/// A correct allocation for any plan. Where the plan keeps more values than fit, it spills more.
-///
+/// The assigner of `ssa` and `ilp`.
+pub fn tree_scan() -> Strategy<dyn Assigner> {
+    let summary = "One pass in dominance order, which moves values out of the way of tuples and reservations";
+    assigner("tree-scan", summary, Vec::new(), |_| |phase: &Phase, plan: &SpillPlan| phase.assign(plan))
+}
+
+impl Phase<'_> {
+    /// The assigner of `ssa` and `ilp`: a tree scan that meets tuples and reservations with moves.
+    pub fn assign(&self, plan: &SpillPlan) -> Result<Allocation, AllocationError> {
+        run(self, plan, None)
+    }
+
+    /// The same scan, where `choose` picks among the slots that need equally few moves now. Panics if it
+    /// picks another.
+    pub fn assign_choosing(
+        &self,
+        plan: &SpillPlan,
+        choose: impl Fn(&SlotChoice) -> Slot,
+    ) -> Result<Allocation, AllocationError> {
+        run(self, plan, Some(&choose))
+    }
+}
+
 /// `choose` may overrule each choice among slots that need equally few moves now.
-pub fn tree_scan(
+fn run(
+    phase: &Phase,
     plan: &SpillPlan,
-    facts: &Facts,
-    switches: Switches,
-    context: &Context,
     choose: Option<&dyn Fn(&SlotChoice) -> Slot>,
 ) -> Result<Allocation, AllocationError> {
-    let Facts { problem, liveness, ranges, .. } = facts;
+    let (Facts { problem, liveness, ranges, .. }, switches, context) = (&phase.facts, phase.switches, phase.context);
     let mut scan = Scan {
         choose,
         problem,
@@ -42,24 +62,26 @@ pub fn tree_scan(
         preferences: Preferences::new(problem, ranges, switches),
         file: SlotFile::default(),
         exits: SecondaryMap::with_capacity(problem.blocks.len()),
-        itinerary: Itinerary::default(),
+        assignment: Assignment::default(),
         now: Inst::new(0),
     };
+    // The layout is a reverse postorder, so every value has been given a slot before any of its uses is reached.
     for (inst, info) in &problem.insts {
         scan.now = inst;
         scan.preferences.advance(inst);
         let starts = place_operands(problem, inst, &scan)?;
         match info.kind {
             InstKind::Label => scan.enter(info.block),
+            // Arguments need no slot. Resolution brings them to where the successor has its parameters.
             InstKind::Jump { .. } => {}
             _ => scan.step(&starts),
         }
-        scan.itinerary.operands.push(starts);
+        scan.assignment.operands.push(starts);
         if inst == problem.blocks[info.block].terminator() {
             scan.exits[info.block] = scan.file.snapshot();
         }
     }
-    Ok(scan.itinerary.resolve(problem, liveness, &switches))
+    Ok(scan.assignment.resolve(problem, liveness, &switches))
 }
 
 struct Scan<'a> {
@@ -73,12 +95,12 @@ struct Scan<'a> {
     preferences: Preferences<'a>,
     file: SlotFile,
     exits: SecondaryMap<Block, Vec<(Value, Slot)>>,
-    itinerary: Itinerary,
+    assignment: Assignment,
     now: Inst,
 }
 
 impl Occupancy for Scan<'_> {
-    fn bystanders(&self) -> SlotSet {
+    fn live_through(&self) -> SlotSet {
         self.file.occupied() - self.file.homes_of(self.problem.insts[self.now].used())
     }
 
@@ -105,8 +127,9 @@ impl Scan<'_> {
         }
     }
 
-    fn settle(&mut self, value: Value, slot: Slot) {
+    fn occupy(&mut self, value: Value, slot: Slot) {
         self.file.insert(value, slot);
+        trace!("{}: {value} takes {slot}", self.now);
         self.preferences.record(value, slot, self.until(value));
     }
 
@@ -114,7 +137,7 @@ impl Scan<'_> {
         let free = room - self.file.occupied();
         let advice = (!free.is_empty()).then(|| self.preferences.choose(value, free, self.until(value)))?;
         let slot = SlotChoice::new(self.now, &[value], free, advice, &self.file).put_to(self.choose);
-        self.settle(value, slot);
+        self.occupy(value, slot);
         Some(slot)
     }
 
@@ -136,6 +159,7 @@ impl Scan<'_> {
             let is_param = problem.values[value].def == self.now;
             waiting.push((value, is_param.then(|| info.params.iter().position(|&param| param == value)).flatten()));
         }
+        // Parameters come last, since one may take its argument's slot only if the argument does not live on.
         waiting.sort_by_key(|&(_, position)| position.is_some());
         for source in sources {
             waiting.retain(|&mut (value, position)| {
@@ -145,13 +169,14 @@ impl Scan<'_> {
                         loop_end == 0 || self.preferences.next_reservation(slot) >= loop_end.min(self.until(value));
                     (room - self.file.occupied()).contains(slot) && lasts && (self.coalesce || position.is_none())
                 });
-                slot.inspect(|&slot| self.settle(value, slot)).is_none()
+                slot.inspect(|&slot| self.occupy(value, slot)).is_none()
             });
         }
+        // The rest cost a move or a fill on the edge. One that finds no slot enters in memory.
         for (value, _) in waiting {
             self.find_slot(value, room);
         }
-        self.itinerary.entry[block] = self.file.snapshot();
+        self.assignment.entry[block] = self.file.snapshot();
     }
 
     fn step(&mut self, starts: &[Slot]) {
@@ -161,64 +186,71 @@ impl Scan<'_> {
         let written: SlotSet = placed_parts(&info.defs, def_starts).map(|(_, slot)| slot).collect();
         let room = self.problem.free_at(inst) - read - written;
 
-        let mut homeless: SmallVec<[Value; 4]> =
-            self.file.within(self.bystanders() - room).map(|(value, _)| value).collect();
+        // What lies under an operand or a reservation must move. It is lifted out first, so that moves can form cycles.
+        let mut displaced: SmallVec<[Value; 4]> =
+            self.file.within(self.live_through() - room).map(|(value, _)| value).collect();
         let mut arriving: SmallVec<[(Value, Slot); 4]> = SmallVec::new();
-        for &value in &homeless {
+        for &value in &displaced {
             self.file.remove(value);
         }
         for (index, (value, slot)) in placed_parts(&info.uses, use_starts).enumerate() {
             let (home, stays) = (self.file.home(value), self.stays(value));
+            // Only the first use of a value can become its home. The others read copies.
             if info.used().take(index).any(|earlier| earlier == value) {
                 continue;
             }
+            // A home that nothing here disturbs is kept, even if the use reads a copy.
             let kept = home.is_some_and(|home| room.contains(home) || (home == slot && !written.contains(slot)));
             if stays && kept {
                 continue;
             }
             self.preferences.vacate(self.file.remove(value).into_iter().collect());
             if !stays {
-                self.itinerary.changes.push((inst, value, None));
+                self.assignment.changes.push((inst, value, None));
             } else if written.contains(slot) {
-                homeless.push(value);
+                // A result overwrites the use, so the value lives on in a copy elsewhere.
+                displaced.push(value);
             } else {
                 arriving.push((value, slot));
             }
         }
         for (value, slot) in arriving {
-            self.settle(value, slot);
-            self.itinerary.changes.push((inst, value, Some(slot)));
+            self.occupy(value, slot);
+            self.assignment.changes.push((inst, value, Some(slot)));
         }
-        self.rehouse(homeless, room);
+        self.relocate(displaced, room);
         self.define(&info.defs, def_starts);
+        debug_assert!((self.file.occupied() - self.problem.free_at(inst)).is_empty(), "{inst} reserves a slot in use");
     }
 
     /// Moves the values that were in the way. If `room` is too small, those that are needed last are spilled.
-    fn rehouse(&mut self, mut homeless: SmallVec<[Value; 4]>, room: SlotSet) {
-        while homeless.len() > (room - self.file.occupied()).len() {
+    fn relocate(&mut self, mut displaced: SmallVec<[Value; 4]>, room: SlotSet) {
+        while displaced.len() > (room - self.file.occupied()).len() {
             let next_read = |value: Value| {
                 let readers = self.ranges.readers(value);
                 let next = readers.get(readers.partition_point(|&reader| reader <= self.now));
                 (next.map_or(Point::MAX, |&reader| read_point(reader)), Reverse(self.context.tie_break(value.index())))
             };
-            let candidates = self.file.within(room).map(|(value, _)| value).chain(homeless.iter().copied());
-            let victim = candidates.max_by_key(|&value| next_read(value)).expect("some value is homeless");
-            homeless.retain(|value| *value != victim);
+            let candidates = self.file.within(room).map(|(value, _)| value).chain(displaced.iter().copied());
+            let victim = candidates.max_by_key(|&value| next_read(value)).expect("some value is displaced");
+            trace!("{}: {victim} is spilled against the plan, as {} slots are left", self.now, room.len());
+            displaced.retain(|value| *value != victim);
             self.file.remove(victim);
-            self.itinerary.changes.push((self.now, victim, None));
+            self.assignment.changes.push((self.now, victim, None));
         }
-        for value in homeless {
+        for value in displaced {
             let slot = self.find_slot(value, room);
-            self.itinerary.changes.push((self.now, value, slot));
+            debug_assert!(slot.is_some(), "the evictions left no slot for {value}");
+            self.assignment.changes.push((self.now, value, slot));
         }
     }
 
     fn define(&mut self, defs: &[Operand], starts: &[Slot]) {
         for (value, slot) in placed_parts(defs, starts) {
-            self.settle(value, slot);
+            self.occupy(value, slot);
             if !self.stays(value) {
                 self.file.remove(value);
-                self.itinerary.changes.push((Inst::new(self.now.index() + 1), value, None));
+                self.assignment.changes.push((Inst::new(self.now.index() + 1), value, None));
             }
         }
     }

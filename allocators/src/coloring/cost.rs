@@ -21,7 +21,7 @@ pub struct SpillCandidate {
     pub area: f64,
 }
 
-pub(crate) enum SpillCost {
+pub(super) enum SpillCost {
     /// The spill code that it needs, over its degree (Chaitin, 1982).
     Chaitin,
     /// The same over the crowded instructions that it frees, after Bernstein et al., *Spill code
@@ -73,6 +73,6 @@ impl SpillCost {
 }
 
 /// Mesa's cost for a live range with these weighted references, across this many instructions.
-pub(crate) fn mesa_cost(references: f64, length: u32) -> f64 {
+pub(super) fn mesa_cost(references: f64, length: u32) -> f64 {
     references / libm::log(f64::from(length.max(2)))
 }

@@ -11,11 +11,11 @@ use genlab_model::problem::{Block, Inst, InstKind, Loop, Problem, Value};
 
 /// Reference `i` is the definition of value `i`. A parent is numbered before its children.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Reference(u32);
+pub(super) struct Reference(u32);
 entity_impl!(Reference);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(super) enum Kind {
     Definition,
     /// All the operands of one instruction that read the value.
     Use,
@@ -25,21 +25,21 @@ pub(crate) enum Kind {
     LoopEntry(Loop),
 }
 
-pub(crate) struct ReferenceInfo {
-    pub(crate) value: Value,
-    pub(crate) inst: Inst,
-    pub(crate) kind: Kind,
+pub(super) struct ReferenceInfo {
+    pub(super) value: Value,
+    pub(super) inst: Inst,
+    pub(super) kind: Kind,
     /// A definition is its own parent.
-    pub(crate) parent: Reference,
+    pub(super) parent: Reference,
     /// The instructions that the value outlasts for the sake of this reference, in layout order.
-    pub(crate) gap: Range<usize>,
+    pub(super) gap: Range<usize>,
 }
 
-pub(crate) fn definition(value: Value) -> Reference {
+pub(super) fn definition(value: Value) -> Reference {
     Reference(value.as_u32())
 }
 
-pub(crate) fn is_param(problem: &Problem, value: Value) -> bool {
+pub(super) fn is_param(problem: &Problem, value: Value) -> bool {
     problem.insts[problem.values[value].def].kind == InstKind::Label
 }
 

@@ -6,6 +6,7 @@
 //! of a tuple are spilled, and a temporary, which cannot be, displaces what can.
 
 use genlab_model::problem::{Slot, SlotSet, Value};
+use log::trace;
 
 use super::select::Coloring;
 use super::simplify::Stack;
@@ -30,10 +31,11 @@ impl Failures {
 /// `price` is what it costs for a value to give way, and infinite if it cannot.
 pub(super) fn color(coloring: &mut Coloring, stack: &Stack, price: impl Fn(Value) -> f64) -> Failures {
     let webs = coloring.webs;
-    let mut repair = Repair { coloring, price, homeless: Vec::new(), failures: Failures::default() };
+    let mut repair = Repair { coloring, price, evicted: Vec::new(), failures: Failures::default() };
     let mut loose: Vec<Vec<Value>> = Vec::new();
     for (position, &web) in stack.webs.iter().enumerate() {
         if !repair.coloring.try_color(webs.members(web), position < stack.tight) {
+            trace!("the web of {:?} finds no colour, and is taken apart", webs.members(web));
             let mut members = webs.members(web).to_vec();
             members.sort_by_key(|&member| webs.units[member]);
             loose.extend(members.chunk_by(|&a, &b| webs.units[a] == webs.units[b]).map(<[Value]>::to_vec));
@@ -44,8 +46,9 @@ pub(super) fn color(coloring: &mut Coloring, stack: &Stack, price: impl Fn(Value
             repair.clear_color(&unit);
         }
     }
-    let Repair { coloring, homeless, mut failures, .. } = repair;
-    for value in homeless {
+    let Repair { coloring, evicted, mut failures, .. } = repair;
+    // What gave way may fit elsewhere. If only its operands forbid a slot, a move will do instead of a spill.
+    for value in evicted {
         if !webs.is_in_tuple(value) && coloring.try_color(&[value], true) {
             continue;
         }
@@ -64,7 +67,7 @@ struct Repair<'a, 'b, F> {
     coloring: &'a mut Coloring<'b>,
     price: F,
     /// Values that gave way.
-    homeless: Vec<Value>,
+    evicted: Vec<Value>,
     failures: Failures,
 }
 
@@ -75,6 +78,7 @@ impl<F: Fn(Value) -> f64> Repair<'_, '_, F> {
         // A part that gives way needs no slot, so it may hang over the end of a small grid.
         let grid = SlotSet::run(Slot(0), self.coloring.grid().max(128));
         let on_grid = |colors, &member: &Value| colors & grid.shifted(-self.coloring.distance(unit, member));
+        // At each slot the cheaper side gives way: the part, or all its neighbours there.
         let total = |&start: &Slot| {
             let parts = unit.iter().zip(&evictions).map(|(&member, evictions)| {
                 evictions[self.coloring.slot_at(unit, member, start).index()].min((self.price)(member))
@@ -89,12 +93,12 @@ impl<F: Fn(Value) -> f64> Repair<'_, '_, F> {
         for (&member, evictions) in unit.iter().zip(&evictions) {
             let slot = self.coloring.slot_at(unit, member, start);
             if evictions[slot.index()] > 0.0 && (self.price)(member) <= evictions[slot.index()] {
-                self.homeless.push(member);
+                self.evicted.push(member);
                 continue;
             }
             for other in webs.graph.neighbors(member).filter(|&other| webs.units[other] != webs.units[member]) {
                 if self.coloring.slots[other].take_if(|&mut taken| taken == slot).is_some() {
-                    self.homeless.push(other);
+                    self.evicted.push(other);
                 }
             }
             self.coloring.assign(member, slot);

@@ -6,15 +6,16 @@
 use cranelift_entity::SecondaryMap;
 use genlab_model::analysis::Affinity;
 use genlab_model::problem::{Slot, SlotSet, Value};
+use log::trace;
 
-use super::code::Code;
+use super::rewrite::Rewritten;
 use super::webs::Webs;
 use crate::switches::{SlotOrder, Switches};
 
 type Partners = SecondaryMap<Value, Vec<(Value, f64)>>;
 
-pub(crate) struct Coloring<'a> {
-    code: &'a Code,
+pub(super) struct Coloring<'a> {
+    code: &'a Rewritten,
     pub(super) webs: &'a Webs,
     order: SlotOrder,
     pub(super) slots: SecondaryMap<Value, Option<Slot>>,
@@ -28,7 +29,7 @@ pub(crate) struct Coloring<'a> {
 }
 
 impl<'a> Coloring<'a> {
-    pub(crate) fn new(code: &'a Code, webs: &'a Webs, copies: &[Affinity], switches: Switches) -> Self {
+    pub(super) fn new(code: &'a Rewritten, webs: &'a Webs, copies: &[Affinity], switches: Switches) -> Self {
         let problem = &code.problem;
         let pairs = problem.insts.iter().filter(|_| switches.banks).filter_map(|(inst, info)| {
             let [from, to] = <[u8; 2]>::from(info.bank_pair?).map(|index| info.uses[usize::from(index)].values[0]);
@@ -50,7 +51,7 @@ impl<'a> Coloring<'a> {
         }
     }
 
-    pub(crate) fn slot(&self, value: Value) -> Slot {
+    pub(super) fn slot(&self, value: Value) -> Slot {
         self.slots[value].expect("every value has been coloured")
     }
 
@@ -65,7 +66,7 @@ impl<'a> Coloring<'a> {
     }
 
     /// Colours values of one web together, unless no colour is free. Where colours are `tight` it packs them.
-    pub(crate) fn try_color(&mut self, members: &[Value], tight: bool) -> bool {
+    pub(super) fn try_color(&mut self, members: &[Value], tight: bool) -> bool {
         let (mut free, mut wanted) = (SlotSet::ALL, SlotSet::EMPTY);
         for &member in members {
             let (mut taken, mut wished) = (SlotSet::EMPTY, SlotSet::EMPTY);
@@ -79,6 +80,7 @@ impl<'a> Coloring<'a> {
             free &= (self.webs.allowed[member] - taken).shifted(-self.distance(members, member));
             wanted |= wished.shifted(-self.distance(members, member));
         }
+        // Each preference narrows the choice and never empties it.
         let free = self.best_by(members, free, &self.copy_partners, |slot| SlotSet::run(slot, 1), 1.0);
         let free = if (free - wanted).is_empty() { free } else { free - wanted };
         let free = self.best_by(members, free, &self.bank_partners, |slot| self.banks[slot.index()], -1.0);
@@ -90,11 +92,12 @@ impl<'a> Coloring<'a> {
         true
     }
 
-    pub(crate) fn clear(&mut self, members: &[Value]) {
+    pub(super) fn clear(&mut self, members: &[Value]) {
         members.iter().for_each(|&member| self.slots[member] = None);
     }
 
     pub(super) fn assign(&mut self, value: Value, slot: Slot) {
+        trace!("piece {value} takes {slot}");
         self.slots[value] = Some(slot);
         self.copy_partners[value].iter().for_each(|&(partner, _)| self.wanted[partner].insert(slot));
     }

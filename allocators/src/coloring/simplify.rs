@@ -10,23 +10,24 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntityRef, PrimaryMap};
 use genlab_model::analysis::Affinity;
 use genlab_model::strategy::Context;
+use log::trace;
 
-use super::code::Code;
+use super::rewrite::Rewritten;
 use super::webs::{Collisions, Merge, Web, Webs};
 
 /// The webs in the order in which to colour them.
-pub(crate) struct Stack {
-    pub(crate) webs: Vec<Web>,
+pub(super) struct Stack {
+    pub(super) webs: Vec<Web>,
     /// How many at the start can decide whether another finds a colour.
-    pub(crate) tight: usize,
+    pub(super) tight: usize,
     /// The collisions of each web at the start.
-    pub(crate) degrees: PrimaryMap<Web, usize>,
+    pub(super) degrees: PrimaryMap<Web, usize>,
 }
 
 /// `risk` ranks the webs that may find no colour, given their present degree: the lowest leaves first.
 /// It must not be negative.
-pub(crate) fn simplify(
-    code: &Code,
+pub(super) fn simplify(
+    code: &Rewritten,
     webs: &mut Webs,
     mut copies: Vec<Affinity>,
     risk: impl Fn(&Webs, Web, usize) -> f64,
@@ -43,6 +44,7 @@ pub(crate) fn simplify(
     // How many webs had left when the first did that may find no colour.
     let mut sure = None;
     loop {
+        // The paper's four steps, the most harmless first: simplify, coalesce, freeze, and a potential spill.
         if let Some((_, web)) = graph.simple.pop() {
             graph.remove_if_low(web);
         } else if let Some(Reverse(copy)) = graph.untried.pop() {
@@ -56,7 +58,13 @@ pub(crate) fn simplify(
             if !graph.nodes[web].present || graph.is_precolored(web) {
                 continue;
             }
+            // Ranks go stale as degrees fall, so one is trusted only if it is still what was queued.
             if rank(&graph, web) == queued {
+                trace!(
+                    "the web of {:?} may find no colour, at degree {}",
+                    graph.webs.members(web),
+                    graph.nodes[web].degree
+                );
                 sure.get_or_insert(graph.removed.len());
                 graph.remove(web);
             } else {
@@ -64,9 +72,11 @@ pub(crate) fn simplify(
             }
         }
     }
+    // Only webs of one colour are left. Pinned ones go first, since they cannot give way.
     let mut order: Vec<Web> = graph.webs.iter().filter(|&web| graph.nodes[web].present).collect();
     order.sort_by_key(|&web| code.pinned[graph.webs.members(web)[0]].is_none());
     order.extend(graph.removed.iter().rev());
+    debug_assert_eq!(order.len(), graph.webs.iter().count(), "every web is coloured once");
     Stack { tight: sure.map_or(0, |sure| order.len() - sure), webs: order, degrees }
 }
 
@@ -92,7 +102,7 @@ enum Status {
 }
 
 struct Graph<'a> {
-    code: &'a Code,
+    code: &'a Rewritten,
     webs: &'a mut Webs,
     context: &'a Context,
     nodes: PrimaryMap<Web, Node>,
@@ -109,7 +119,7 @@ struct Graph<'a> {
 }
 
 impl<'a> Graph<'a> {
-    fn new(code: &'a Code, webs: &'a mut Webs, copies: Vec<Affinity>, context: &'a Context) -> Self {
+    fn new(code: &'a Rewritten, webs: &'a mut Webs, copies: Vec<Affinity>, context: &'a Context) -> Self {
         let mut seen = Collisions::new(webs.limit());
         let nodes = (0..webs.limit()).map(Web::new).map(|web| {
             seen.clear();
@@ -176,6 +186,7 @@ impl<'a> Graph<'a> {
                     self.untried.push(Reverse(copy));
                 }
             }
+            // It has just become sure of a colour.
             if node.degree + 1 == node.colors {
                 self.queue_if_low(web);
             }
@@ -197,6 +208,7 @@ impl<'a> Graph<'a> {
         let (affinity, Status::Untried) = self.copies[copy] else { return };
         match self.webs.coalescing(self.code, affinity) {
             Some(merge) if !self.is_safe(merge) => {
+                trace!("coalescing {} and {} is not yet safe", affinity.from, affinity.to);
                 self.copies[copy].1 = Status::Refused;
                 for web in [merge.large, merge.small] {
                     // A test after each neighbour that leaves would take quadratic time in a crowded graph.
@@ -246,6 +258,7 @@ impl<'a> Graph<'a> {
             own.sort_unstable();
             own.dedup();
             for (other, distance) in own.drain(..) {
+                // A neighbour that collided with both sides at one distance now collides once.
                 if self.seen.insert((other, distance + offset)) {
                     degree += 1;
                 } else {

@@ -9,12 +9,11 @@
 
 use cranelift_entity::SecondaryMap;
 use genlab_model::analysis::Pressure;
-use genlab_model::problem::{Inst, InstKind, Value};
+use genlab_model::problem::{Inst, InstKind, TRIPS_PER_LOOP, Value};
 
-use super::code::{Code, Step};
-use super::plan::Plan;
+use super::decisions::Decisions;
 use super::references::{Kind, Reference, is_param};
-use crate::parameters::ASSUMED_LOOP_WEIGHT;
+use super::rewrite::{Rewritten, Step};
 
 /// The parameters of the same names.
 #[derive(Clone, Copy)]
@@ -53,59 +52,63 @@ pub(super) struct Spills {
 }
 
 impl Spills {
-    pub(super) fn new(plan: &Plan, code: &Code, rules: Rules) -> Self {
+    pub(super) fn new(decisions: &Decisions, code: &Rewritten, rules: Rules) -> Self {
         let pressure = Pressure::new(&code.problem, &code.liveness);
         let originals = code.steps.iter().filter(|(_, (_, step))| *step == Step::Original);
         let excess: Vec<i32> =
             originals.map(|(inst, _)| pressure.at(inst) as i32 - code.problem.free_at(inst).len() as i32).collect();
         let crowded = running_count(excess.iter().map(|&excess| excess > 0));
-        let work = running_count(plan.problem.insts.values().map(|info| info.kind != InstKind::Copy));
+        let work = running_count(decisions.problem.insts.values().map(|info| info.kind != InstKind::Copy));
         let count = |counts: &[u32], gap: Reference| {
-            let span = &plan.references[gap].gap;
+            let span = &decisions.references[gap].gap;
             counts[span.end] - counts[span.start]
         };
 
         let mut pieces: SecondaryMap<Value, Spill> = SecondaryMap::with_capacity(code.problem.values.len());
-        for (reference, info) in &plan.references {
+        for (reference, info) in &decisions.references {
             let Some(piece) = code.pieces[reference] else { continue };
-            pieces[piece].gaps.extend(plan.is_kept(reference).then_some(reference));
-            pieces[piece].length += if plan.is_kept(reference) { info.gap.len() as u32 } else { 0 };
+            pieces[piece].gaps.extend(decisions.is_kept(reference).then_some(reference));
+            pieces[piece].length += if decisions.is_kept(reference) { info.gap.len() as u32 } else { 0 };
             let is_operand =
-                info.kind == Kind::Use || (info.kind == Kind::Definition && !is_param(plan.problem, info.value));
-            pieces[piece].references += if is_operand { rules.weight(plan, info.inst) } else { 0.0 };
+                info.kind == Kind::Use || (info.kind == Kind::Definition && !is_param(decisions.problem, info.value));
+            pieces[piece].references += if is_operand { rules.weight(decisions, info.inst) } else { 0.0 };
         }
         for spill in pieces.values_mut().filter(|spill| !spill.gaps.is_empty()) {
+            // Cutting a short gap only trades the value for a temporary, so that is the last resort.
             let is_long = |&gap: &Reference| {
-                let info = &plan.references[gap];
-                let from_label = plan.problem.insts[plan.references[info.parent].inst].kind == InstKind::Label;
+                let info = &decisions.references[gap];
+                let from_label =
+                    decisions.problem.insts[decisions.references[info.parent].inst].kind == InstKind::Label;
                 count(&work, gap) > rules.reuse_distance || info.kind != Kind::Use || from_label
             };
             spill.last_resort = !narrow(&mut spill.gaps, is_long);
             if rules.split {
                 spill.relieves = narrow(&mut spill.gaps, |&gap| count(&crowded, gap) > 0);
-                let gain =
-                    |gap: Reference| f64::from(count(&crowded, gap)) / rules.weight(plan, plan.references[gap].inst);
+                let gain = |gap: Reference| {
+                    f64::from(count(&crowded, gap)) / rules.weight(decisions, decisions.references[gap].inst)
+                };
                 let best = spill.gaps.iter().map(|&gap| gain(gap)).fold(0.0, f64::max);
                 // Gaps that cross blocks can overlap, and then one frees nothing unless the others are cut too.
-                let block = |reference: Reference| plan.problem.insts[plan.references[reference].inst].block;
-                let is_local = |gap: Reference| block(gap) == block(plan.references[gap].parent);
+                let block = |reference: Reference| decisions.problem.insts[decisions.references[reference].inst].block;
+                let is_local = |gap: Reference| block(gap) == block(decisions.references[gap].parent);
                 spill.gaps.retain(|&gap| !is_local(gap) || gain(gap) >= rules.gap_share * best);
                 let longest = spill.gaps.iter().map(|&gap| count(&work, gap)).fold(0, u32::max);
+                // Where no gap is crowded, pressure is not to blame, and the long gaps are the likeliest cure.
                 spill.gaps.retain(|&gap| spill.relieves || 2 * count(&work, gap) >= longest);
             }
             spill.area = spill.gaps.iter().map(|&gap| count(&crowded, gap)).sum();
-            rules.price(plan, spill);
+            rules.price(decisions, spill);
         }
         Spills { pieces, excess }
     }
 
     /// Cuts the gaps of these pieces, which come cheapest first, as far as pressure still asks for it.
-    pub(super) fn apply(mut self, plan: &mut Plan, pieces: &[Value]) {
+    pub(super) fn apply(mut self, decisions: &mut Decisions, pieces: &[Value]) {
         let mut relieved_by = vec![None; self.excess.len()];
         let mut cuts = Vec::new();
         for &piece in pieces {
             let Spill { mut gaps, relieves, .. } = std::mem::take(&mut self.pieces[piece]);
-            let span = |gap: &Reference| plan.references[*gap].gap.clone();
+            let span = |gap: &Reference| decisions.references[*gap].gap.clone();
             gaps.retain(|gap| !relieves || self.excess[span(gap)].iter().any(|&excess| excess > 0));
             let mut freed: Vec<usize> = gaps.iter().flat_map(span).collect();
             freed.retain(|&point| relieved_by[point].replace(piece) != Some(piece));
@@ -117,33 +120,34 @@ impl Spills {
             if relieves && freed.iter().all(|&point| self.excess[point] < 0) {
                 freed.into_iter().for_each(|point| self.excess[point] += 1);
             } else {
-                gaps.into_iter().for_each(|gap| plan.cut(gap));
+                gaps.into_iter().for_each(|gap| decisions.cut(gap));
             }
         }
     }
 }
 
 impl Rules {
-    fn weight(self, plan: &Plan, inst: Inst) -> f64 {
-        let depth = plan.problem.loop_depth(plan.problem.insts[inst].block);
-        (0..depth).fold(plan.problem.frequency(inst), |weight, _| weight * self.loop_weight / ASSUMED_LOOP_WEIGHT)
+    fn weight(self, decisions: &Decisions, inst: Inst) -> f64 {
+        let depth = decisions.problem.loop_depth(decisions.problem.insts[inst].block);
+        (0..depth).fold(decisions.problem.frequency(inst), |weight, _| weight * self.loop_weight / TRIPS_PER_LOOP)
     }
 
     /// Fills in what cutting the gaps costs.
-    fn price(self, plan: &Plan, spill: &mut Spill) {
-        let value = plan.references[spill.gaps[0]].value;
-        let reload = if plan.remats(value) { self.remat_cost } else { 1.0 };
-        for info in spill.gaps.iter().map(|&gap| &plan.references[gap]) {
-            let weight = reload * self.weight(plan, info.inst);
+    fn price(self, decisions: &Decisions, spill: &mut Spill) {
+        let value = decisions.references[spill.gaps[0]].value;
+        let reload = if decisions.remats(value) { self.remat_cost } else { 1.0 };
+        for info in spill.gaps.iter().map(|&gap| &decisions.references[gap]) {
+            let weight = reload * self.weight(decisions, info.inst);
             match info.kind {
-                Kind::Argument(param) if plan.are_family(value, param) && plan.arrives_in_memory(param) => {}
-                Kind::Argument(param) if plan.are_family(value, param) => spill.edge_cost += weight,
+                Kind::Argument(param)
+                    if decisions.share_spill_slot(value, param) && decisions.arrives_in_memory(param) => {}
+                Kind::Argument(param) if decisions.share_spill_slot(value, param) => spill.edge_cost += weight,
                 _ => spill.cost += weight,
             }
         }
-        if !plan.is_stored(value) && !plan.remats(value) {
-            let store = self.weight(plan, plan.problem.values[value].def);
-            *(if is_param(plan.problem, value) { &mut spill.edge_cost } else { &mut spill.cost }) += store;
+        if !decisions.is_stored(value) && !decisions.remats(value) {
+            let store = self.weight(decisions, decisions.problem.values[value].def);
+            *(if is_param(decisions.problem, value) { &mut spill.edge_cost } else { &mut spill.cost }) += store;
         }
     }
 }

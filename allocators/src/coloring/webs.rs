@@ -9,17 +9,18 @@
 use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap, entity_impl};
 use genlab_model::analysis::{Affinity, Interference, unreserved_slots};
 use genlab_model::problem::{SlotSet, Value};
+use log::trace;
 use rustc_hash::FxHashSet;
 
-use super::code::Code;
+use super::rewrite::Rewritten;
 
 /// Web `i` starts out as value `i` alone, and is empty once it has been merged into another.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Web(u32);
+pub(super) struct Web(u32);
 entity_impl!(Web);
 
-pub(crate) struct Webs {
-    pub(crate) graph: Interference,
+pub(super) struct Webs {
+    pub(super) graph: Interference,
     /// The slots that reservations leave to each value.
     pub(super) lasting: SecondaryMap<Value, SlotSet>,
     /// Those that its operands allow as well.
@@ -27,21 +28,21 @@ pub(crate) struct Webs {
     /// The web of each value before any coalescing, which cannot be taken apart.
     pub(super) units: PrimaryMap<Value, Web>,
     in_tuple: EntitySet<Value>,
-    places: PrimaryMap<Value, (Web, i32)>,
+    positions: PrimaryMap<Value, (Web, i32)>,
     members: PrimaryMap<Web, Vec<Value>>,
     colors: PrimaryMap<Web, SlotSet>,
 }
 
 /// Two webs that would become one, with the first member of `small` at `offset` in `large`.
 #[derive(Clone, Copy)]
-pub(crate) struct Merge {
+pub(super) struct Merge {
     pub(super) large: Web,
     pub(super) small: Web,
     pub(super) offset: i32,
 }
 
 impl Webs {
-    pub(crate) fn new(code: &Code) -> Self {
+    pub(super) fn new(code: &Rewritten) -> Self {
         let problem = &code.problem;
         let lasting = unreserved_slots(problem, &code.liveness);
         let mut allowed = lasting.clone();
@@ -55,49 +56,50 @@ impl Webs {
             graph: Interference::new(problem, &code.liveness),
             units: PrimaryMap::new(),
             in_tuple: EntitySet::new(),
-            places: problem.values.keys().map(|value| (Web(value.as_u32()), 0)).collect(),
+            positions: problem.values.keys().map(|value| (Web(value.as_u32()), 0)).collect(),
             members: problem.values.keys().map(|value| vec![value]).collect(),
             colors: problem.values.keys().map(|value| allowed[value]).collect(),
             lasting,
             allowed,
         };
+        // The parts of a tuple are merged whatever that costs, since they must be adjacent.
         for pair in operands().flat_map(|operand| operand.values.windows(2)) {
             webs.in_tuple.extend(pair.iter().copied());
             if let Some(merge) = webs.merge_at(pair[0], pair[1], 1) {
                 webs.merge(merge);
             }
         }
-        webs.units = webs.places.values().map(|&(web, _)| web).collect();
+        webs.units = webs.positions.values().map(|&(web, _)| web).collect();
         webs
     }
 
     /// One more than the highest web.
-    pub(crate) fn limit(&self) -> usize {
+    pub(super) fn limit(&self) -> usize {
         self.members.len()
     }
 
-    pub(crate) fn iter(&self) -> impl Iterator<Item = Web> + '_ {
+    pub(super) fn iter(&self) -> impl Iterator<Item = Web> + '_ {
         self.members.keys().filter(|&web| !self.members[web].is_empty())
     }
 
-    pub(crate) fn of(&self, value: Value) -> Web {
-        self.places[value].0
+    pub(super) fn of(&self, value: Value) -> Web {
+        self.positions[value].0
     }
 
     pub(super) fn is_in_tuple(&self, value: Value) -> bool {
         self.in_tuple.contains(value)
     }
 
-    pub(crate) fn offset(&self, value: Value) -> i32 {
-        self.places[value].1
+    pub(super) fn offset(&self, value: Value) -> i32 {
+        self.positions[value].1
     }
 
-    pub(crate) fn members(&self, web: Web) -> &[Value] {
+    pub(super) fn members(&self, web: Web) -> &[Value] {
         &self.members[web]
     }
 
     /// The colours that it could take if it had no neighbours.
-    pub(crate) fn colors(&self, web: Web) -> SlotSet {
+    pub(super) fn colors(&self, web: Web) -> SlotSet {
         self.colors[web]
     }
 
@@ -107,42 +109,42 @@ impl Webs {
             let own = self.offset(member);
             self.graph
                 .neighbors(member)
-                .map(|other| self.places[other])
+                .map(|other| self.positions[other])
                 .map(move |(other, offset)| (other, own - offset))
         });
         all.filter(move |&(other, _)| other != web)
     }
 
     /// The merge that would give both ends of a copy one slot, if any can.
-    pub(crate) fn coalescing(&self, code: &Code, Affinity { from, to, .. }: Affinity) -> Option<Merge> {
+    pub(super) fn coalescing(&self, code: &Rewritten, Affinity { from, to, .. }: Affinity) -> Option<Merge> {
         let merge = self.merge_at(from, to, 0).filter(|_| code.pinned[from].or(code.pinned[to]).is_none())?;
         let collides = || self.collisions(merge.small).any(|collision| collision == (merge.large, -merge.offset));
         (!self.merged_colors(merge).is_empty() && !collides()).then_some(merge)
     }
 
     /// Coalesces whatever does not interfere and is `acceptable`, the most frequent first.
-    pub(crate) fn coalesce(
+    pub(super) fn coalesce(
         &mut self,
-        code: &Code,
-        mut wishes: Vec<Affinity>,
+        code: &Rewritten,
+        mut copies: Vec<Affinity>,
         acceptable: impl Fn(&Self, Merge) -> bool,
     ) {
-        wishes.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
-        for wish in wishes {
-            if let Some(merge) = self.coalescing(code, wish).filter(|&merge| acceptable(self, merge)) {
+        copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
+        for copy in copies {
+            if let Some(merge) = self.coalescing(code, copy).filter(|&merge| acceptable(self, merge)) {
                 self.merge(merge);
             }
         }
     }
 
     /// How many of the two sides cover several slots.
-    pub(crate) fn tuples_in(&self, merge: Merge) -> usize {
+    pub(super) fn tuples_in(&self, merge: Merge) -> usize {
         let is_wide = |web: &Web| self.members[*web].iter().any(|&member| self.offset(member) != 0);
         [merge.large, merge.small].into_iter().filter(is_wide).count()
     }
 
     /// Whether both sides keep more than half of their colours.
-    pub(crate) fn keeps_most_colors(&self, merge: Merge) -> bool {
+    pub(super) fn keeps_most_colors(&self, merge: Merge) -> bool {
         2 * self.merged_colors(merge).len() > self.colors[merge.large].len().max(self.colors[merge.small].len())
     }
 
@@ -151,9 +153,14 @@ impl Webs {
     }
 
     pub(super) fn merge(&mut self, merge: Merge) {
+        trace!(
+            "{:?} join the web of {} at offset {}",
+            self.members[merge.small], self.members[merge.large][0], merge.offset
+        );
+        debug_assert!(merge.large != merge.small);
         self.colors[merge.large] = self.merged_colors(merge);
         for member in std::mem::take(&mut self.members[merge.small]) {
-            self.places[member] = (merge.large, self.offset(member) + merge.offset);
+            self.positions[member] = (merge.large, self.offset(member) + merge.offset);
             self.members[merge.large].push(member);
         }
     }
@@ -161,6 +168,7 @@ impl Webs {
     /// The merge that puts `b` at `distance` after `a`, unless they are in one web.
     fn merge_at(&self, a: Value, b: Value, distance: i32) -> Option<Merge> {
         let (large, small, offset) = (self.of(a), self.of(b), self.offset(a) + distance - self.offset(b));
+        // The smaller web is the one to be renumbered, which bounds the work of all merges.
         let swap = self.members[large].len() < self.members[small].len();
         let merge =
             if swap { Merge { large: small, small: large, offset: -offset } } else { Merge { large, small, offset } };

@@ -15,7 +15,7 @@ use super::encoding::Encoding;
 use super::gap::{Choice, Gap};
 use super::linear::{Kind, Program, Sum, Values, Var};
 use super::model::Model;
-use crate::resolve::Itinerary;
+use crate::resolve::Assignment;
 
 /// A variable for each slot in which something may lie.
 #[derive(Clone, Default)]
@@ -101,8 +101,8 @@ impl<'a> Joint<'a> {
         choice
     }
 
-    pub(super) fn itinerary(&self, values: &Values) -> Itinerary {
-        let mut itinerary = Itinerary::default();
+    pub(super) fn itinerary(&self, values: &Values) -> Assignment {
+        let mut itinerary = Assignment::default();
         for (inst, info) in &self.problem.insts {
             let start = |places: &Places| places.chosen(values).expect("each operand starts somewhere");
             itinerary.operands.push(self.starts[inst].iter().map(start).collect());

@@ -32,7 +32,7 @@ use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Pa
 
 use crate::parameters::remat_cost;
 use crate::phase::Phase;
-use crate::spill::Spiller;
+use crate::spill::BraunHack;
 use crate::switches::Switches;
 use encoding::Encoding;
 use gap::Choice;
@@ -47,7 +47,7 @@ use solver::Solver;
 const NAME: &str = "ilp";
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
-    let mut parameters = Spiller::parameters();
+    let mut parameters = BraunHack::parameters();
     parameters.extend([
         Parameter::choice("model", "Spilling alone, or with the slots too", "spill", &["spill", "joint"]),
         Parameter::choice("solver", "The built-in solver, or the program `cbc`", "microlp", &["microlp", "cbc"]),
@@ -94,7 +94,7 @@ pub fn integer_program(problem: &Problem, allocator: &Configured<dyn Allocator>)
 }
 
 struct Ilp {
-    heuristic: Spiller,
+    heuristic: BraunHack,
     prices: Prices,
     solver: Solver,
     budget: Budget,
@@ -152,7 +152,7 @@ impl Ilp {
         let size = |name: &str| settings.integer(name) as usize;
         let (switches, move_cost) = (Switches::new(settings), settings.real("move-cost"));
         Ilp {
-            heuristic: Spiller::new(settings),
+            heuristic: BraunHack::new(settings),
             prices: Prices { switches, remat: settings.real("remat-cost") },
             solver: if settings.text("solver") == "cbc" { Solver::Cbc } else { Solver::Microlp },
             budget: Budget {

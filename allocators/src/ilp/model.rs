@@ -9,7 +9,7 @@ use genlab_model::problem::{Block, Inst, InstKind, Problem, Value};
 
 use super::cost::Cost;
 use super::gap::{Choice, Crossing, Gap, GapInfo};
-use crate::spill_plan::SpillPlan;
+use crate::spill::SpillPlan;
 
 #[derive(Default)]
 pub(super) struct Model {

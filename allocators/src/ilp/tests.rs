@@ -11,7 +11,7 @@ use super::model::Model;
 use super::prices::Prices;
 use super::search::{Budget, Solution, improve};
 use super::solver::Solver;
-use super::{Facts, Phase, Spiller, strategy};
+use super::{BraunHack, Facts, Phase, strategy};
 use crate::switches::Switches;
 
 const EXHAUSTIVE: Budget = Budget { whole: usize::MAX, window: 0, total: 0, effort: 1, nodes: u64::MAX };
@@ -27,7 +27,7 @@ fn prices() -> Prices {
 }
 
 fn model_and_start(problem: &Problem) -> (Model, Choice) {
-    let (heuristic, context) = (Spiller::new(strategy().configure("").unwrap().settings()), Context::new(0));
+    let (heuristic, context) = (BraunHack::new(strategy().configure("").unwrap().settings()), Context::new(0));
     let phase = Phase::new(problem, prices().switches, &context);
     let model = prices().model(&phase.facts);
     let start = model.choice_of(problem, &heuristic.plan(&phase));

@@ -11,7 +11,7 @@ use genlab_model::analysis::{LiveRanges, Liveness, Placement, Point, inst_at, re
 use genlab_model::problem::{InstKind, Problem, Slot, SlotSet, Value};
 use smallvec::SmallVec;
 
-use crate::resolve::{Itinerary, SlotFile};
+use crate::resolve::{Assignment, SlotFile};
 
 /// Where each of a value's intervals starts, and its slot unless it is spilled.
 type History = SmallVec<[(Point, Option<Slot>); 2]>;
@@ -114,23 +114,28 @@ impl<'a> Intervals<'a> {
         self.history[value].last().map_or(0, |&(start, _)| start)
     }
 
-    pub(super) fn into_itinerary(self, problem: &Problem, liveness: &Liveness, operands: Vec<Placement>) -> Itinerary {
-        let mut itinerary = Itinerary { operands, ..Itinerary::default() };
+    pub(super) fn into_assignment(
+        self,
+        problem: &Problem,
+        liveness: &Liveness,
+        operands: Vec<Placement>,
+    ) -> Assignment {
+        let mut assignment = Assignment { operands, ..Assignment::default() };
         for (block, info) in &problem.blocks {
             let slot_of = |value: Value| {
                 let history = &self.history[value];
                 let started = history.partition_point(|&(start, _)| start <= read_point(info.label()));
                 Some((value, history[..started].last()?.1?))
             };
-            itinerary.entry[block] = liveness.at_entry(problem, block).filter_map(slot_of).collect();
-            itinerary.entry[block].sort_unstable();
+            assignment.entry[block] = liveness.at_entry(problem, block).filter_map(slot_of).collect();
+            assignment.entry[block].sort_unstable();
         }
         for (value, history) in self.history.iter() {
             let splits = history.iter().filter(|&&(start, _)| start > self.ranges.hull(value).start);
             let inside = splits.filter(|&&(start, _)| problem.insts[inst_at(start)].kind != InstKind::Label);
-            itinerary.changes.extend(inside.map(|&(start, slot)| (inst_at(start), value, slot)));
+            assignment.changes.extend(inside.map(|&(start, slot)| (inst_at(start), value, slot)));
         }
-        itinerary.changes.sort_by_key(|&(inst, ..)| inst);
-        itinerary
+        assignment.changes.sort_by_key(|&(inst, ..)| inst);
+        assignment
     }
 }

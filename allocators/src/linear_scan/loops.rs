@@ -14,12 +14,12 @@ fn loops_around(problem: &Problem, point: Point) -> impl Iterator<Item = Range<P
     })
 }
 
-/// The best place after `now` for a fill or move that must have happened by `latest`: ahead of the loops between.
+/// The best point after `now` for a fill or move that must have happened by `latest`: ahead of the loops between.
 pub(super) fn before_loops(problem: &Problem, now: Point, latest: Point) -> Point {
     loops_around(problem, latest).take_while(|span| span.start > now).last().map_or(latest, |span| span.start)
 }
 
-/// The best place for a value to give up its slot between `earliest` and `now`: behind the loops between.
+/// The best point for a value to give up its slot between `earliest` and `now`: behind the loops between.
 pub(super) fn after_loops(problem: &Problem, earliest: Point, now: Point) -> Point {
     loops_around(problem, earliest).take_while(|span| span.end <= now).last().map_or(earliest, |span| span.end)
 }

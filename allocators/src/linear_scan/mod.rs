@@ -13,18 +13,27 @@ mod intervals;
 mod loops;
 mod scan;
 
-use genlab_model::analysis::{LiveRanges, Liveness};
+use genlab_model::analysis::{Facts, LiveRanges, Liveness};
 use genlab_model::problem::{Allocation, Problem};
 use genlab_model::strategy::{AllocationError, Allocator, Context, Parameter, Strategy};
 
-use crate::spill::EvictionBias;
+use crate::assign::Assigner;
+use crate::phase::Phase;
+use crate::spill::{EvictionBias, SpillPlan};
 use crate::switches::Switches;
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
+    declare("Wimmer's linear scan, with lifetime holes and interval splitting").map::<dyn Allocator>(|it| it)
+}
+
+pub(crate) fn assigner() -> Strategy<dyn Assigner> {
+    declare("Scans the intervals that the spiller leaves, and splits what finds no slot").map::<dyn Assigner>(|it| it)
+}
+
+fn declare(summary: &'static str) -> Strategy<LinearScan> {
     let hoist = Parameter::switch("hoist", "Move split positions out of loops", true);
     let parameters = Switches::parameters().into_iter().chain(EvictionBias::parameters()).chain([hoist]).collect();
-    let summary = "Wimmer's linear scan, with lifetime holes and interval splitting";
-    Strategy::<dyn Allocator>::new("linear-scan", summary, parameters, |settings| {
+    Strategy::new("linear-scan", summary, parameters, |settings| {
         let (switches, bias) = (Switches::new(settings), EvictionBias::new(settings));
         Box::new(LinearScan { switches, bias, hoist: settings.switch("hoist") })
     })
@@ -39,7 +48,15 @@ struct LinearScan {
 impl Allocator for LinearScan {
     fn allocate(&self, problem: &Problem, context: &Context) -> Result<Allocation, AllocationError> {
         let (liveness, ranges) = (Liveness::new(problem), LiveRanges::new(problem));
-        let itinerary = scan::run(self, problem, &liveness, &ranges, context)?;
-        Ok(itinerary.resolve(problem, &liveness, &self.switches))
+        let assignment = scan::run(self, problem, &liveness, &ranges, None, context)?;
+        Ok(assignment.resolve(problem, &liveness, &self.switches))
+    }
+}
+
+impl Assigner for LinearScan {
+    fn assign(&self, phase: &Phase, plan: &SpillPlan) -> Result<Allocation, AllocationError> {
+        let Facts { problem, liveness, ranges, .. } = &phase.facts;
+        let assignment = scan::run(self, problem, liveness, ranges, Some(plan), phase.context)?;
+        Ok(assignment.resolve(problem, liveness, &self.switches))
     }
 }

@@ -9,6 +9,7 @@ use std::collections::BinaryHeap;
 
 use cranelift_entity::EntityRef;
 use genlab_model::problem::{Edit, Inst, Location, Problem, Slot, SlotSet, SpillSlot, Value};
+use log::trace;
 use rustc_hash::FxHashMap;
 
 /// Where a copy gets its value.
@@ -46,31 +47,34 @@ pub fn sequence_copies(copies: &[(CopySource, Location)], room: CopyRoom) -> Vec
     let mut this = Sequencer {
         room,
         pending: Vec::with_capacity(copies.len()),
-        places: FxHashMap::default(),
+        locations: FxHashMap::default(),
         ready: BinaryHeap::new(),
         needed: SlotSet::EMPTY,
-        parked: None,
+        borrowed: None,
         edits: Vec::with_capacity(copies.len()),
     };
     for &(from, to) in copies {
         if from == CopySource::At(to) {
-            this.settle(to);
+            this.mark_written(to);
         } else {
-            this.places.entry(to).or_default().writer = Some(this.pending.len());
+            let earlier = this.locations.entry(to).or_default().writer.replace(this.pending.len());
+            debug_assert!(earlier.is_none(), "two copies write {to}");
             this.pending.push(Some((from, to)));
             this.start_reading(from);
         }
     }
     (0..this.pending.len()).for_each(|index| this.queue_if_ready(index));
     loop {
+        // Each copy that runs may free its source, and so let the copy that writes there run.
         while let Some(Reverse((_, index))) = this.ready.pop() {
             let Some((from, to)) = this.pending[index].take() else { continue };
             this.transfer(from, to);
-            this.settle(to);
+            this.mark_written(to);
             this.stop_reading(from);
         }
         if !this.open_cycle() {
-            this.unpark();
+            this.return_slot();
+            debug_assert!(this.pending.iter().all(Option::is_none), "a copy is neither ready nor in a cycle");
             return this.edits;
         }
     }
@@ -78,16 +82,16 @@ pub fn sequence_copies(copies: &[(CopySource, Location)], room: CopyRoom) -> Vec
 
 /// The order among copies that can run.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Turn {
+enum Priority {
     Store,
     Move,
     ThroughSlot,
     Load,
 }
 
-/// The pending copies that read a place, and the one that writes it.
+/// The pending copies that read a location, and the one that writes it.
 #[derive(Default)]
-struct Place {
+struct Dependences {
     readers: u32,
     writer: Option<usize>,
 }
@@ -95,54 +99,54 @@ struct Place {
 struct Sequencer {
     room: CopyRoom,
     pending: Vec<Option<(CopySource, Location)>>,
-    places: FxHashMap<Location, Place>,
+    locations: FxHashMap<Location, Dependences>,
     /// Pending copies that can run.
-    ready: BinaryHeap<Reverse<(Turn, usize)>>,
+    ready: BinaryHeap<Reverse<(Priority, usize)>>,
     /// The slots that pending copies read.
     needed: SlotSet,
     /// A slot that is on loan while its contents wait in the first spare spill slot.
-    parked: Option<Slot>,
+    borrowed: Option<Slot>,
     edits: Vec<Edit>,
 }
 
 impl Sequencer {
-    fn settle(&mut self, place: Location) {
-        if let Location::Slot(slot) = place {
+    fn mark_written(&mut self, location: Location) {
+        if let Location::Slot(slot) = location {
             self.room.live.insert(slot);
         }
     }
 
     fn start_reading(&mut self, source: CopySource) {
-        let CopySource::At(place) = source else { return };
-        self.places.entry(place).or_default().readers += 1;
-        if let Location::Slot(slot) = place {
+        let CopySource::At(location) = source else { return };
+        self.locations.entry(location).or_default().readers += 1;
+        if let Location::Slot(slot) = location {
             self.needed.insert(slot);
         }
     }
 
     fn stop_reading(&mut self, source: CopySource) {
         let CopySource::At(location) = source else { return };
-        let place = self.places.entry(location).or_default();
-        place.readers -= 1;
-        if place.readers == 0 {
+        let copies = self.locations.entry(location).or_default();
+        copies.readers -= 1;
+        if copies.readers == 0 {
             if let Location::Slot(slot) = location {
                 self.needed.remove(slot);
             }
-            if let Some(writer) = place.writer {
+            if let Some(writer) = copies.writer {
                 self.queue_if_ready(writer);
             }
         }
     }
 
     fn queue_if_ready(&mut self, index: usize) {
-        let Some((from, to)) = self.pending[index].filter(|(_, to)| self.places[to].readers == 0) else { return };
-        let turn = match (from, to) {
-            (CopySource::At(Location::Slot(_)), Location::Spill(_)) => Turn::Store,
-            (CopySource::At(Location::Slot(_)), Location::Slot(_)) => Turn::Move,
-            (_, Location::Spill(_)) => Turn::ThroughSlot,
-            (_, Location::Slot(_)) => Turn::Load,
+        let Some((from, to)) = self.pending[index].filter(|(_, to)| self.locations[to].readers == 0) else { return };
+        let priority = match (from, to) {
+            (CopySource::At(Location::Slot(_)), Location::Spill(_)) => Priority::Store,
+            (CopySource::At(Location::Slot(_)), Location::Slot(_)) => Priority::Move,
+            (_, Location::Spill(_)) => Priority::ThroughSlot,
+            (_, Location::Slot(_)) => Priority::Load,
         };
-        self.ready.push(Reverse((turn, index)));
+        self.ready.push(Reverse((priority, index)));
     }
 
     fn free_slot(&self) -> Option<Slot> {
@@ -150,47 +154,53 @@ impl Sequencer {
     }
 
     fn transfer(&mut self, from: CopySource, to: Location) {
-        let on_loan = self.parked.map(Location::Slot);
+        // A borrowed slot gets its contents back before anything reads or writes it.
+        let on_loan = self.borrowed.map(Location::Slot);
         if on_loan.is_some_and(|slot| to == slot || from == CopySource::At(slot)) {
-            self.unpark();
+            self.return_slot();
         }
         match (from, to) {
             (_, Location::Slot(to)) => self.edits.push(load(from, to)),
             (CopySource::At(Location::Slot(from)), Location::Spill(to)) => self.edits.push(Edit::Spill { from, to }),
             (_, Location::Spill(to)) => {
-                let through = self.parked.or(self.free_slot()).unwrap_or_else(|| self.park());
+                // No instruction goes from memory to memory.
+                let through = self.borrowed.or(self.free_slot()).unwrap_or_else(|| self.borrow_slot());
                 self.edits.extend([load(from, through), Edit::Spill { from: through, to }]);
             }
         }
     }
 
-    fn park(&mut self) -> Slot {
+    /// Frees a slot by storing it, if possible one that no copy reads, which need not come back until the end.
+    fn borrow_slot(&mut self) -> Slot {
         let writable = self.room.writable;
         let from = (writable - self.needed).first().or(writable.first()).expect("some slot is writable");
         self.edits.push(Edit::Spill { from, to: self.room.spare });
-        *self.parked.insert(from)
+        *self.borrowed.insert(from)
     }
 
-    fn unpark(&mut self) {
-        self.edits.extend(self.parked.take().map(|to| Edit::Fill { from: self.room.spare, to }));
+    fn return_slot(&mut self) {
+        self.edits.extend(self.borrowed.take().map(|to| Edit::Fill { from: self.room.spare, to }));
     }
 
     /// Makes progress when only cycles are left, unless nothing is.
     fn open_cycle(&mut self) -> bool {
-        let in_slot = |place: Location| matches!(place, Location::Slot(_));
+        let in_slot = |location: Location| matches!(location, Location::Slot(_));
         let left = self.pending.iter().enumerate().filter_map(|(index, copy)| match *copy {
             Some((CopySource::At(from), to)) => Some((index, from, to)),
             _ => None,
         });
+        // A cycle is cheapest to open between two slots, and dearest between two spill slots.
         let Some((index, from, to)) = left.min_by_key(|&(_, from, to)| (!in_slot(from), !in_slot(to))) else {
             return false;
         };
+        trace!("opens a cycle at the copy from {from} to {to}; the free slot is {:?}", self.free_slot());
         match (self.free_slot(), from, to) {
+            // A swap takes three instructions, so it is only for a full file. It completes one copy of the cycle.
             (None, Location::Slot(a), Location::Slot(b)) => {
-                self.unpark();
+                self.return_slot();
                 self.edits.push(Edit::Swap(a, b));
                 self.pending[index] = None;
-                self.settle(to);
+                self.mark_written(to);
                 // The one copy that read `to` finds its value in `from` now.
                 self.needed.remove(b);
                 for copy in &mut self.pending {
@@ -201,6 +211,7 @@ impl Sequencer {
                     }
                 }
             }
+            // With one source set aside the cycle is a chain. The first spare spill slot is kept for borrowing.
             (free, ..) => {
                 let aside = free.map_or(Location::Spill(SpillSlot::new(self.room.spare.index() + 1)), Location::Slot);
                 self.transfer(CopySource::At(from), aside);

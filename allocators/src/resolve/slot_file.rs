@@ -69,7 +69,7 @@ impl SlotFile {
     }
 }
 
-/// A value's slot in a list that is sorted by value.
-pub(crate) fn slot_in(list: &[(Value, Slot)], value: Value) -> Option<Slot> {
+/// A value's slot in a list that is sorted by value, such as a [`SlotFile::snapshot`].
+pub fn slot_in(list: &[(Value, Slot)], value: Value) -> Option<Slot> {
     list.binary_search_by_key(&value, |&(value, _)| value).ok().map(|index| list[index].1)
 }

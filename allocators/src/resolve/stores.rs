@@ -1,18 +1,21 @@
 //! Places the stores of evicted values.
 //!
 //! A value is stored either wherever it first loses its slot on some path, or once, in the least
-//! frequent block that lies between its definition and all those places in the dominator tree.
+//! frequent block that lies between its definition and all those evictions in the dominator tree.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::analysis::Liveness;
 use genlab_model::problem::{Block, Inst, Problem, Value};
+use log::trace;
 
-use super::replay::{Store, Traffic};
+use super::replay::{Replayed, Store};
 use super::slot_in;
 
-pub(super) fn place(problem: &Problem, liveness: &Liveness, traffic: &Traffic) -> Vec<Store> {
-    let mut evictions = traffic.evictions.clone();
-    evictions.retain(|store| !traffic.born_in_memory.contains(store.value));
+/// The stores that put each evicted value in memory on every path to its evictions.
+pub(super) fn choose(problem: &Problem, liveness: &Liveness, replayed: &Replayed) -> Vec<Store> {
+    let mut evictions = replayed.evictions.clone();
+    // The edges have stored these already, and an SSA value never changes.
+    evictions.retain(|store| !replayed.memory_params.contains(store.value));
     evictions.sort_by_key(|store| store.value);
     let dominators = Dominators::new(problem);
     let mut visited: SecondaryMap<Block, Option<Value>> = SecondaryMap::new();
@@ -20,7 +23,14 @@ pub(super) fn place(problem: &Problem, liveness: &Liveness, traffic: &Traffic) -
     for evictions in evictions.chunk_by(|a, b| a.value == b.value) {
         let first = first_on_each_path(problem, liveness, evictions, &mut visited);
         let cost: f64 = first.iter().map(|store| problem.frequency(store.inst)).sum();
-        match cheapest_dominating(problem, traffic, &dominators, &first) {
+        let once = cheapest_dominating(problem, replayed, &dominators, &first);
+        trace!(
+            "{}: stores at its evictions cost {cost}; one store, {:?}",
+            evictions[0].value,
+            once.map(|it| (it.inst, problem.frequency(it.inst)))
+        );
+        // At the same cost, one store is less code.
+        match once {
             Some(once) if problem.frequency(once.inst) <= cost => stores.push(once),
             _ => stores.extend(first),
         }
@@ -50,9 +60,10 @@ fn first_on_each_path(
     first
 }
 
+/// The least frequent single store that precedes all of `stores` on every path.
 fn cheapest_dominating(
     problem: &Problem,
-    traffic: &Traffic,
+    replayed: &Replayed,
     dominators: &Dominators,
     stores: &[Store],
 ) -> Option<Store> {
@@ -61,13 +72,14 @@ fn cheapest_dominating(
     let blocks = stores.iter().map(|store| problem.insts[store.inst].block);
     let common = blocks.reduce(|a, b| dominators.common(a, b))?;
     let chain = std::iter::successors(Some(common), |&block| dominators.0[block]);
+    // Only a block that the value enters in a slot can store it.
     let below = chain.take_while(|&block| block != problem.insts[def].block).filter_map(|block| {
-        let slot = slot_in(&traffic.arrival[block], value)?;
+        let slot = slot_in(&replayed.arrival[block], value)?;
         Some((problem.blocks[block].label(), slot))
     });
-    // Of equally frequent places the last, and so the earliest, wins.
-    let places = below.chain([(def, traffic.birthplace[value]?)]);
-    let (after, slot) = places.max_by(|a, b| problem.frequency(b.0).total_cmp(&problem.frequency(a.0)))?;
+    // Of equally frequent ones the last, and so the earliest, wins.
+    let candidates = below.chain([(def, replayed.def_slot[value]?)]);
+    let (after, slot) = candidates.max_by(|a, b| problem.frequency(b.0).total_cmp(&problem.frequency(a.0)))?;
     Some(Store { inst: Inst::new(after.index() + 1), value, slot })
 }
 

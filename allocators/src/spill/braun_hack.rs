@@ -1,5 +1,6 @@
-//! Braun and Hack's spilling: Belady's rule within each block, with next-use distances that look across
-//! the whole graph, and a choice of what has a slot on entry that keeps fills out of loops.
+//! The spilling of Braun and Hack, *Register Spilling and Live-Range Splitting for SSA-Form Programs* (CC 2009):
+//! Belady's rule within each block, with next-use distances that look across the whole graph, and a choice of what
+//! has a slot on entry that keeps fills out of loops.
 //!
 //! An evicted value is released right after its last use, since the slot does it no good from there on.
 //! That holds across blocks too: a value enters one with a slot only if it keeps it until some use.
@@ -7,52 +8,65 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::analysis::{Facts, NextUses, ValueSet};
 use genlab_model::problem::{Block, Inst, InstKind, LoopInfo, Value};
-use genlab_model::strategy::{Parameter, Settings};
+use genlab_model::strategy::{Parameter, Settings, Strategy};
+use log::{debug, trace};
 
-use super::{EvictionBias, Evictions};
+use super::{EvictionBias, Evictions, SpillPlan, Spiller};
 use crate::phase::Phase;
-use crate::spill_plan::SpillPlan;
 use crate::switches::Switches;
 
+/// The spiller of `ssa`.
+pub fn braun_hack() -> Strategy<dyn Spiller> {
+    let summary = "Evicts what is needed last, looking across the whole control-flow graph";
+    Strategy::<dyn Spiller>::new("braun-hack", summary, BraunHack::parameters(), |settings| {
+        let spiller = BraunHack::new(settings);
+        Box::new(move |phase: &Phase| spiller.plan(phase))
+    })
+}
+
+/// The spiller of `ssa`, for an allocator that starts from its plan.
 #[derive(Clone, Copy)]
-pub(crate) struct Spiller {
+pub struct BraunHack {
     bias: EvictionBias,
     loop_exit: u32,
 }
 
-impl Spiller {
-    /// Those of `ssa`, with the [`Switches`] that its [`Phase`] needs.
-    pub(crate) fn parameters() -> Vec<Parameter> {
+impl BraunHack {
+    /// Its own, after the [`Switches`] that its [`Phase`] needs.
+    pub fn parameters() -> Vec<Parameter> {
         let summary = "The distance that leaving a loop adds to a next use";
         let loop_exit = Parameter::integer("loop-exit", summary, 100_000, 1..=10_000_000);
         Switches::parameters().into_iter().chain(EvictionBias::parameters()).chain([loop_exit]).collect()
     }
 
-    pub(crate) fn new(settings: &Settings) -> Self {
+    /// Reads what [`BraunHack::parameters`] declared.
+    pub fn new(settings: &Settings) -> Self {
         let loop_exit = settings.integer("loop-exit") as u32;
-        Spiller { bias: EvictionBias::new(settings), loop_exit }
+        BraunHack { bias: EvictionBias::new(settings), loop_exit }
     }
 
     /// A plan that never keeps more values than an instruction has room for.
-    pub(crate) fn plan(&self, phase: &Phase) -> SpillPlan {
+    pub fn plan(&self, phase: &Phase) -> SpillPlan {
         let facts @ Facts { problem, liveness, ranges, pressure, .. } = &phase.facts;
+        debug!("pressure peaks at {}, with {} slots", pressure.max(), problem.slots.len());
         if pressure.fits(problem) {
             return phase.spill_everywhere(|_| false);
         }
-        let overflow = |inst: Inst| i64::from(pressure.at(inst)) - problem.free_at(inst).len() as i64;
+        let excess = |inst: Inst| i64::from(pressure.at(inst)) - problem.free_at(inst).len() as i64;
         let mut walk = Walk {
             loop_exit: self.loop_exit,
             facts,
             evictions: Evictions::new(problem, phase.switches, self.bias, phase.context),
             next_uses: NextUses::new(problem, liveness, ranges, self.loop_exit),
-            overflow: problem.blocks.values().map(|info| info.insts().map(overflow).max().unwrap_or(0)).collect(),
+            excess: problem.blocks.values().map(|info| info.insts().map(excess).max().unwrap_or(0)).collect(),
             held: ValueSet::default(),
-            touches: SecondaryMap::with_default((Inst::new(0), 0)),
-            unused_entrants: ValueSet::default(),
+            last_references: SecondaryMap::with_default((Inst::new(0), 0)),
+            evicted_unused: ValueSet::default(),
             exits: SecondaryMap::new(),
             entries: SecondaryMap::new(),
             plan: SpillPlan::default(),
         };
+        // In layout order, all predecessors but those on back edges have their exit sets already.
         problem.blocks.keys().for_each(|block| walk.block(block));
         walk.finish()
     }
@@ -64,13 +78,13 @@ struct Walk<'a> {
     evictions: Evictions<'a>,
     next_uses: NextUses<'a>,
     /// By how much each block's pressure exceeds its room at worst. It is negative if there is room to spare.
-    overflow: Vec<i64>,
+    excess: Vec<i64>,
     /// The values that have a slot: the paper's W.
     held: ValueSet,
     /// For each of them, where it was last read, defined or let in, and how far from there its next use is.
-    touches: SecondaryMap<Value, (Inst, u32)>,
+    last_references: SecondaryMap<Value, (Inst, u32)>,
     /// The values that entered this block with a slot and lost it before their first use.
-    unused_entrants: ValueSet,
+    evicted_unused: ValueSet,
     /// The values that have a slot at the end of each block, sorted.
     exits: SecondaryMap<Block, Vec<Value>>,
     /// The values that enter each block with a slot, sorted, and whether that is known to lead to a use.
@@ -82,16 +96,20 @@ impl Walk<'_> {
     fn block(&mut self, block: Block) {
         let Facts { problem, liveness, .. } = self.facts;
         let info = &problem.blocks[block];
-        let entrants = self.entrants(block);
+        let entering = self.entry_set(block);
+        trace!("{block}: {entering:?} enter in slots");
         self.held.clear();
-        self.unused_entrants.clear();
-        entrants.iter().for_each(|&value| self.touch(value, info.label()));
+        self.evicted_unused.clear();
+        entering.iter().for_each(|&value| self.hold(value, info.label()));
+        // What enters in memory has been stored, so evicting it again costs only a fill.
         self.evictions.stored.extend(liveness.at_entry(problem, block).filter(|&value| !self.held.contains(value)));
+        // A jump can pass its arguments from memory, so it forces no fill.
         for inst in info.insts().skip(1).filter(|&inst| !matches!(problem.insts[inst].kind, InstKind::Jump { .. })) {
             self.step(inst);
         }
-        let is_read = |value: Value| !self.held.contains(value) || self.touches[value].0 != info.label();
-        let kept = entrants.into_iter().filter(|&value| !self.unused_entrants.contains(value));
+        // A slot on entry is useful if this block reads the value. If it only passes through, `finish` decides.
+        let is_read = |value: Value| !self.held.contains(value) || self.last_references[value].0 != info.label();
+        let kept = entering.into_iter().filter(|&value| !self.evicted_unused.contains(value));
         self.entries[block] =
             kept.map(|value| (value, is_read(value) || problem.jump_args(block).contains(&value))).collect();
         self.entries[block].sort_unstable();
@@ -103,9 +121,10 @@ impl Walk<'_> {
     fn finish(mut self) -> SpillPlan {
         let blocks = &self.facts.problem.blocks;
         let mut useful: Vec<(Block, Value)> = Vec::new();
-        for (block, entrants) in self.entries.iter() {
-            useful.extend(entrants.iter().filter(|entrant| entrant.1).map(|&(value, _)| (block, value)));
+        for (block, entering) in self.entries.iter() {
+            useful.extend(entering.iter().filter(|entry| entry.1).map(|&(value, _)| (block, value)));
         }
+        // Usefulness spreads back from the uses, through the blocks that hold the value from end to end.
         while let Some((block, value)) = useful.pop() {
             self.plan.keep_at_entry(block, value);
             let is_param = self.facts.problem.values[value].def == blocks[block].label();
@@ -123,43 +142,51 @@ impl Walk<'_> {
         let (info, ending) = (&self.facts.problem.insts[inst], self.facts.liveness.ending_at(inst));
         let used = self.facts.used(inst);
         let (reading, writing) = self.facts.room(inst, &used);
+        // First make room for the uses, which are set aside so that none of them is evicted.
         for &value in &used {
             self.held.remove(value);
         }
         self.limit(inst, if info.early_clobber { writing } else { reading });
-        used.iter().filter(|value| !ending.contains(value)).for_each(|&value| self.touch(value, inst));
+        used.iter().filter(|value| !ending.contains(value)).for_each(|&value| self.hold(value, inst));
+        // Then for the results. They can overwrite a use, which may be evicted now that it has been read.
         if !info.early_clobber {
             self.limit(inst, writing);
         }
-        info.defined().filter(|value| !ending.contains(value)).for_each(|value| self.touch(value, inst));
+        info.defined().filter(|value| !ending.contains(value)).for_each(|value| self.hold(value, inst));
+        debug_assert!(self.held.as_slice().len() <= self.facts.problem.free_at(inst).len(), "{inst} is overfull");
     }
 
-    fn touch(&mut self, value: Value, inst: Inst) {
+    fn hold(&mut self, value: Value, inst: Inst) {
         self.held.insert(value);
-        self.touches[value] = (inst, self.next_uses.after(value, inst));
+        self.last_references[value] = (inst, self.next_uses.after(value, inst));
     }
 
     /// Evicts until at most `room` values have a slot.
     fn limit(&mut self, inst: Inst, room: usize) {
         while self.held.as_slice().len() > room {
             let rank = |&value: &Value| {
-                let (touched, distance) = self.touches[value];
-                self.evictions.rank(value, distance - (inst.as_u32() - touched.as_u32()))
+                let (last, distance) = self.last_references[value];
+                // Nothing has read it since, so its next use has come nearer by the instructions in between.
+                self.evictions.rank(value, distance - (inst.as_u32() - last.as_u32()))
             };
             let victim = self.held.as_slice().iter().copied().max_by_key(rank).expect("some value is held");
             self.held.remove(victim);
             self.evictions.stored.insert(victim);
-            let (touched, _) = self.touches[victim];
-            if self.facts.problem.insts[touched].kind == InstKind::Label {
-                self.unused_entrants.insert(victim);
+            let (last, _) = self.last_references[victim];
+            trace!(
+                "{inst}: room for {room}; evicts {victim} from {last} on, {} before its use",
+                self.last_references[victim].1
+            );
+            if self.facts.problem.insts[last].kind == InstKind::Label {
+                self.evicted_unused.insert(victim);
             } else {
-                self.plan.release(victim, touched);
+                self.plan.release(victim, last);
             }
         }
     }
 
     /// The values that have a slot on entry to a block.
-    fn entrants(&self, block: Block) -> Vec<Value> {
+    fn entry_set(&self, block: Block) -> Vec<Value> {
         let Facts { problem, liveness, .. } = self.facts;
         let info = &problem.blocks[block];
         let dead = liveness.ending_at(info.label());
@@ -183,6 +210,7 @@ impl Walk<'_> {
         match info.in_loop.map(|id| &problem.loops[id]).filter(|repeat| repeat.header == block) {
             Some(repeat) => self.choose_for_loop(repeat, &mut candidates),
             None => {
+                // A value that no predecessor holds is better filled at its use. One that all hold costs no fill.
                 candidates.retain(|candidate| candidate.somewhere);
                 candidates
                     .sort_by_cached_key(|each| (!each.everywhere, self.evictions.rank(each.value, each.distance)));
@@ -195,8 +223,9 @@ impl Walk<'_> {
     fn choose_for_loop(&self, repeat: &LoopInfo, candidates: &mut Vec<Candidate>) {
         let passes = |each: &Candidate| each.distance >= self.loop_exit && !each.is_param;
         candidates.sort_by_cached_key(|each| (passes(each), self.evictions.rank(each.value, each.distance)));
-        let overflow = self.overflow[repeat.header.index()..=repeat.last.index()].iter().copied().max().unwrap_or(0);
-        let mut room = candidates.iter().filter(|each| passes(each)).count() as i64 - overflow;
+        let excess = self.excess[repeat.header.index()..=repeat.last.index()].iter().copied().max().unwrap_or(0);
+        // The loop's worst excess must come out of those that pass, or it would spill and fill in every trip.
+        let mut room = candidates.iter().filter(|each| passes(each)).count() as i64 - excess;
         candidates.retain(|each| {
             room -= i64::from(passes(each) && each.somewhere);
             !passes(each) || (each.somewhere && room >= 0)

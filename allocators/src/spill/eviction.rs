@@ -11,13 +11,14 @@ use crate::switches::Switches;
 
 /// By how much the distances of cheap victims are multiplied.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct EvictionBias {
+pub struct EvictionBias {
     stored: f64,
     remat: f64,
 }
 
 impl EvictionBias {
-    pub(crate) fn parameters() -> [Parameter; 2] {
+    /// `stored-bias` and `remat-bias`.
+    pub fn parameters() -> [Parameter; 2] {
         [
             Parameter::real(
                 "stored-bias",
@@ -34,13 +35,14 @@ impl EvictionBias {
         ]
     }
 
-    pub(crate) fn new(settings: &Settings) -> Self {
+    /// Reads what [`EvictionBias::parameters`] declared.
+    pub fn new(settings: &Settings) -> Self {
         EvictionBias { stored: settings.real("stored-bias"), remat: settings.real("remat-bias") }
     }
 }
 
 /// Ranks the values of one problem for eviction.
-pub(crate) struct Evictions<'a> {
+pub struct Evictions<'a> {
     problem: &'a Problem,
     switches: Switches,
     bias: EvictionBias,
@@ -50,15 +52,16 @@ pub(crate) struct Evictions<'a> {
 }
 
 /// The greatest is evicted first.
-pub(crate) type Rank = (u64, Reverse<u64>);
+pub type EvictionRank = (u64, Reverse<u64>);
 
 impl<'a> Evictions<'a> {
-    pub(crate) fn new(problem: &'a Problem, switches: Switches, bias: EvictionBias, context: &'a Context) -> Self {
+    /// At first no value counts as stored.
+    pub fn new(problem: &'a Problem, switches: Switches, bias: EvictionBias, context: &'a Context) -> Self {
         Evictions { problem, switches, bias, context, stored: EntitySet::new() }
     }
 
     /// For a value whose next use is `distance` away.
-    pub(crate) fn rank(&self, value: Value, distance: u32) -> Rank {
+    pub fn rank(&self, value: Value, distance: u32) -> EvictionRank {
         let factor = match (self.switches.remats(self.problem, value), self.stored.contains(value)) {
             (true, _) => self.bias.remat,
             (false, true) => self.bias.stored,

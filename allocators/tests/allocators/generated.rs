@@ -11,7 +11,7 @@ use proptest::test_runner::RngSeed;
 use crate::allocate;
 
 prop_compose! {
-    fn shapes()(
+    pub fn shapes()(
         instructions in 1..120usize,
         live in 1..30usize,
         slots in prop_oneof![4..10usize, 10..32usize, 64..65usize],
@@ -27,7 +27,7 @@ prop_compose! {
 }
 
 /// The strategy with each of its switches and choices set from some of the bits.
-fn variant(strategy: &Strategy<dyn Allocator>, bits: u64) -> String {
+pub fn variant(strategy: &Strategy<dyn Allocator>, bits: u64) -> String {
     let settings = strategy.parameters().iter().enumerate().filter_map(|(index, parameter)| {
         let draw = bits.rotate_right(4 * index as u32) as usize % 16;
         let choices = match parameter.domain {

@@ -21,7 +21,8 @@ fn every_allocator_fills_256_slots() {
         (shape.longest_tuple, shape.messages) = (longest_tuple, 0.3);
         let problem = generate::problem(&shape, seed);
         assert_eq!(problem.slots, SlotSet::ALL);
-        for strategy in genlab_allocators::builtin() {
+        let crosses = crate::crosses::all().iter().filter(|it| it.name().starts_with("braun-hack"));
+        for strategy in genlab_allocators::builtin().iter().chain(crosses) {
             let spec = if strategy.name() == "ilp" { "ilp:nodes=0:whole=0:total=400" } else { strategy.name() };
             let allocation = allocate(spec, &problem, 0).unwrap();
             let highest = allocation.operands.iter().flatten().max().unwrap();

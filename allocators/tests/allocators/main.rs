@@ -1,7 +1,9 @@
 //! Tests of the allocators through their public interface.
 
 mod coloring;
+mod crosses;
 mod exhaustive;
+mod files;
 mod generated;
 mod ilp;
 mod large_grids;
@@ -16,7 +18,8 @@ use genlab_model::strategy::{Context, Strategy};
 
 /// Runs an allocator, given as on the command line, and checks its answer.
 fn allocate(spec: &str, problem: &Problem, seed: u64) -> Result<Allocation, String> {
-    let allocator = Strategy::resolve(&genlab_allocators::builtin(), spec).map_err(|error| error.to_string())?;
+    let allocator = Strategy::resolve(&[genlab_allocators::builtin(), crosses::all().to_vec()].concat(), spec)
+        .map_err(|error| error.to_string())?;
     let answer = allocator.instance().allocate(problem, &Context::new(seed));
     let allocation = answer.map_err(|error| format!("{spec}: {error}"))?;
     check(problem, &allocation).map_err(|error| format!("{spec}: {error}"))?;

@@ -25,7 +25,10 @@ pub struct Limits {
 impl Limits {
     /// Whether a shader of this size may run at all, or with an allocator.
     pub(crate) fn admit(&self, instructions: usize, allocator: Option<&str>) -> Result<(), Failure> {
-        let limit = allocator.map_or(self.instructions, |name| self.instructions_for.get(name).copied());
+        // An allocator that serves as a spiller runs to its end, so its limit holds there too.
+        let of_spiller = |name: &str| self.instructions_for.get(name.rsplit_once('+')?.0);
+        let limit =
+            allocator.map_or(self.instructions, |name| self.instructions_for.get(name).or(of_spiller(name)).copied());
         let Some(limit) = limit.filter(|&limit| instructions as u64 > limit) else { return Ok(()) };
         let scope = allocator.map(|name| format!(" for {name}")).unwrap_or_default();
         let cause = format!("its IR has {instructions} instructions, and the experiment's limit{scope} is {limit}");

@@ -26,9 +26,9 @@ impl Experiment {
     }
 }
 
-/// It reads the name as [`Strategy::resolve`] does.
+/// Alone or as a spiller. It reads the name as [`Registry::allocator`](crate::Registry::allocator) does.
 pub(crate) fn is_external(spec: &str) -> bool {
-    spec.split(':').next().is_some_and(|name| name.trim().eq_ignore_ascii_case(EXTERNAL))
+    spec.split([':', '+']).next().is_some_and(|name| name.trim().eq_ignore_ascii_case(EXTERNAL))
 }
 
 /// A matrix that has values on just those axes which every configuration fixes.
@@ -130,7 +130,7 @@ impl Reader<'_> {
             }
             spec = rebase_command(&spec, self.folder).unwrap_or(spec);
         }
-        strategy(node, spec, self.registry.allocators())
+        self.registry.allocator(&spec).map(|_| spec).map_err(|error| node.problem(error))
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use genlab_isa::Device;
-use genlab_model::strategy::{Allocator, Configured, Scheduler, Strategy};
+use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
 use itertools::Itertools;
 
 use super::setup::Setup;
@@ -27,9 +27,14 @@ impl Axes {
         let devices = asked.device.iter().map(load).collect::<Result<Vec<_>, _>>()?;
         check_device_names(devices.iter())?;
         let devices: Vec<_> = devices.into_iter().unique_by(|device| device.name.clone()).collect();
-        let allocators = resolve("allocator", registry.allocators(), &asked.allocator)?;
-        let schedulers = resolve("scheduler", registry.schedulers(), &asked.scheduler)?;
-        let post_schedulers = resolve("post-scheduler", registry.post_schedulers(), &asked.post_scheduler)?;
+        let allocators = resolve("allocator", &|spec| registry.allocator(spec), &asked.allocator)?;
+        let schedulers =
+            resolve("scheduler", &|spec| Strategy::resolve(registry.schedulers(), spec), &asked.scheduler)?;
+        let post_schedulers = resolve(
+            "post-scheduler",
+            &|spec| Strategy::resolve(registry.post_schedulers(), spec),
+            &asked.post_scheduler,
+        )?;
         let spelled = Matrix {
             device: devices.iter().map(|device| device.name.clone()).collect(),
             simd: asked.simd.iter().copied().unique().collect(),
@@ -82,19 +87,14 @@ fn vary<T: Clone>(setups: &mut Vec<Setup>, values: &[T], axis: fn(&mut Setup) ->
     }
 }
 
-pub(crate) fn configure<T: ?Sized>(
-    axis: &'static str,
-    known: &[Strategy<T>],
-    spec: &str,
-) -> Result<Configured<T>, Error> {
-    Strategy::resolve(known, spec).map_err(|cause| Error::Strategy { axis, spec: spec.to_owned(), cause })
+/// Configures the strategy that a specification names on one axis.
+pub(crate) type Lookup<'a, T> = &'a dyn Fn(&str) -> Result<Configured<T>, SpecError>;
+
+pub(crate) fn configure<T: ?Sized>(axis: &'static str, known: Lookup<T>, spec: &str) -> Result<Configured<T>, Error> {
+    known(spec).map_err(|cause| Error::Strategy { axis, spec: spec.to_owned(), cause })
 }
 
-fn resolve<T: ?Sized>(
-    axis: &'static str,
-    known: &[Strategy<T>],
-    specs: &[String],
-) -> Result<Vec<Configured<T>>, Error> {
+fn resolve<T: ?Sized>(axis: &'static str, known: Lookup<T>, specs: &[String]) -> Result<Vec<Configured<T>>, Error> {
     let all = specs.iter().map(|spec| configure(axis, known, spec)).collect::<Result<Vec<_>, _>>()?;
     Ok(all.into_iter().unique_by(ToString::to_string).collect())
 }

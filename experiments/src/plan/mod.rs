@@ -12,8 +12,8 @@ use genlab_reports::{Configuration, Study};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-pub(crate) use self::axes::configure;
 use self::axes::{Axes, check_device_names};
+pub(crate) use self::axes::{Lookup, configure};
 pub use self::setup::Setup;
 use self::setup::describe;
 use crate::{Error, Experiment, Matrix, Named, Registry};

@@ -4,7 +4,7 @@ use genlab_model::strategy::{Configured, Parameter, Setting, Strategy};
 use itertools::Itertools;
 
 use super::scale::Scale;
-use crate::plan::configure;
+use crate::plan::{Lookup, configure};
 use crate::{Error, Registry, Setup};
 
 const AXES: [&str; 3] = ["allocator", "scheduler", "post-scheduler"];
@@ -65,9 +65,12 @@ impl Space {
     /// The setup with the point's values.
     pub fn at(&self, point: &Point, start: &Setup, registry: &Registry) -> Result<Setup, Error> {
         Ok(Setup {
-            allocator: self.configured(point, AXES[0], &start.allocator, registry.allocators())?,
-            scheduler: self.configured(point, AXES[1], &start.scheduler, registry.schedulers())?,
-            post_scheduler: self.configured(point, AXES[2], &start.post_scheduler, registry.post_schedulers())?,
+            allocator: self.configured(point, AXES[0], &start.allocator, &|spec| registry.allocator(spec))?,
+            scheduler: self
+                .configured(point, AXES[1], &start.scheduler, &|spec| Strategy::resolve(registry.schedulers(), spec))?,
+            post_scheduler: self.configured(point, AXES[2], &start.post_scheduler, &|spec| {
+                Strategy::resolve(registry.post_schedulers(), spec)
+            })?,
             ..start.clone()
         })
     }
@@ -77,7 +80,7 @@ impl Space {
         point: &Point,
         axis: &'static str,
         start: &Configured<T>,
-        known: &[Strategy<T>],
+        known: Lookup<T>,
     ) -> Result<Configured<T>, Error> {
         let assignment = |(parameter, setting): (&Parameter, &Setting)| {
             let at = self.dimensions.iter().position(|it| it.axis == axis && it.parameter.name == parameter.name);

@@ -10,9 +10,10 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 use genlab_model::schedule::{Node, Register};
 use genlab_model::strategy::Context;
+use log::trace;
 
 use super::headroom::Headroom;
-use crate::list::{self, Direction, Liveness, ReadyList, Registers, TimedQueue};
+use crate::list::{self, Direction, Gains, ReadyList, Registers, TimedQueue};
 
 pub(super) fn hoist(
     registers: &Registers,
@@ -44,7 +45,7 @@ pub(super) fn hoist(
         front: 0,
         readers,
         headroom: Headroom::new(&registers.profile(tight).map(|live| limit - live).collect::<Vec<_>>()),
-        liveness: Liveness::new(registers, Direction::TopDown),
+        gains: Gains::new(registers, Direction::TopDown),
         queue: TimedQueue::new(graph, urgency, context),
         refused: BinaryHeap::new(),
         lookahead,
@@ -62,7 +63,7 @@ struct Hoist<'a> {
     readers: SecondaryMap<Register, Vec<usize>>,
     /// Before each position.
     headroom: Headroom,
-    liveness: Liveness<'a>,
+    gains: Gains<'a>,
     queue: TimedQueue<'a>,
     /// Ready nodes, each with the position that the front must reach before it can fit.
     refused: BinaryHeap<Reverse<(usize, Node)>>,
@@ -72,33 +73,37 @@ struct Hoist<'a> {
 impl Hoist<'_> {
     fn best_that_fits(&mut self) -> Option<Node> {
         for _ in 0..self.lookahead {
-            let node = std::iter::from_fn(|| self.queue.pop()).find(|&node| !self.liveness.is_placed(node))?;
-            let (position, growth) = (self.positions[node], -self.liveness.gain(node));
+            let node = std::iter::from_fn(|| self.queue.pop()).find(|&node| !self.gains.is_placed(node))?;
+            let (position, growth) = (self.positions[node], -self.gains.gain(node));
             if position == self.front || growth <= 0 {
                 return Some(node);
             }
             let Some(full) = self.headroom.last_short_of(self.front..position + 1, growth) else { return Some(node) };
+            trace!("{node} must wait: {growth} bytes more do not fit at position {full}");
             self.refused.push(Reverse((position.min(full + 1), node)));
         }
         None
     }
 
     fn place(&mut self, node: Node) {
+        debug_assert!(self.positions[node] >= self.front);
+        // The node now runs before all that it jumped over, so its effect on pressure applies to each of those.
         let end = self.positions[node] + 1;
-        self.headroom.add(self.front..end, self.liveness.gain(node));
-        self.liveness.place(node, |_| {});
+        self.headroom.add(self.front..end, self.gains.gain(node));
+        self.gains.place(node, |_| {});
         self.queue.issue(node);
         for &register in &self.registers.graph.nodes[node].uses {
             let readers = &mut self.readers[register];
+            // If it was the last reader in the tight order, the register now dies at the last one that is left.
             if readers.last() == Some(&(end - 1)) {
-                while readers.pop_if(|&mut reader| self.liveness.is_placed(self.tight[reader])).is_some() {}
+                while readers.pop_if(|&mut reader| self.gains.is_placed(self.tight[reader])).is_some() {}
                 // With no reader left, the node's gain has freed the register already.
                 if let Some(&last) = readers.last() {
                     self.headroom.add(last + 1..end, self.registers.bytes(register));
                 }
             }
         }
-        self.front += self.tight[self.front..].iter().take_while(|&&node| self.liveness.is_placed(node)).count();
+        self.front += self.tight[self.front..].iter().take_while(|&&node| self.gains.is_placed(node)).count();
     }
 }
 

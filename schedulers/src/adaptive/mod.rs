@@ -20,10 +20,11 @@ use std::cell::OnceCell;
 
 use genlab_model::schedule::{DependenceGraph, Node};
 use genlab_model::strategy::{Context, Orders, Parameter, Scheduler, Strategy};
+use log::debug;
 
-use crate::latency::Latency;
+use crate::latency::latency_order;
 use crate::list::{self, Registers};
-use crate::pressure::Pressure;
+use crate::pressure::LeastPressure;
 use traffic::spill_traffic;
 
 pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
@@ -33,7 +34,7 @@ pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
         Parameter::integer("retries", "Attempts with a wider margin before the tight order", 1, 0..=8),
         Parameter::integer("lookahead", "Instructions that may be refused for lack of room in one step", 8, 1..=256),
     ];
-    parameters.extend(Pressure::parameters());
+    parameters.extend(LeastPressure::parameters());
     let summary = "Hides latency while pressure allows, and retries with tighter orders before spilling";
     Strategy::<dyn Scheduler>::new("adaptive", summary, parameters, |settings| {
         Box::new(Adaptive {
@@ -41,7 +42,7 @@ pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
             margin_step: settings.real("margin-step"),
             retries: settings.integer("retries") as u32,
             lookahead: settings.integer("lookahead") as usize,
-            pressure: Pressure::new(settings),
+            pressure: LeastPressure::new(settings),
         })
     })
 }
@@ -51,7 +52,7 @@ struct Adaptive {
     margin_step: f64,
     retries: u32,
     lookahead: usize,
-    pressure: Pressure,
+    pressure: LeastPressure,
 }
 
 impl Scheduler for Adaptive {
@@ -65,7 +66,7 @@ impl Scheduler for Adaptive {
     }
 
     fn orders<'a>(&'a self, graph: &'a DependenceGraph, context: &Context) -> Orders<'a> {
-        let mut block = Block {
+        let mut block = BlockOrders {
             settings: self,
             context: *context,
             registers: Registers::new(graph),
@@ -78,7 +79,7 @@ impl Scheduler for Adaptive {
 }
 
 /// One block, with what its attempts share.
-struct Block<'a> {
+struct BlockOrders<'a> {
     settings: &'a Adaptive,
     context: Context,
     registers: Registers<'a>,
@@ -96,7 +97,7 @@ struct Tight {
     order: Vec<Node>,
 }
 
-impl Block<'_> {
+impl BlockOrders<'_> {
     fn order(&mut self, attempt: u32) -> Vec<Node> {
         let Adaptive { margin, margin_step, retries, .. } = *self.settings;
         if attempt == retries + 1 {
@@ -104,10 +105,14 @@ impl Block<'_> {
         }
         let limit = self.budget_less(margin + margin_step * f64::from(attempt.min(retries)));
         let (fastest, peak) = self.fastest.get_or_init(|| {
-            let order = Latency.schedule(self.registers.graph, &self.context);
+            let order = latency_order(self.registers.graph, &self.context);
             let peak = self.registers.peak(&order);
             (order, peak)
         });
+        debug!(
+            "attempt {attempt}: the latency order of {} nodes peaks at {peak} bytes, against {limit}",
+            fastest.len()
+        );
         if *peak <= limit {
             return fastest.clone();
         }
@@ -143,8 +148,13 @@ impl Block<'_> {
         let vacated = (tight.peak - limit).clamp(0, registers.passing());
         let hoisted = hoist::hoist(registers, &tight.order, limit + vacated, self.settings.lookahead, &self.context);
         let capacity = self.budget_less(self.settings.margin);
+        // Hoisting is greedy, so it can be slower than its start, or spill more where that spills already.
         let is_better = list::cycles(graph, &hoisted) < list::cycles(graph, &tight.order)
             && (tight.traffic == 0 || spill_traffic(registers, &hoisted, capacity) <= tight.traffic);
+        debug!(
+            "the tight order peaks at {} bytes and spills {}; hoisting is better: {is_better}",
+            tight.peak, tight.traffic
+        );
         if is_better { hoisted } else { tight.order.clone() }
     }
 }

@@ -6,22 +6,24 @@ use std::collections::BinaryHeap;
 use cranelift_entity::SecondaryMap;
 use genlab_model::schedule::Node;
 
-use super::{Direction, Liveness, ReadyList, Registers};
+use super::{Direction, Gains, ReadyList, Registers};
 
 /// What a policy knows of a ready node.
 #[derive(Clone, Copy)]
-pub(crate) struct Candidate {
-    pub(crate) node: Node,
+#[non_exhaustive]
+pub struct Candidate {
+    /// The instruction.
+    pub node: Node,
     /// The bytes by which placing it now lowers pressure, in the direction of scheduling.
-    pub(crate) gain: i64,
+    pub gain: i64,
     /// How many nodes had been placed when it became ready.
-    pub(crate) generation: u32,
+    pub generation: u32,
 }
 
 /// Always places the ready node of the highest rank. A greater gain must not lower a rank.
-pub(crate) fn greedy<R: Ord>(registers: &Registers, direction: Direction, rank: impl Fn(Candidate) -> R) -> Vec<Node> {
+pub fn greedy<R: Ord>(registers: &Registers, direction: Direction, rank: impl Fn(Candidate) -> R) -> Vec<Node> {
     let ready = Greedy {
-        liveness: Liveness::new(registers, direction),
+        gains: Gains::new(registers, direction),
         rank,
         queue: BinaryHeap::new(),
         generations: SecondaryMap::with_capacity(registers.graph.nodes.len()),
@@ -32,7 +34,7 @@ pub(crate) fn greedy<R: Ord>(registers: &Registers, direction: Direction, rank: 
 }
 
 struct Greedy<'a, R, F> {
-    liveness: Liveness<'a>,
+    gains: Gains<'a>,
     rank: F,
     queue: BinaryHeap<(R, Node)>,
     generations: SecondaryMap<Node, Option<u32>>,
@@ -43,7 +45,7 @@ struct Greedy<'a, R, F> {
 impl<R: Ord, F: Fn(Candidate) -> R> Greedy<'_, R, F> {
     fn enqueue_if_ready(&mut self, node: Node) {
         if let Some(generation) = self.generations[node] {
-            self.queue.push(((self.rank)(Candidate { node, gain: self.liveness.gain(node), generation }), node));
+            self.queue.push(((self.rank)(Candidate { node, gain: self.gains.gain(node), generation }), node));
         }
     }
 }
@@ -55,10 +57,11 @@ impl<R: Ord, F: Fn(Candidate) -> R> ReadyList for Greedy<'_, R, F> {
     }
 
     fn pick(&mut self) -> Node {
+        // A node's older entries rank no higher than its newest, so they come up only after it is placed.
         let mut queued = std::iter::from_fn(|| self.queue.pop()).map(|(_, node)| node);
-        let node = queued.find(|&node| !self.liveness.is_placed(node)).expect("a node is ready");
+        let node = queued.find(|&node| !self.gains.is_placed(node)).expect("a node is ready");
         self.placed += 1;
-        self.liveness.place(node, |other| self.changed.push(other));
+        self.gains.place(node, |other| self.changed.push(other));
         while let Some(other) = self.changed.pop() {
             self.enqueue_if_ready(other);
         }

@@ -1,23 +1,26 @@
 //! List scheduling: a node is ready once all that it waits for is placed, and a policy picks among
 //! the ready nodes. Any policy therefore gives a legal order.
 
+mod gains;
 mod greedy;
-mod liveness;
 mod registers;
 mod timing;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::schedule::{DependenceGraph, Edge, Node, NodeInfo};
+use log::trace;
 
-pub(crate) use greedy::{Candidate, greedy};
-pub(crate) use liveness::Liveness;
-pub(crate) use registers::Registers;
-pub(crate) use timing::{Clock, TimedQueue, cycles};
+pub use gains::Gains;
+pub use greedy::{Candidate, greedy};
+pub use registers::Registers;
+pub use timing::{Clock, TimedQueue, cycles};
 
 /// The end of the block from which it is filled.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Direction {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Direction {
+    /// From the first instruction on.
     TopDown,
+    /// From the last instruction back.
     BottomUp,
 }
 
@@ -31,8 +34,8 @@ impl Direction {
     }
 }
 
-/// A policy.
-pub(crate) trait ReadyList {
+/// A policy: it is told of each node that becomes ready, and picks the next.
+pub trait ReadyList {
     /// Tells it that a node is ready.
     fn release(&mut self, node: Node);
 
@@ -41,12 +44,13 @@ pub(crate) trait ReadyList {
 }
 
 /// The block in execution order, whichever the direction.
-pub(crate) fn schedule(graph: &DependenceGraph, direction: Direction, mut ready: impl ReadyList) -> Vec<Node> {
+pub fn schedule(graph: &DependenceGraph, direction: Direction, mut ready: impl ReadyList) -> Vec<Node> {
     let mut awaited: Vec<usize> = graph.nodes.values().map(|info| direction.edges(info).0.len()).collect();
     graph.nodes.keys().filter(|node| awaited[node.index()] == 0).for_each(|node| ready.release(node));
     let mut order = Vec::with_capacity(graph.nodes.len());
     for _ in 0..graph.nodes.len() {
         let node = ready.pick();
+        debug_assert_eq!(awaited[node.index()], 0, "{node} was picked before it was ready");
         order.push(node);
         for edge in direction.edges(&graph.nodes[node]).1 {
             awaited[edge.node.index()] -= 1;
@@ -55,14 +59,15 @@ pub(crate) fn schedule(graph: &DependenceGraph, direction: Direction, mut ready:
             }
         }
     }
+    trace!("{direction:?} places {order:?}");
     if direction == Direction::BottomUp {
         order.reverse();
     }
     order
 }
 
-/// Each node's place in an order.
-pub(crate) fn positions(order: &[Node]) -> SecondaryMap<Node, usize> {
+/// Each node's position in an order.
+pub fn positions(order: &[Node]) -> SecondaryMap<Node, usize> {
     let mut positions = SecondaryMap::with_capacity(order.len());
     for (position, &node) in order.iter().enumerate() {
         positions[node] = position;
@@ -71,12 +76,12 @@ pub(crate) fn positions(order: &[Node]) -> SecondaryMap<Node, usize> {
 }
 
 /// For each node, the cycles on the longest path from its start to the end of the block.
-pub(crate) fn heights(graph: &DependenceGraph) -> SecondaryMap<Node, u64> {
+pub fn heights(graph: &DependenceGraph) -> SecondaryMap<Node, u64> {
     longest_paths(graph, |edge| edge.latency, |node| graph.nodes[node].latency.into())
 }
 
 /// For each node, the longest path that starts there. A path may end at any node, for `end` more.
-pub(crate) fn longest_paths(
+pub fn longest_paths(
     graph: &DependenceGraph,
     length: impl Fn(&Edge) -> u32,
     end: impl Fn(Node) -> u64,

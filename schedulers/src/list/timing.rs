@@ -6,13 +6,15 @@ use std::collections::BinaryHeap;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::schedule::{DependenceGraph, Node, Unit};
 use genlab_model::strategy::Context;
+use log::trace;
 
 use super::ReadyList;
 
 /// Arithmetic, extended math and messages.
 const UNITS: usize = 3;
 
-pub(crate) struct Clock<'a> {
+/// The time in a block whose nodes are issued from the top.
+pub struct Clock<'a> {
     graph: &'a DependenceGraph,
     now: u64,
     /// When the last result arrives.
@@ -22,7 +24,8 @@ pub(crate) struct Clock<'a> {
 }
 
 impl<'a> Clock<'a> {
-    pub(crate) fn new(graph: &'a DependenceGraph) -> Self {
+    /// The clock at the start of the block.
+    pub fn new(graph: &'a DependenceGraph) -> Self {
         let operands_ready = SecondaryMap::with_capacity(graph.nodes.len());
         Clock { graph, now: 0, drained: 0, unit_free: [0; UNITS], operands_ready }
     }
@@ -36,11 +39,12 @@ impl<'a> Clock<'a> {
     }
 
     /// The cycles that the thread would wait if the node came next.
-    pub(crate) fn stall(&self, node: Node) -> u64 {
+    pub fn stall(&self, node: Node) -> u64 {
         self.unit_free[self.unit(node)].max(self.operands_ready[node]).saturating_sub(self.now)
     }
 
-    pub(crate) fn issue(&mut self, node: Node) {
+    /// Starts a node as soon as it can. All that it waits for must have been issued.
+    pub fn issue(&mut self, node: Node) {
         let (info, unit) = (&self.graph.nodes[node], self.unit(node));
         let start = self.now + self.stall(node);
         self.now = start + u64::from(info.issue);
@@ -54,7 +58,7 @@ impl<'a> Clock<'a> {
 }
 
 /// The cycles until the last result of an order arrives.
-pub(crate) fn cycles(graph: &DependenceGraph, order: &[Node]) -> u64 {
+pub fn cycles(graph: &DependenceGraph, order: &[Node]) -> u64 {
     let mut clock = Clock::new(graph);
     order.iter().for_each(|&node| clock.issue(node));
     clock.drained.max(clock.now)
@@ -64,7 +68,7 @@ pub(crate) fn cycles(graph: &DependenceGraph, order: &[Node]) -> u64 {
 type Rank = (Reverse<u64>, u64, Node);
 
 /// A top-down ready list that offers, of the nodes that can start soonest, the most urgent.
-pub(crate) struct TimedQueue<'a> {
+pub struct TimedQueue<'a> {
     clock: Clock<'a>,
     urgency: SecondaryMap<Node, u64>,
     context: Context,
@@ -75,13 +79,15 @@ pub(crate) struct TimedQueue<'a> {
 }
 
 impl<'a> TimedQueue<'a> {
-    pub(crate) fn new(graph: &'a DependenceGraph, urgency: SecondaryMap<Node, u64>, context: &Context) -> Self {
+    /// An empty list. The higher a node's `urgency`, the sooner it is offered.
+    pub fn new(graph: &'a DependenceGraph, urgency: SecondaryMap<Node, u64>, context: &Context) -> Self {
         let (waiting, available) = Default::default();
         TimedQueue { clock: Clock::new(graph), urgency, context: *context, waiting, available }
     }
 
     /// Takes the best node off the list, without issuing it.
-    pub(crate) fn pop(&mut self) -> Option<Node> {
+    pub fn pop(&mut self) -> Option<Node> {
+        // Each unit offers its most urgent node that need not wait for operands, or else the one that waits least.
         let offers = (0..UNITS).filter_map(|unit| {
             let (waiting, available) = (&mut self.waiting[unit], &mut self.available[unit]);
             let free = self.clock.now.max(self.clock.unit_free[unit]);
@@ -99,7 +105,13 @@ impl<'a> TimedQueue<'a> {
         Some(node)
     }
 
-    pub(crate) fn issue(&mut self, node: Node) {
+    /// Advances the clock by a node, which need not be the one that was offered.
+    pub fn issue(&mut self, node: Node) {
+        trace!(
+            "{node} issues at cycle {}, after a stall of {}",
+            self.clock.now + self.clock.stall(node),
+            self.clock.stall(node)
+        );
         self.clock.issue(node);
     }
 }

@@ -53,7 +53,7 @@ macro_rules! axes {
 }
 
 axes! {
-    allocator: String, "NAME[:KEY=VALUE...]", "Register allocator; `genlab list` shows names and parameters";
+    allocator: String, "NAME[:KEY=VALUE...]", "Register allocator, or SPILLER+ASSIGNER; `genlab list` shows them";
     scheduler: String, "NAME[:KEY=VALUE...]", "Scheduler before allocation";
     post_scheduler: String, "NAME[:KEY=VALUE...]", "Scheduler after allocation";
     simd: Width, "WIDTH", "8, 16, 32, or auto: 16 unless that spills, and 32 where the workgroup needs it";

@@ -1,4 +1,4 @@
-//! Aggressive coalescing: values that would like one place are grouped, most frequent wish first, as
+//! Aggressive coalescing: values that would like one location are grouped, most frequent copy first, as
 //! long as no two members of a group are live at once.
 
 use std::collections::BTreeMap;
@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::{LiveRanges, Point};
 use crate::problem::{InstKind, Problem, Value};
 
-/// Two values between which something is copied unless they share a place.
+/// Two values between which something is copied unless they share a location.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Affinity {
     /// The source of the copy.

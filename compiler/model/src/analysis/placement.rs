@@ -16,12 +16,12 @@ pub type Placement = SmallVec<[Slot; 4]>;
 /// A value left with no slot outweighs any number of moves.
 const EVICTION: usize = 1 << 10;
 /// The starts that are tried in search of a better placement once there is one.
-const PATIENCE: u32 = 48;
+const RETRIES: u32 = 48;
 
 /// What the slots hold just before an instruction.
 pub trait Occupancy {
     /// The slots of the values that outlast the instruction and that it does not read.
-    fn bystanders(&self) -> SlotSet;
+    fn live_through(&self) -> SlotSet;
     /// Where a value that the instruction reads lies, unless it must be filled.
     fn home(&self, value: Value) -> Option<Slot>;
     /// Whether a value that the instruction reads wants a slot afterwards.
@@ -34,7 +34,7 @@ pub trait Occupancy {
 pub fn place_alone(problem: &Problem, inst: Inst) -> Result<Placement, AllocationError> {
     struct Empty;
     impl Occupancy for Empty {
-        fn bystanders(&self) -> SlotSet {
+        fn live_through(&self) -> SlotSet {
             SlotSet::EMPTY
         }
         fn home(&self, _: Value) -> Option<Slot> {
@@ -53,7 +53,7 @@ pub fn place_alone(problem: &Problem, inst: Inst) -> Result<Placement, Allocatio
 /// A placement that leaves few values without a slot, and then needs few moves.
 pub fn place_operands(problem: &Problem, inst: Inst, occupancy: &impl Occupancy) -> Result<Placement, AllocationError> {
     let (info, free) = (&problem.insts[inst], problem.free_at(inst));
-    if let Some(placement) = place_in_passing(info, free, occupancy) {
+    if let Some(placement) = place_simply(info, free, occupancy) {
         return Ok(placement);
     }
     let count = info.uses.len() + info.defs.len();
@@ -61,12 +61,12 @@ pub fn place_operands(problem: &Problem, inst: Inst, occupancy: &impl Occupancy)
         info,
         free,
         occupancy,
-        bystanders: occupancy.bystanders(),
+        live_through: occupancy.live_through(),
         homes: info.used().filter_map(|value| occupancy.home(value)).collect(),
         order: (0..count).collect(),
         starts: smallvec![Slot(0); count],
         best: None,
-        patience: PATIENCE,
+        retries: RETRIES,
     };
     let key = |&index: &usize| (index >= info.uses.len(), usize::MAX - operand(info, index).values.len());
     search.order.sort_by_key(key);
@@ -77,7 +77,7 @@ pub fn place_operands(problem: &Problem, inst: Inst, occupancy: &impl Occupancy)
 
 /// The search's answer for the usual instruction: single uses that can stay where they are, and at most
 /// one single result, for which a slot is free.
-fn place_in_passing(info: &InstInfo, free: SlotSet, occupancy: &impl Occupancy) -> Option<Placement> {
+fn place_simply(info: &InstInfo, free: SlotSet, occupancy: &impl Occupancy) -> Option<Placement> {
     if info.defs.len() > 1 || info.early_clobber || info.operands().any(|operand| operand.values.len() > 1) {
         return None;
     }
@@ -90,12 +90,12 @@ fn place_in_passing(info: &InstInfo, free: SlotSet, occupancy: &impl Occupancy) 
             staying.insert(home);
         }
     }
-    let bystanders = occupancy.bystanders();
-    if !((bystanders - free) | (bystanders & read)).is_empty() {
+    let live_through = occupancy.live_through();
+    if !((live_through - free) | (live_through & read)).is_empty() {
         return None;
     }
     if let Some(def) = info.defs.first() {
-        let open = def.starts(free - bystanders - staying);
+        let open = def.starts(free - live_through - staying);
         starts.push(if open.len() > 1 { occupancy.prefer(def, open) } else { open.first()? });
     }
     Some(starts)
@@ -109,7 +109,7 @@ pub fn placed_parts<'a>(operands: &'a [Operand], starts: &'a [Slot]) -> impl Ite
     })
 }
 
-/// The slots with the least key.
+/// Those of `slots` that have the least key.
 pub fn least(slots: SlotSet, key: impl Fn(Slot) -> u32) -> SlotSet {
     let mut best = (u32::MAX, SlotSet::EMPTY);
     for slot in slots.iter() {
@@ -141,14 +141,14 @@ struct Search<'a, O> {
     info: &'a InstInfo,
     free: SlotSet,
     occupancy: &'a O,
-    bystanders: SlotSet,
+    live_through: SlotSet,
     /// Where the uses lie now.
     homes: SlotSet,
     /// Uses before definitions, and long before short.
     order: SmallVec<[usize; 8]>,
     starts: Placement,
     best: Option<(usize, Placement)>,
-    patience: u32,
+    retries: u32,
 }
 
 impl<O: Occupancy> Search<'_, O> {
@@ -160,13 +160,15 @@ impl<O: Occupancy> Search<'_, O> {
             }
             return;
         };
+        // Give up as soon as some later operand has no start left, not when its turn comes.
         if depth > 0 && self.order[depth..].iter().any(|&later| self.is_shut_out(later, covered)) {
             return;
         }
-        let twins = self.twins(depth);
-        let mut untried = self.legal_starts(index, covered) | twins;
+        let shared_starts = self.shared_starts(depth);
+        // Starts are tried by rising price, and priced only once the free ones are used up.
+        let mut untried = self.legal_starts(index, covered) | shared_starts;
         let (mut price, mut cheapest) =
-            (0, if twins.is_empty() { self.costless(index, covered) & untried } else { twins });
+            (0, if shared_starts.is_empty() { self.costless(index, covered) & untried } else { shared_starts });
         while !untried.is_empty() && self.is_promising(cost + price) {
             if cheapest.is_empty() {
                 (price, cheapest) = self.cheapest(index, covered, untried);
@@ -179,14 +181,14 @@ impl<O: Occupancy> Search<'_, O> {
             cheapest.remove(start);
             untried.remove(start);
             self.starts[index] = start;
-            self.patience -= u32::from(self.best.is_some());
-            let covered = if twins.contains(start) { covered } else { self.cover(depth, start, covered) };
+            self.retries -= u32::from(self.best.is_some());
+            let covered = if shared_starts.contains(start) { covered } else { self.cover(depth, start, covered) };
             self.descend(depth + 1, covered, cost + price);
         }
     }
 
     fn is_promising(&self, cost: usize) -> bool {
-        self.best.as_ref().is_none_or(|&(best, _)| cost < best && self.patience > 0)
+        self.best.as_ref().is_none_or(|&(best, _)| cost < best && self.retries > 0)
     }
 
     fn legal_starts(&self, index: usize, covered: Covered) -> SlotSet {
@@ -208,7 +210,7 @@ impl<O: Occupancy> Search<'_, O> {
     }
 
     /// Those of them that this use may share.
-    fn twins(&self, depth: usize) -> SlotSet {
+    fn shared_starts(&self, depth: usize) -> SlotSet {
         let within = operand(self.info, self.order[depth]).within;
         if self.info.separate_uses { SlotSet::EMPTY } else { self.same_value(depth) & within }
     }
@@ -217,14 +219,14 @@ impl<O: Occupancy> Search<'_, O> {
     fn costless(&self, index: usize, covered: Covered) -> SlotSet {
         let operand = operand(self.info, index);
         if index >= self.info.uses.len() {
-            return operand.starts(!((self.bystanders - covered.read) | covered.staying));
+            return operand.starts(!((self.live_through - covered.read) | covered.staying));
         }
         let homes = || operand.values.iter().map(|&value| self.occupancy.home(value));
         match self.occupancy.home(operand.values[0]) {
             Some(start) if homes().zip(start.index()..).all(|(home, at)| home.map(Slot::index) == Some(at)) => {
                 SlotSet::run(start, 1)
             }
-            None if homes().all(|home| home.is_none()) => operand.starts(!(self.bystanders | self.homes)),
+            None if homes().all(|home| home.is_none()) => operand.starts(!(self.live_through | self.homes)),
             _ => SlotSet::EMPTY,
         }
     }
@@ -236,8 +238,8 @@ impl<O: Occupancy> Search<'_, O> {
         let homes: SmallVec<[Option<Slot>; 4]> =
             values.iter().filter(|_| is_use).map(|&value| self.occupancy.home(value)).collect();
         let in_the_way = match is_use {
-            true => self.bystanders | (self.homes - homes.iter().flatten().copied().collect()),
-            false => (self.bystanders - covered.read) | covered.staying,
+            true => self.live_through | (self.homes - homes.iter().flatten().copied().collect()),
+            false => (self.live_through - covered.read) | covered.staying,
         };
         let price = |start: Slot| {
             let moved =
@@ -266,7 +268,7 @@ impl<O: Occupancy> Search<'_, O> {
     /// The values left with no slot, beyond those that counting alone condemns.
     fn avoidable_evictions(&self, covered: Covered) -> usize {
         let Covered { read, staying, written } = covered;
-        let excess = |operands: usize| (self.bystanders.len() + operands).saturating_sub(self.free.len());
+        let excess = |operands: usize| (self.live_through.len() + operands).saturating_sub(self.free.len());
         let actual = excess((read | written).len() + (staying & written).len());
         if actual == 0 {
             return 0;

@@ -8,20 +8,20 @@ use crate::problem::Value;
 #[derive(Clone, Default)]
 pub struct ValueSet {
     members: Vec<Value>,
-    places: SecondaryMap<Value, u32>,
+    positions: SecondaryMap<Value, u32>,
 }
 
 impl ValueSet {
     /// Whether the value is a member.
     pub fn contains(&self, value: Value) -> bool {
-        self.members.get(self.places[value] as usize) == Some(&value)
+        self.members.get(self.positions[value] as usize) == Some(&value)
     }
 
     /// Adds a value, and says whether it is new.
     pub fn insert(&mut self, value: Value) -> bool {
         let new = !self.contains(value);
         if new {
-            self.places[value] = self.members.len() as u32;
+            self.positions[value] = self.members.len() as u32;
             self.members.push(value);
         }
         new
@@ -31,10 +31,10 @@ impl ValueSet {
     pub fn remove(&mut self, value: Value) -> bool {
         let present = self.contains(value);
         if present {
-            let place = self.places[value];
-            self.members.swap_remove(place as usize);
-            if let Some(&moved) = self.members.get(place as usize) {
-                self.places[moved] = place;
+            let position = self.positions[value];
+            self.members.swap_remove(position as usize);
+            if let Some(&moved) = self.members.get(position as usize) {
+                self.positions[moved] = position;
             }
         }
         present

@@ -5,13 +5,15 @@ use cranelift_entity::EntityRef;
 use super::CheckError;
 use crate::problem::{Allocation, Edit, Inst, InstInfo, InstKind, Problem, Slot, SlotSet};
 
-/// Far more than scratch memory holds, and few enough to give each a place in a table.
+/// Far more than scratch memory holds, and few enough to give each a location in a table.
 const SPILL_SLOT_LIMIT: u32 = 1 << 20;
 
 pub(super) fn check(problem: &Problem, allocation: &Allocation) -> Result<(), CheckError> {
     let (found, expected) = (allocation.operands.len(), problem.insts.len());
     if found != expected {
-        return Err(CheckError::Malformed(format!("it places the operands of {found} instructions, not {expected}")));
+        return Err(CheckError::Malformed(format!(
+            "it locations the operands of {found} instructions, not {expected}"
+        )));
     }
     if !allocation.edits.is_sorted_by_key(|&(inst, _)| inst) {
         return Err(CheckError::Malformed("its edits are not sorted by instruction".to_owned()));

@@ -13,17 +13,18 @@ use crate::problem::{Block, InstKind, Loop, Problem};
 pub(super) struct Parking<'a> {
     problem: &'a Problem,
     /// Loops whose lanes do not all leave, or all start the next iteration, together.
-    ragged: EntitySet<Loop>,
+    divergent_loops: EntitySet<Loop>,
 }
 
 impl<'a> Parking<'a> {
     pub(super) fn analyse(problem: &'a Problem) -> Self {
-        let mut this = Parking { problem, ragged: EntitySet::new() };
+        let mut this = Parking { problem, divergent_loops: EntitySet::new() };
         for (block, info) in &problem.blocks {
             let Some(id) = this.loop_edge(block) else { continue };
+            // A `break` or `continue` parts the lanes if any branch around it, within the loop, can.
             let guards = std::iter::successors(info.guard, |&guard| problem.blocks[guard].guard);
             if guards.take_while(|&guard| problem.loops[id].contains(guard)).any(|guard| this.diverges(guard)) {
-                this.ragged.insert(id);
+                this.divergent_loops.insert(id);
             }
         }
         this
@@ -34,10 +35,12 @@ impl<'a> Parking<'a> {
         let after = from.index() + 1;
         if let Some(id) = self.loop_edge(from) {
             let repeat = &self.problem.loops[id];
+            // After `continue` they wait for the rest of this trip, and after `break` for whole trips.
             let start = if to == repeat.header { after } else { repeat.header.index() };
-            return if self.ragged.contains(id) { start..repeat.last.index() + 1 } else { 0..0 };
+            return if self.divergent_loops.contains(id) { start..repeat.last.index() + 1 } else { 0..0 };
         }
         let info = &self.problem.blocks[from];
+        // Lanes bound for `else` wait through the `then` arm, and those that leave `then` wait through `else`.
         let branch = if info.successors.len() > 1 { Some(from) } else { info.guard };
         if branch.is_some_and(|branch| self.diverges(branch)) { after..to.index() } else { 0..0 }
     }
@@ -47,7 +50,8 @@ impl<'a> Parking<'a> {
         let info = &self.problem.blocks[block];
         let next = Block::new(block.index() + 1);
         let lanes_wait = info.successors.len() == 1 && !self.span(block, info.successors[0]).is_empty();
-        let closed = info.in_loop.filter(|&id| self.ragged.contains(id) && self.problem.loops[id].last == block);
+        let closed =
+            info.in_loop.filter(|&id| self.divergent_loops.contains(id) && self.problem.loops[id].last == block);
         let header = closed.map(|id| self.problem.loops[id].header);
         info.successors.iter().copied().chain(lanes_wait.then_some(next)).chain(header)
     }

@@ -3,8 +3,8 @@
 
 use cranelift_entity::EntityRef;
 
+use super::locations::dwords_of;
 use super::parking::Parking;
-use super::places::dwords_of;
 use super::{Cause, CheckError};
 use crate::problem::{Allocation, Edit, Inst, Problem, Slot, ThreadAccess};
 
@@ -37,6 +37,7 @@ pub(super) fn check(problem: &Problem, allocation: &Allocation, parking: &Parkin
             }
             let mut file = on_entry[block.index()].clone().unwrap_or_else(|| vec![Held::Nothing; dwords]);
             info.insts().try_for_each(|inst| step(problem, allocation, inst, &mut file))?;
+            // A dword keeps its value only if every way in brings the same one. Dwords only lose values, so this ends.
             for successor in parking.physical_successors(block) {
                 let known = on_entry[successor.index()].get_or_insert_with(|| file.clone());
                 for (known, &arriving) in known.iter_mut().zip(&file) {
@@ -56,6 +57,7 @@ fn step(problem: &Problem, allocation: &Allocation, inst: Inst, file: &mut [Held
         dwords_of(slot, problem).for_each(|dwords| file[dwords].fill(Held::Lanes(inst)));
     };
     for edit in allocation.edits_before(inst) {
+        // Computing a value again reads the thread values that its definition did.
         if let Edit::Remat { value, .. } = edit {
             check_reads(inst, &problem.insts[problem.values[value].def].thread_accesses, file)?;
         }

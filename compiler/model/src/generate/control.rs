@@ -9,7 +9,7 @@ const MAX_SIZE: usize = 200;
 
 /// A block that jumps lead to.
 struct Target {
-    /// The places of the pool that its parameters take.
+    /// The indices of the pool that its parameters take.
     carried: Vec<usize>,
     reserved: SlotSet,
     /// The blocks that jump to it so far.
@@ -106,10 +106,10 @@ impl Generator<'_> {
         Target { carried, reserved: self.drift_reservations(), sources: Vec::new() }
     }
 
-    /// Now and then an argument is not the value in its parameter's place, so that parameters swap and repeat.
+    /// Now and then an argument is not the value at its parameter's index, so that parameters swap and repeat.
     fn jump(&mut self, target: &mut Target) {
         let stray = if self.chance(self.shape.quirks * 3.0) { 0.7 } else { self.shape.quirks };
-        let arg = |&place: &usize| if self.chance(stray) { self.any_value() } else { self.scope.pool[place] };
+        let arg = |&index: &usize| if self.chance(stray) { self.any_value() } else { self.scope.pool[index] };
         let args = target.carried.iter().map(arg).collect();
         self.reserved = target.reserved;
         self.push(self.blank(InstKind::Jump { args }));
@@ -131,11 +131,11 @@ impl Generator<'_> {
             frequency,
             ..Default::default()
         });
-        for &place in carried {
+        for &index in carried {
             let param = self.new_value();
             self.unfit_for_tuples.insert(param);
             self.problem.blocks[block].params.push(param);
-            self.scope.pool[place] = param;
+            self.scope.pool[index] = param;
         }
         self.link(predecessors, block);
         self.push(self.blank(InstKind::Label));

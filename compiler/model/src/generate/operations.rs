@@ -63,20 +63,20 @@ impl Generator<'_> {
     }
 
     fn remember(&mut self, value: Value) {
-        let place = self.below(self.scope.pool.len());
-        self.scope.pool[place] = value;
+        let index = self.below(self.scope.pool.len());
+        self.scope.pool[index] = value;
     }
 
     /// The result takes the first operand's place in the pool.
     fn arithmetic(&mut self) {
-        let (mut info, place) = (self.blank(InstKind::Op), self.below(self.scope.pool.len()));
-        info.uses.push(Operand::new([self.scope.pool[place]]));
+        let (mut info, index) = (self.blank(InstKind::Op), self.below(self.scope.pool.len()));
+        info.uses.push(Operand::new([self.scope.pool[index]]));
         for _ in 0..self.below(3).min(self.free().len() - 1) {
             info.uses.push(Operand::new([self.any_value()]));
         }
         info.bank_pair = (info.uses.len() == 3).then_some((1, 2));
-        self.scope.pool[place] = self.new_value();
-        info.defs.push(Operand::new([self.scope.pool[place]]));
+        self.scope.pool[index] = self.new_value();
+        info.defs.push(Operand::new([self.scope.pool[index]]));
         self.push_with_quirks(info);
     }
 

@@ -20,7 +20,7 @@ impl SpillSlot {
     pub const LIMIT: u32 = 4096;
 }
 
-/// A place for a lane value.
+/// Where a lane value can lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Location {
     /// In the register file.

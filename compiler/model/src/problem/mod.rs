@@ -85,7 +85,7 @@ pub struct Problem {
 pub struct BlockInfo {
     /// The indices of its instructions.
     pub range: Range<u32>,
-    /// They take the places that the arguments have at the jump, in slots or in spill slots.
+    /// They take the locations that the arguments have at the jump, in slots or in spill slots.
     pub params: Vec<Value>,
     /// The blocks that lead here.
     pub predecessors: SmallVec<[Block; 2]>,

@@ -69,7 +69,47 @@ impl<T: ?Sized> Strategy<T> {
     /// Finds and configures one of `strategies` by `NAME` or `NAME:PARAMETER=VALUE:...`, as the command line gives it.
     pub fn resolve(strategies: &[Strategy<T>], spec: &str) -> Result<Configured<T>, SpecError> {
         let (name, assignments) = spec.split_once(':').unwrap_or((spec, ""));
-        find("strategy", name, strategies, |strategy| strategy.name)?.configure(assignments)
+        Strategy::find(strategies, name)?.configure(assignments)
+    }
+
+    /// The one of `strategies` that has this name, in any letter case.
+    pub fn find<'a>(strategies: &'a [Strategy<T>], name: &str) -> Result<&'a Strategy<T>, SpecError> {
+        find("strategy", name, strategies, |strategy| strategy.name)
+    }
+}
+
+impl<T: ?Sized + 'static> Strategy<T> {
+    /// The strategy of the same name and parameters whose members are what `wrap` makes of this one's.
+    pub fn map<U: ?Sized>(&self, wrap: impl Fn(Box<T>) -> Box<U> + Send + Sync + 'static) -> Strategy<U> {
+        let inner = self.build.clone();
+        let build = move |settings: &Settings| inner(settings).map(|(member, fingerprint)| (wrap(member), fingerprint));
+        Strategy { name: self.name, summary: self.summary, parameters: self.parameters.clone(), build: Arc::new(build) }
+    }
+
+    /// The strategy whose members `join` makes from a member of this one and a member of `other`.
+    ///
+    /// It has the parameters of both. One that they declare alike, its default aside, has one value for both, and
+    /// this strategy's default.
+    pub fn zip<U: ?Sized + 'static, V: ?Sized>(
+        &self,
+        other: &Strategy<U>,
+        name: &'static str,
+        summary: &'static str,
+        join: impl Fn(Box<T>, Box<U>) -> Box<V> + Send + Sync + 'static,
+    ) -> Strategy<V> {
+        let is_new = |theirs: &&Parameter| {
+            let alike =
+                |own: &Parameter| (own.name, own.summary, &own.domain) == (theirs.name, theirs.summary, &theirs.domain);
+            !self.parameters.iter().any(alike)
+        };
+        let parameters = self.parameters.iter().chain(other.parameters.iter().filter(is_new)).cloned().collect();
+        let (first, second) = (self.build.clone(), other.build.clone());
+        let build = move |settings: &Settings| {
+            let ((a, loaded_by_a), (b, loaded_by_b)) = (first(settings)?, second(settings)?);
+            let fingerprint = loaded_by_a.into_iter().chain(loaded_by_b).reduce(|a, b| format!("{a}+{b}"));
+            Ok((join(a, b), fingerprint))
+        };
+        Strategy { name, summary, parameters, build: Arc::new(build) }
     }
 }
 

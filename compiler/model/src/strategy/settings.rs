@@ -21,7 +21,7 @@ pub enum SpecError {
     #[error("there is no {kind} `{name}`; {advice}")]
     #[non_exhaustive]
     Unknown {
-        /// `strategy` or `parameter`.
+        /// What was looked for, such as `strategy` or `parameter`.
         kind: &'static str,
         /// The name as it was given.
         name: String,
@@ -51,6 +51,17 @@ pub enum SpecError {
     /// Something that the strategy needs cannot be loaded.
     #[error("{0}")]
     Unavailable(String),
+}
+
+impl SpecError {
+    /// The same error, but that an unknown name is said to be no `kind`.
+    #[must_use]
+    pub fn looking_for(self, kind: &'static str) -> Self {
+        match self {
+            SpecError::Unknown { name, advice, .. } => SpecError::Unknown { kind, name, advice },
+            other => other,
+        }
+    }
 }
 
 impl Settings {

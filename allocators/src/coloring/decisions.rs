@@ -8,19 +8,20 @@ use cranelift_entity::{EntityRef, EntitySet, PrimaryMap, SecondaryMap};
 use genlab_model::analysis::{Affinity, Groups, LiveRanges, Placement, place_alone};
 use genlab_model::problem::{Inst, Problem, Value};
 use genlab_model::strategy::AllocationError;
+use log::trace;
 
 use super::references::{self, Kind, Reference, ReferenceInfo, definition, is_param};
 use crate::switches::Switches;
 
-pub(crate) struct Plan<'a> {
-    pub(crate) problem: &'a Problem,
-    pub(crate) switches: Switches,
-    pub(crate) references: PrimaryMap<Reference, ReferenceInfo>,
+pub(super) struct Decisions<'a> {
+    pub(super) problem: &'a Problem,
+    pub(super) switches: Switches,
+    pub(super) references: PrimaryMap<Reference, ReferenceInfo>,
     pub(super) ranges: LiveRanges,
     /// All references but the definitions, by instruction.
     reads: Vec<Reference>,
     /// Parameters and arguments that can share a spill slot.
-    families: Groups,
+    spill_groups: Groups,
     states: PrimaryMap<Reference, State>,
     stored: EntitySet<Value>,
     /// Values that are moved to and from their constrained operands.
@@ -32,20 +33,20 @@ pub(crate) struct Plan<'a> {
 struct State {
     cut: bool,
     /// The children that take the value over in its slot.
-    heirs: u32,
+    kept_children: u32,
 }
 
-impl<'a> Plan<'a> {
-    pub(crate) fn new(problem: &'a Problem, switches: Switches) -> Self {
+impl<'a> Decisions<'a> {
+    pub(super) fn new(problem: &'a Problem, switches: Switches) -> Self {
         let references = references::find(problem);
         let mut reads: Vec<Reference> = references.keys().skip(problem.values.len()).collect();
         reads.sort_by_key(|&read| references[read].inst);
         let mut states: PrimaryMap<Reference, State> = references.keys().map(|_| State::default()).collect();
-        reads.iter().for_each(|&read| states[references[read].parent].heirs += 1);
+        reads.iter().for_each(|&read| states[references[read].parent].kept_children += 1);
         let ranges = LiveRanges::new(problem);
-        let families = Groups::coalesce(problem, &ranges, Affinity::of_params(problem));
+        let spill_groups = Groups::coalesce(problem, &ranges, Affinity::of_params(problem));
         let (stored, isolated, pinned) = Default::default();
-        Plan { problem, switches, references, ranges, reads, families, states, stored, isolated, pinned }
+        Decisions { problem, switches, references, ranges, reads, spill_groups, states, stored, isolated, pinned }
     }
 
     pub(super) fn reads(&self) -> &[Reference] {
@@ -53,16 +54,16 @@ impl<'a> Plan<'a> {
     }
 
     /// Whether the value comes to this reference from its parent, in a slot.
-    pub(crate) fn is_kept(&self, reference: Reference) -> bool {
+    pub(super) fn is_kept(&self, reference: Reference) -> bool {
         self.references[reference].kind != Kind::Definition && !self.states[reference].cut
     }
 
     /// Whether the value stays in its slot after this reference.
-    pub(super) fn has_heirs(&self, reference: Reference) -> bool {
-        self.states[reference].heirs > 0
+    pub(super) fn stays_after(&self, reference: Reference) -> bool {
+        self.states[reference].kept_children > 0
     }
 
-    pub(crate) fn is_stored(&self, value: Value) -> bool {
+    pub(super) fn is_stored(&self, value: Value) -> bool {
         self.stored.contains(value)
     }
 
@@ -72,12 +73,12 @@ impl<'a> Plan<'a> {
 
     /// Whether a parameter arrives in its spill slot.
     pub(super) fn arrives_in_memory(&self, param: Value) -> bool {
-        self.is_stored(param) && !self.has_heirs(definition(param))
+        self.is_stored(param) && !self.stays_after(definition(param))
     }
 
     /// Whether nothing is copied on the edge if both are in memory.
-    pub(super) fn are_family(&self, arg: Value, param: Value) -> bool {
-        self.families.leader(arg) == self.families.leader(param) && !self.remats(arg)
+    pub(super) fn share_spill_slot(&self, arg: Value, param: Value) -> bool {
+        self.spill_groups.leader(arg) == self.spill_groups.leader(param) && !self.remats(arg)
     }
 
     pub(super) fn is_isolated(&self, value: Value) -> bool {
@@ -89,30 +90,34 @@ impl<'a> Plan<'a> {
     }
 
     pub(super) fn isolate(&mut self, value: Value) {
+        trace!("{value} is moved to and from its constrained operands");
         self.isolated.insert(value);
     }
 
     /// Sends a value through memory on its way to a reference.
-    pub(crate) fn cut(&mut self, mut reference: Reference) {
+    pub(super) fn cut(&mut self, mut reference: Reference) {
         let value = self.references[reference].value;
         if self.is_kept(reference) && !self.remats(value) {
             self.stored.insert(value);
         }
         while self.is_kept(reference) {
+            trace!("{value} has no slot on its way to {}", self.references[reference].inst);
             self.states[reference].cut = true;
             reference = self.references[reference].parent;
-            self.states[reference].heirs -= 1;
-            // A loop's entry is there for its heirs alone.
-            if self.has_heirs(reference) || !matches!(self.references[reference].kind, Kind::LoopEntry(_)) {
+            self.states[reference].kept_children -= 1;
+            // A loop's entry is there for the references in the loop alone.
+            if self.stays_after(reference) || !matches!(self.references[reference].kind, Kind::LoopEntry(_)) {
                 break;
             }
         }
     }
 
     /// The last resort: fixes an instruction's operands, and keeps them in slots for it alone.
-    pub(crate) fn pin(&mut self, inst: Inst) -> Result<(), AllocationError> {
+    pub(super) fn pin(&mut self, inst: Inst) -> Result<(), AllocationError> {
+        trace!("{inst} has its operands pinned");
         self.pinned[inst] = Some(place_alone(self.problem, inst)?);
         let info = &self.problem.insts[inst];
+        // With the gaps on both sides cut, the fixed slots bind no other instruction.
         for value in info.used().chain(info.defined()) {
             let readers = self.ranges.readers(value);
             let last = readers
@@ -131,7 +136,9 @@ impl<'a> Plan<'a> {
     }
 
     /// Makes parameters and their arguments agree on memory, wherever that costs nothing more.
-    pub(crate) fn settle_edges(&mut self) {
+    pub(super) fn settle_edges(&mut self) {
+        // The parameters that are better off in memory, because a frequent argument is there. Parameters are
+        // arguments in turn, so the choice spreads until nothing changes.
         let mut follows_memory = EntitySet::new();
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -140,11 +147,12 @@ impl<'a> Plan<'a> {
                 let mut goes = parent.index() == value.index() && follows_memory.contains(value);
                 if let Kind::Argument(param) = kind
                     && self.is_stored(param)
-                    && self.are_family(value, param)
+                    && self.share_spill_slot(value, param)
                 {
+                    // The argument follows its parameter to memory if an early store is no dearer than the edge's.
                     let frequency = |value: Value| self.problem.frequency(self.problem.values[value].def);
                     let store_is_free = self.is_stored(value) || frequency(value) <= self.problem.frequency(inst);
-                    let is_passed_on = is_param(self.problem, value) && self.states[parent].heirs == 1;
+                    let is_passed_on = is_param(self.problem, value) && self.states[parent].kept_children == 1;
                     goes |=
                         self.arrives_in_memory(param) && (store_is_free || is_passed_on && parent == definition(value));
                     // Or else it would be filled on the edge, only to be stored again.

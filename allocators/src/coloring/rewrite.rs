@@ -1,4 +1,4 @@
-//! The problem with a plan's spill code written into it, and the way back to an allocation.
+//! The problem with the spill code decided so far written into it, and the way back to an allocation.
 //!
 //! Each piece and each temporary is a value of the rewritten problem, and each edit an instruction,
 //! so the shared analyses apply. Its jumps name only the arguments that are in slots, and its tuples
@@ -10,13 +10,13 @@ use genlab_model::problem::{
     Allocation, Edit, Inst, InstInfo, InstKind, Location, Operand, Problem, Slot, SlotSet, Value, ValueInfo,
 };
 
-use super::plan::Plan;
+use super::decisions::Decisions;
 use super::references::{Kind, Reference, definition};
 use crate::resolve::{CopyRoom, CopySource, SpillSlots, sequence_copies};
 
 /// What an instruction of the rewritten problem is.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Step {
+pub(super) enum Step {
     Original,
     /// A fill or a rematerialisation of an original value.
     Reload(Value),
@@ -24,58 +24,58 @@ pub(crate) enum Step {
     Move,
 }
 
-pub(crate) struct Code {
-    pub(crate) problem: Problem,
-    pub(crate) liveness: Liveness,
+pub(super) struct Rewritten {
+    pub(super) problem: Problem,
+    pub(super) liveness: Liveness,
     /// With the original instruction that each is, or stands before.
-    pub(crate) steps: PrimaryMap<Inst, (Inst, Step)>,
+    pub(super) steps: PrimaryMap<Inst, (Inst, Step)>,
     /// The piece to which each reference belongs, if it finds the value in a slot.
-    pub(crate) pieces: SecondaryMap<Reference, Option<Value>>,
+    pub(super) pieces: SecondaryMap<Reference, Option<Value>>,
     /// The slots of the operands of pinned instructions.
-    pub(crate) pinned: SecondaryMap<Value, Option<Slot>>,
+    pub(super) pinned: SecondaryMap<Value, Option<Slot>>,
     /// Between parameters and arguments that are both in slots.
-    pub(crate) edges: Vec<Affinity>,
+    pub(super) edges: Vec<Affinity>,
 }
 
-impl Code {
-    pub(crate) fn new(plan: &Plan) -> Self {
-        let mut problem = Problem::new(plan.problem.simd, plan.problem.slots);
-        problem.banks.clone_from(&plan.problem.banks);
-        (problem.blocks, problem.loops) = (plan.problem.blocks.clone(), plan.problem.loops.clone());
+impl Rewritten {
+    pub(super) fn new(decisions: &Decisions) -> Self {
+        let mut problem = Problem::new(decisions.problem.simd, decisions.problem.slots);
+        problem.banks.clone_from(&decisions.problem.banks);
+        (problem.blocks, problem.loops) = (decisions.problem.blocks.clone(), decisions.problem.loops.clone());
         let (steps, pieces, pinned) = Default::default();
-        let mut writer = Writer { plan, problem, steps, pieces, pinned, at: Inst::new(0) };
-        let mut reads = plan.reads();
-        for (block, info) in &plan.problem.blocks {
+        let mut writer = Writer { decisions, problem, steps, pieces, pinned, at: Inst::new(0) };
+        let mut reads = decisions.reads();
+        for (block, info) in &decisions.problem.blocks {
             let start = writer.problem.insts.len() as u32;
             for inst in info.insts() {
-                let count = reads.iter().take_while(|&&read| plan.references[read].inst == inst).count();
+                let count = reads.iter().take_while(|&&read| decisions.references[read].inst == inst).count();
                 writer.rewrite(inst, reads.split_off(..count).unwrap_or_default());
             }
             writer.problem.blocks[block].range = start..writer.problem.insts.len() as u32;
         }
         let Writer { problem, steps, pieces, pinned, .. } = writer;
-        let edges = plan.references.iter().filter_map(|(reference, info)| {
+        let edges = decisions.references.iter().filter_map(|(reference, info)| {
             let Kind::Argument(param) = info.kind else { return None };
-            let frequency = plan.problem.frequency(info.inst);
+            let frequency = decisions.problem.frequency(info.inst);
             Some(Affinity { from: pieces[reference]?, to: pieces[definition(param)]?, frequency })
         });
-        Code { liveness: Liveness::new(&problem), edges: edges.collect(), problem, steps, pieces, pinned }
+        Rewritten { liveness: Liveness::new(&problem), edges: edges.collect(), problem, steps, pieces, pinned }
     }
 
     /// The original instruction whose operand a temporary is.
-    pub(crate) fn served_by(&self, temporary: Value) -> Inst {
+    pub(super) fn served_by(&self, temporary: Value) -> Inst {
         self.steps[self.problem.values[temporary].def].0
     }
 
     /// The answer, given a slot for every value.
-    pub(crate) fn allocation(&self, plan: &Plan, slot: impl Fn(Value) -> Slot) -> Allocation {
-        let homes = SpillSlots::assign(plan.problem, &plan.ranges, |value| plan.is_stored(value));
-        let mut arguments = plan.reads().iter().copied().peekable();
+    pub(super) fn allocation(&self, decisions: &Decisions, slot: impl Fn(Value) -> Slot) -> Allocation {
+        let homes = SpillSlots::assign(decisions.problem, &decisions.ranges, |value| decisions.is_stored(value));
+        let mut arguments = decisions.reads().iter().copied().peekable();
         let mut allocation = Allocation::default();
         for (info, &(inst, step)) in self.problem.insts.values().zip(self.steps.values()) {
             let starts: Vec<Slot> = info.operands().map(|operand| slot(operand.values[0])).collect();
             let edit = match step {
-                Step::Reload(value) if plan.remats(value) => Some(Edit::Remat { value, to: starts[0] }),
+                Step::Reload(value) if decisions.remats(value) => Some(Edit::Remat { value, to: starts[0] }),
                 Step::Reload(value) => Some(Edit::Fill { from: homes.of(value), to: starts[0] }),
                 Step::Store(value) => Some(Edit::Spill { from: starts[0], to: homes.of(value) }),
                 Step::Move => (starts[0] != starts[1]).then(|| Edit::Move { from: starts[0], to: starts[1] }),
@@ -86,21 +86,21 @@ impl Code {
             };
             allocation.edits.extend(edit.map(|edit| (inst, edit)));
             if matches!(info.kind, InstKind::Jump { .. }) {
-                let place = |reference: Reference| {
-                    let value = plan.references[reference].value;
+                let location = |reference: Reference| {
+                    let value = decisions.references[reference].value;
                     let in_slot = self.pieces[reference].map(|piece| Location::Slot(slot(piece)));
-                    in_slot.or_else(|| plan.is_stored(value).then(|| Location::Spill(homes.of(value))))
+                    in_slot.or_else(|| decisions.is_stored(value).then(|| Location::Spill(homes.of(value))))
                 };
-                let reads = std::iter::from_fn(|| arguments.next_if(|&read| plan.references[read].inst <= inst));
+                let reads = std::iter::from_fn(|| arguments.next_if(|&read| decisions.references[read].inst <= inst));
                 let copies = reads.filter_map(|read| {
-                    let Kind::Argument(param) = plan.references[read].kind else { return None };
+                    let Kind::Argument(param) = decisions.references[read].kind else { return None };
                     Some((
-                        place(read).map_or(CopySource::Remat(plan.references[read].value), CopySource::At),
-                        place(definition(param))?,
+                        location(read).map_or(CopySource::Remat(decisions.references[read].value), CopySource::At),
+                        location(definition(param))?,
                     ))
                 });
                 let live = self.liveness.live_out(info.block).iter().map(|&value| slot(value)).collect();
-                let room = CopyRoom::before(plan.problem, inst, live, homes.spare());
+                let room = CopyRoom::before(decisions.problem, inst, live, homes.spare());
                 let edits = sequence_copies(&copies.collect::<Vec<_>>(), room);
                 allocation.edits.extend(edits.into_iter().map(|edit| (inst, edit)));
             }
@@ -110,7 +110,7 @@ impl Code {
 }
 
 struct Writer<'a> {
-    plan: &'a Plan<'a>,
+    decisions: &'a Decisions<'a>,
     problem: Problem,
     steps: PrimaryMap<Inst, (Inst, Step)>,
     pieces: SecondaryMap<Reference, Option<Value>>,
@@ -121,19 +121,19 @@ struct Writer<'a> {
 
 impl Writer<'_> {
     fn rewrite(&mut self, inst: Inst, reads: &[Reference]) {
-        let (plan, original) = (self.plan, &self.plan.problem.insts[inst]);
+        let (decisions, original) = (self.decisions, &self.decisions.problem.insts[inst]);
         self.at = inst;
         let mut info = InstInfo::new(original.kind.clone(), original.block);
         (info.reserved, info.bank_pair) = (original.reserved, original.bank_pair);
         (info.early_clobber, info.separate_uses) = (original.early_clobber, original.separate_uses);
         (info.uses, info.defs) = (original.uses.clone(), original.defs.clone());
-        match plan.pinned(inst) {
+        match decisions.pinned(inst) {
             Some(starts) => self.fill_pinned(&mut info, starts),
             None => self.read(&mut info, reads),
         }
 
-        let params = if info.kind == InstKind::Label { &plan.problem.blocks[info.block].params[..] } else { &[] };
-        let params = params.iter().filter(|&&param| plan.has_heirs(definition(param)));
+        let params = if info.kind == InstKind::Label { &decisions.problem.blocks[info.block].params[..] } else { &[] };
+        let params = params.iter().filter(|&&param| decisions.stays_after(definition(param)));
         // Each result: the original value, the one that is written, and whether a move then isolates it.
         let mut results: Vec<(Value, Value, bool)> = params.map(|&param| (param, self.next_result(), false)).collect();
         if info.kind == InstKind::Label {
@@ -143,11 +143,12 @@ impl Writer<'_> {
             let constrained = is_constrained(operand);
             for (part, value) in operand.values.iter_mut().enumerate() {
                 let written = self.next_result();
-                self.pinned[written] = plan.pinned(inst).map(|starts| starts[original.uses.len() + index].offset(part));
+                self.pinned[written] =
+                    decisions.pinned(inst).map(|starts| starts[original.uses.len() + index].offset(part));
                 results.push((
                     *value,
                     written,
-                    constrained && plan.is_isolated(*value) && plan.has_heirs(definition(*value)),
+                    constrained && decisions.is_isolated(*value) && decisions.stays_after(definition(*value)),
                 ));
                 *value = written;
             }
@@ -156,7 +157,7 @@ impl Writer<'_> {
         self.steps.push((inst, Step::Original));
 
         self.at = Inst::new(inst.index() + 1);
-        for &(value, written, _) in results.iter().filter(|&&(value, ..)| plan.is_stored(value)) {
+        for &(value, written, _) in results.iter().filter(|&&(value, ..)| decisions.is_stored(value)) {
             self.edit(Step::Store(value), Some(written), None);
         }
         for (value, written, moves) in results {
@@ -165,28 +166,29 @@ impl Writer<'_> {
     }
 
     fn read(&mut self, info: &mut InstInfo, reads: &[Reference]) {
-        let plan = self.plan;
+        let decisions = self.decisions;
         for &read in reads {
-            let reference = &plan.references[read];
-            self.pieces[read] = if plan.is_kept(read) {
+            let reference = &decisions.references[read];
+            self.pieces[read] = if decisions.is_kept(read) {
                 self.pieces[reference.parent]
             } else {
-                let wanted = reference.kind == Kind::Use || plan.has_heirs(read);
+                let wanted = reference.kind == Kind::Use || decisions.stays_after(read);
                 wanted.then(|| self.load(Step::Reload(reference.value), None))
             };
         }
         if let InstKind::Jump { args } = &mut info.kind {
-            let passed = reads.iter().filter(|&&read| matches!(plan.references[read].kind, Kind::Argument(_)));
+            let passed = reads.iter().filter(|&&read| matches!(decisions.references[read].kind, Kind::Argument(_)));
             *args = passed.filter_map(|&read| self.pieces[read]).collect();
         }
         let mut seen = Vec::new();
         for operand in &mut info.uses {
             let constrained = is_constrained(operand);
             for value in &mut operand.values {
-                let read = *reads.iter().find(|&&read| plan.references[read].value == *value).expect("it is read here");
+                let read =
+                    *reads.iter().find(|&&read| decisions.references[read].value == *value).expect("it is read here");
                 let piece = self.pieces[read].expect("a use has a piece");
-                let lives_on = plan.is_kept(read) || plan.has_heirs(read);
-                let moves = (constrained && lives_on && plan.is_isolated(*value)) || seen.contains(value);
+                let lives_on = decisions.is_kept(read) || decisions.stays_after(read);
+                let moves = (constrained && lives_on && decisions.is_isolated(*value)) || seen.contains(value);
                 seen.extend(info.separate_uses.then_some(*value));
                 *value = if moves { self.load(Step::Move, Some(piece)) } else { piece };
             }
@@ -218,8 +220,8 @@ impl Writer<'_> {
 
     fn edit(&mut self, step: Step, from: Option<Value>, to: Option<Value>) {
         let kind = if step == Step::Move { InstKind::Copy } else { InstKind::Op };
-        let mut info = InstInfo::new(kind, self.plan.problem.insts[self.at].block);
-        info.reserved = self.problem.slots - self.plan.problem.free_before(self.at);
+        let mut info = InstInfo::new(kind, self.decisions.problem.insts[self.at].block);
+        info.reserved = self.problem.slots - self.decisions.problem.free_before(self.at);
         info.uses.extend(from.map(|value| Operand::new([value])));
         info.defs.extend(to.map(|value| Operand::new([value])));
         self.problem.insts.push(info);

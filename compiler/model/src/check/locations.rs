@@ -7,7 +7,7 @@ use cranelift_entity::EntityRef;
 use crate::problem::{InstInfo, Problem, Slot, SlotSet, SpillSlot, ThreadAccess};
 
 /// A slot's number, or a spill slot's counted on from the last slot.
-pub(super) type Place = usize;
+pub(super) type LocationId = usize;
 
 /// The slots in which an instruction writes thread values.
 pub(super) fn unmasked_writes(info: &InstInfo, problem: &Problem) -> SlotSet {
@@ -15,7 +15,7 @@ pub(super) fn unmasked_writes(info: &InstInfo, problem: &Problem) -> SlotSet {
     writes.fold(SlotSet::EMPTY, |slots, access| slots | slots_of(access, problem))
 }
 
-pub(super) fn spill_place(slot: SpillSlot) -> Place {
+pub(super) fn spill_location(slot: SpillSlot) -> LocationId {
     Slot::LIMIT as usize + slot.index()
 }
 

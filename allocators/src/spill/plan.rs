@@ -1,8 +1,11 @@
 //! What a spiller hands to an assigner.
 
 use cranelift_entity::SecondaryMap;
+use genlab_model::analysis::Facts;
 use genlab_model::problem::{Block, Inst, Value};
 use smallvec::SmallVec;
+
+use crate::phase::Phase;
 
 /// Which values have a slot when. A value gets one when it is defined or used, and keeps it until it
 /// dies, is released, or enters a block that does not list it. Fills and stores follow from that.
@@ -36,8 +39,26 @@ impl SpillPlan {
     }
 
     /// The first instruction, at or after `from`, that releases a value.
-    pub(crate) fn next_release(&self, value: Value, from: Inst) -> Option<Inst> {
+    pub fn next_release(&self, value: Value, from: Inst) -> Option<Inst> {
         let releases = &self.releases[value];
         releases.get(releases.partition_point(|&release| release < from)).copied()
+    }
+}
+
+impl Phase<'_> {
+    /// The plan in which the `spilled` values have a slot only where they are defined or used, and all
+    /// others have one throughout.
+    pub fn spill_everywhere(&self, spilled: impl Fn(Value) -> bool) -> SpillPlan {
+        let Facts { problem, liveness, ranges, .. } = &self.facts;
+        let mut plan = SpillPlan::default();
+        for block in problem.blocks.keys() {
+            let kept = liveness.at_entry(problem, block).filter(|&value| !spilled(value));
+            kept.for_each(|value| plan.keep_at_entry(block, value));
+        }
+        for (value, info) in problem.values.iter().filter(|&(value, _)| spilled(value)) {
+            plan.release(value, info.def);
+            ranges.readers(value).iter().for_each(|&reader| plan.release(value, reader));
+        }
+        plan
     }
 }

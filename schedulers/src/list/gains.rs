@@ -7,20 +7,22 @@ use super::Direction;
 use super::registers::Registers;
 
 /// Keeps every node's gain up to date while a block is scheduled.
-pub(crate) struct Liveness<'a> {
+pub struct Gains<'a> {
     registers: &'a Registers<'a>,
     direction: Direction,
-    gains: Vec<i64>,
+    bytes: Vec<i64>,
     placed: Vec<bool>,
     placed_readers: Vec<usize>,
 }
 
-impl<'a> Liveness<'a> {
-    pub(crate) fn new(registers: &'a Registers<'a>, direction: Direction) -> Self {
+impl<'a> Gains<'a> {
+    /// The gains before any node is placed.
+    pub fn new(registers: &'a Registers<'a>, direction: Direction) -> Self {
         let graph = registers.graph;
         let gain = |node: Node| {
             let dying = graph.nodes[node].uses.iter().copied().filter(|&register| registers.dies(register));
             let bytes = |register| registers.bytes(register);
+            // From the top a node frees what only it reads. From the bottom it ends its results and starts its uses.
             match direction {
                 Direction::TopDown => {
                     let freed = dying.filter(|&register| registers.readers(register).len() == 1);
@@ -29,26 +31,28 @@ impl<'a> Liveness<'a> {
                 Direction::BottomUp => registers.born(node) - dying.map(bytes).sum::<i64>(),
             }
         };
-        Liveness {
+        Gains {
             registers,
             direction,
-            gains: graph.nodes.keys().map(gain).collect(),
+            bytes: graph.nodes.keys().map(gain).collect(),
             placed: vec![false; graph.nodes.len()],
             placed_readers: vec![0; graph.registers.len()],
         }
     }
 
     /// The bytes by which placing the node now lowers pressure.
-    pub(crate) fn gain(&self, node: Node) -> i64 {
-        self.gains[node.index()]
+    pub fn gain(&self, node: Node) -> i64 {
+        self.bytes[node.index()]
     }
 
-    pub(crate) fn is_placed(&self, node: Node) -> bool {
+    /// Whether it has been placed.
+    pub fn is_placed(&self, node: Node) -> bool {
         self.placed[node.index()]
     }
 
     /// Places a node, and reports those whose gain grows by it.
-    pub(crate) fn place(&mut self, node: Node, mut changed: impl FnMut(Node)) {
+    pub fn place(&mut self, node: Node, mut changed: impl FnMut(Node)) {
+        debug_assert!(!self.placed[node.index()], "{node} is placed twice");
         self.placed[node.index()] = true;
         for &register in &self.registers.graph.nodes[node].uses {
             let readers = self.registers.readers(register);
@@ -57,7 +61,7 @@ impl<'a> Liveness<'a> {
             let turning_point = if self.direction == Direction::TopDown { readers.len() - 1 } else { 1 };
             if self.placed_readers[register.index()] == turning_point && self.registers.dies(register) {
                 for &reader in readers.iter().filter(|reader| !self.placed[reader.index()]) {
-                    self.gains[reader.index()] += self.registers.bytes(register);
+                    self.bytes[reader.index()] += self.registers.bytes(register);
                     changed(reader);
                 }
             }
