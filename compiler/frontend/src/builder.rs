@@ -41,7 +41,7 @@ struct State {
     outer: Vec<OpenRegion>,
     regions: u32,
     /// The depth and number of each value's region.
-    homes: Vec<(usize, u32)>,
+    defining_regions: Vec<(usize, u32)>,
     /// The variable of each value that is used outside its region.
     escaped: FxHashMap<Value, Variable>,
     /// The values that are another plus a constant.
@@ -75,7 +75,7 @@ impl State {
     }
 
     fn is_in_scope(&self, value: Value) -> bool {
-        let (depth, number) = self.homes[value.as_u32() as usize];
+        let (depth, number) = self.defining_regions[value.as_u32() as usize];
         self.outer.get(depth).unwrap_or(&self.current).number == number
     }
 
@@ -84,7 +84,7 @@ impl State {
         let Operand::Value(value) = operand else { return operand };
         if let Some(&(kind, result, count)) = self.deferred.get(&value) {
             if !self.copies.get(&kind).is_some_and(|&copy| self.is_in_scope(copy)) {
-                self.copies.insert(kind, Value::from_u32(self.homes.len() as u32));
+                self.copies.insert(kind, Value::from_u32(self.defining_regions.len() as u32));
                 self.emit(kind, &[], count, FloatMode::Fast);
             }
             return Operand::Value(Value::from_u32(self.copies[&kind].as_u32() + result));
@@ -99,8 +99,8 @@ impl State {
 
     fn emit(&mut self, kind: InstKind, operands: &[Operand], count: usize, float_mode: FloatMode) -> Vec<Operand> {
         let operands = operands.iter().map(|&operand| self.visible(operand)).collect();
-        let first = self.homes.len();
-        self.homes.resize(first + count, (self.outer.len(), self.current.number));
+        let first = self.defining_regions.len();
+        self.defining_regions.resize(first + count, (self.outer.len(), self.current.number));
         let results = (first..first + count).map(|index| Value::from_u32(index as u32));
         let inst = Inst { float_mode, line: self.line, ..Inst::new(kind, operands, results.clone().collect()) };
         self.current.nodes.push(Node::Inst(inst));
@@ -193,8 +193,8 @@ impl Builder {
     /// One of the `count` results of a pure instruction without operands, which is emitted when it is used.
     pub fn deferred(&self, kind: InstKind, result: u32, count: usize) -> Operand {
         let mut state = self.state.borrow_mut();
-        let value = Value::from_u32(state.homes.len() as u32);
-        state.homes.push((0, 0));
+        let value = Value::from_u32(state.defining_regions.len() as u32);
+        state.defining_regions.push((0, 0));
         state.deferred.insert(value, (kind, result, count));
         Operand::Value(value)
     }
@@ -311,7 +311,7 @@ impl Builder {
             variables,
             constants,
             body,
-            value_count: state.homes.len() as u32,
+            value_count: state.defining_regions.len() as u32,
             origins: Default::default(),
         }
     }

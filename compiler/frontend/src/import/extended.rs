@@ -6,21 +6,20 @@ use genlab_ir::Operand;
 use genlab_ir::semantics::Op;
 use spirv::GlslStd450Op as Glsl;
 
-use super::arithmetic::{Rule, Signature};
-use super::importer::Importer;
-use super::packing::{self, Encoding};
+use super::alu::{Encoding, Lowering, Signature, arithmetic, linear, math, packing};
+use super::memory::Memory;
 use super::types::Class;
-use super::{linear, math};
+use super::values::Context;
 use crate::binary::Instruction;
 use crate::builder::{ZERO, float, int};
 use crate::error::{Result, invalid, require, unsupported};
 
 /// The functions that work on each component by itself.
 fn signature(function: Glsl) -> Option<Signature> {
-    use Rule::{Direct, One, Three, Two};
-    let floats = |rule| Some((Class::Float, Class::Float, rule));
-    let integers = |rule| Some((Class::Int, Class::Int, rule));
-    let signed = |rule| Some((Class::Signed, Class::Int, rule));
+    use Lowering::{Direct, One, Three, Two};
+    let floats = |lowering| Some((Class::Float, Class::Float, lowering));
+    let integers = |lowering| Some((Class::Int, Class::Int, lowering));
+    let signed = |lowering| Some((Class::Signed, Class::Int, lowering));
     match function {
         Glsl::Round | Glsl::RoundEven => floats(Direct(Op::RoundEven)),
         Glsl::Trunc => floats(Direct(Op::Trunc)),
@@ -86,69 +85,67 @@ const PACKINGS: [(Glsl, Glsl, Encoding, u32); 5] = [
     (Glsl::PackHalf2x16, Glsl::UnpackHalf2x16, Encoding::Half, 2),
 ];
 
-impl Importer<'_> {
-    pub(super) fn extended(&mut self, inst: &Instruction) -> Result<Vec<Operand>> {
-        let set = self.binary.instruction_sets.get(&inst.word(0)?).ok_or_else(|| invalid("the set is not imported"))?;
-        if set != "GLSL.std.450" {
-            return Err(unsupported(format!("the extended instruction set {set}")));
-        }
-        self.ty(inst.result_type)?.size()?;
-        let (b, function) = (self.builder, inst.choice(1, Glsl::from_u32)?);
-        if let Some(signature) = signature(function) {
-            return self.apply(inst, inst.rest(2), signature);
-        }
-        if let Some(&(.., encoding, count)) = PACKINGS.iter().find(|packing| packing.0 == function) {
-            let components = self.vector(inst.word(2)?, Class::Float)?;
-            require(components.len() == count as usize, "the vector has the wrong length")?;
-            return self.gives(inst, Class::Int).map(|()| vec![packing::pack(b, encoding, &components)]);
-        }
-        if let Some(&(.., encoding, count)) = PACKINGS.iter().find(|packing| packing.1 == function) {
-            self.gives(inst, Class::Float)?;
-            return Ok(packing::unpack(b, encoding, count, self.scalar(inst.word(2)?, Class::Int)?));
-        }
-        match function {
-            Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => self.split_float(inst, function),
-            Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
-                self.interpolate_at(inst, function)
-            }
-            _ => self.geometric(inst, function).and_then(|scalars| self.gives_floats(inst).map(|()| scalars)),
-        }
+pub fn lower(cx: &Context, memory: &mut Memory, inst: &Instruction) -> Result<Vec<Operand>> {
+    let set = cx.binary.instruction_sets.get(&inst.word(0)?).ok_or_else(|| invalid("the set is not imported"))?;
+    if set != "GLSL.std.450" {
+        return Err(unsupported(format!("the extended instruction set {set}")));
     }
-
-    /// The functions with two results, of which the second may go through a pointer.
-    fn split_float(&mut self, inst: &Instruction, function: Glsl) -> Result<Vec<Operand>> {
-        let split = if matches!(function, Glsl::Modf | Glsl::ModfStruct) { math::modf } else { math::frexp };
-        let floats = self.vector(inst.word(2)?, Class::Float)?;
-        let (first, second): (Vec<_>, Vec<_>) = floats.iter().map(|&x| split(self.builder, x)).unzip();
-        if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
-            return Ok([first, second].concat());
-        }
-        let pointer = self.pointer(inst.word(3)?)?;
-        self.store(&pointer, &pointer.ty.fit(self.builder, second)?).map(|()| first)
+    cx.ty(inst.result_type)?.size()?;
+    let (b, function) = (cx.builder, inst.choice(1, Glsl::from_u32)?);
+    if let Some(signature) = signature(function) {
+        return arithmetic::apply(cx, inst, inst.rest(2), signature);
     }
-
-    /// The functions of whole vectors and matrices.
-    fn geometric(&self, inst: &Instruction, function: Glsl) -> Result<Vec<Operand>> {
-        let (b, ids) = (self.builder, inst.rest(2));
-        let (one, two) = (|| self.vector(inst.word(2)?, Class::Float), || self.vectors::<2>(ids, Class::Float));
-        match function {
-            Glsl::Length => Ok(vec![linear::length(b, &one()?)]),
-            Glsl::Normalize => Ok(linear::normalize(b, &one()?)),
-            Glsl::Distance => two().map(|[x, y]| vec![linear::length(b, &linear::difference(b, &x, &y))]),
-            Glsl::Cross => two().and_then(|[x, y]| linear::cross(b, &x, &y)),
-            Glsl::Reflect => two().map(|[incident, normal]| linear::reflect(b, &incident, &normal)),
-            Glsl::Refract => {
-                let ratio = self.scalar(inst.word(4)?, Class::Float)?;
-                two().map(|[incident, normal]| linear::refract(b, &incident, &normal, ratio))
-            }
-            Glsl::FaceForward => self.vectors(ids, Class::Float).map(|[n, i, r]| linear::face_forward(b, &n, &i, &r)),
-            Glsl::Determinant => Ok(vec![self.square_matrix(inst.word(2)?)?.determinant(b)]),
-            Glsl::MatrixInverse => Ok(self.square_matrix(inst.word(2)?)?.inverse(b)),
-            Glsl::Ldexp => {
-                let (floats, exponents) = (one()?, self.vector(inst.word(3)?, Class::Signed)?);
-                Ok(floats.iter().zip(&*exponents).map(|(&x, &exponent)| math::ldexp(b, x, exponent)).collect())
-            }
-            other => Err(unsupported(format!("the GLSL.std.450 function {other:?}"))),
+    if let Some(&(.., encoding, count)) = PACKINGS.iter().find(|packing| packing.0 == function) {
+        let components = cx.vector(inst.word(2)?, Class::Float)?;
+        require(components.len() == count as usize, "the vector has the wrong length")?;
+        return cx.expect_result(inst, Class::Int).map(|()| vec![packing::pack(b, encoding, &components)]);
+    }
+    if let Some(&(.., encoding, count)) = PACKINGS.iter().find(|packing| packing.1 == function) {
+        cx.expect_result(inst, Class::Float)?;
+        return Ok(packing::unpack(b, encoding, count, cx.scalar(inst.word(2)?, Class::Int)?));
+    }
+    match function {
+        Glsl::Modf | Glsl::ModfStruct | Glsl::Frexp | Glsl::FrexpStruct => split_float(cx, memory, inst, function),
+        Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
+            memory.inputs.interpolate_at(cx, inst, function)
         }
+        _ => geometric(cx, inst, function).and_then(|scalars| cx.expect_float_result(inst).map(|()| scalars)),
+    }
+}
+
+/// The functions with two results, of which the second may go through a pointer.
+fn split_float(cx: &Context, memory: &mut Memory, inst: &Instruction, function: Glsl) -> Result<Vec<Operand>> {
+    let split = if matches!(function, Glsl::Modf | Glsl::ModfStruct) { math::modf } else { math::frexp };
+    let floats = cx.vector(inst.word(2)?, Class::Float)?;
+    let (first, second): (Vec<_>, Vec<_>) = floats.iter().map(|&x| split(cx.builder, x)).unzip();
+    if matches!(function, Glsl::ModfStruct | Glsl::FrexpStruct) {
+        return Ok([first, second].concat());
+    }
+    let pointer = cx.pointer(inst.word(3)?)?;
+    memory.store(cx, &pointer, &pointer.ty.narrow(cx.builder, second)?).map(|()| first)
+}
+
+/// The functions of whole vectors and matrices.
+fn geometric(cx: &Context, inst: &Instruction, function: Glsl) -> Result<Vec<Operand>> {
+    let (b, ids) = (cx.builder, inst.rest(2));
+    let (one, two) = (|| cx.vector(inst.word(2)?, Class::Float), || cx.vectors::<2>(ids, Class::Float));
+    match function {
+        Glsl::Length => Ok(vec![linear::length(b, &one()?)]),
+        Glsl::Normalize => Ok(linear::normalize(b, &one()?)),
+        Glsl::Distance => two().map(|[x, y]| vec![linear::length(b, &linear::difference(b, &x, &y))]),
+        Glsl::Cross => two().and_then(|[x, y]| linear::cross(b, &x, &y)),
+        Glsl::Reflect => two().map(|[incident, normal]| linear::reflect(b, &incident, &normal)),
+        Glsl::Refract => {
+            let ratio = cx.scalar(inst.word(4)?, Class::Float)?;
+            two().map(|[incident, normal]| linear::refract(b, &incident, &normal, ratio))
+        }
+        Glsl::FaceForward => cx.vectors(ids, Class::Float).map(|[n, i, r]| linear::face_forward(b, &n, &i, &r)),
+        Glsl::Determinant => Ok(vec![linear::square_matrix(cx, inst.word(2)?)?.determinant(b)]),
+        Glsl::MatrixInverse => Ok(linear::square_matrix(cx, inst.word(2)?)?.inverse(b)),
+        Glsl::Ldexp => {
+            let (floats, exponents) = (one()?, cx.vector(inst.word(3)?, Class::Signed)?);
+            Ok(floats.iter().zip(&*exponents).map(|(&x, &exponent)| math::ldexp(b, x, exponent)).collect())
+        }
+        other => Err(unsupported(format!("the GLSL.std.450 function {other:?}"))),
     }
 }

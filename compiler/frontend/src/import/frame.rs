@@ -3,14 +3,11 @@
 use genlab_ir::{Operand, Variable};
 use rustc_hash::FxHashMap;
 
-use super::items::Item;
-use super::pointer::Pointer;
+use super::values::{Object, Pointer};
 use crate::binary::Id;
 
 #[derive(Default)]
 pub struct Frame {
-    /// The parameters, and the results so far.
-    pub items: FxHashMap<Id, Item>,
     /// The variable through which each phi gets its value.
     pub phis: FxHashMap<Id, Pointer>,
     /// For a label, the variable that says whether a lane is on its way there.
@@ -19,7 +16,7 @@ pub struct Frame {
     pub cases: FxHashMap<Id, Operand>,
     /// Where the result goes if several blocks return one; else it is `result` itself.
     pub result_variable: Option<Pointer>,
-    pub result: Option<Item>,
+    pub result: Option<Object>,
     /// How many of the calls made so far can discard.
     pub killing_calls: usize,
 }

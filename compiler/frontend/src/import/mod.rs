@@ -1,64 +1,35 @@
 //! One entry point of a SPIR-V module to the IR.
 //!
 //! The importer runs through the entry point in program order, inlining calls as it meets them,
-//! and maps each id to an [`Item`](items::Item): scalars, a pointer or a resource. A global that cannot
+//! and maps each id to an [`Object`](values::Object): scalars, a pointer or a resource. A global that cannot
 //! be imported keeps its fault until something uses it, so a shader is judged by what its entry point needs.
+//!
+//! Start at `importer`, which owns the parts below, and `dispatch`, which hands each instruction to a function
+//! together with the parts that it needs.
+//!
+//! | Part | Its state |
+//! |---|---|
+//! | [`Context`](values::Context) | The module, the builder, and the type or object of each id |
+//! | [`Memory`](memory::Memory) | The constant tables, and the three parts below, which pointers lead into |
+//! | `Resources` | The buffers, images, samplers and shared variables that are used |
+//! | [`Inputs`](stage::Inputs) | The input slots that are read, and what built-in variables depend on |
+//! | [`Outputs`](stage::Outputs) | The output variables, the stores to them, and a geometry shader's counters |
+//! | [`Names`](names::Names) | Source lines and names, if origins are kept |
 
-// What the importer is made of. These know nothing of it.
-mod address;
+mod alu;
 mod calls;
-mod choice;
-mod execution_modes;
-mod float_controls;
-mod frame;
-mod geometry;
-mod image_type;
-mod input_slots;
-mod invariance;
-mod items;
-mod kills;
-mod layout;
-mod math;
-mod number;
-mod outputs;
-mod packing;
-mod pointer;
-mod ports;
-mod record;
-mod resources;
-mod sharing;
-mod tables;
-mod types;
-
-mod importer;
-
-// Its methods. `entry_point` is where to start, and `dispatch` leads to each family of instructions.
-mod access_chains;
-mod arithmetic;
-mod atomic;
-mod binding;
-mod built_ins;
-mod casts;
-mod composite;
-mod compute;
 mod dispatch;
-mod dot_product;
-mod emission;
-mod entry_point;
 mod extended;
-mod float_modes;
 mod flow;
-mod fragment;
+mod frame;
 mod globals;
-mod image;
-mod inputs;
-mod linear;
+mod importer;
+mod kills;
 mod memory;
 mod names;
-mod operands;
-mod private;
-mod sample;
-mod subgroup;
+mod stage;
 mod type_declarations;
+mod types;
+mod values;
 
-pub use entry_point::import;
+pub use importer::import;

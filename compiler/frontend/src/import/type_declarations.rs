@@ -5,79 +5,75 @@ use std::rc::Rc;
 use genlab_ir::semantics::Numeric;
 use spirv::{Op, StorageClass};
 
-use super::image_type::ImageType;
-use super::importer::Importer;
-use super::number::Number;
-use super::types::{Class, Field, Kind, Type};
+use super::types::{Class, Field, ImageType, Kind, Number, Type};
+use super::values::Context;
 use crate::binary::{Id, Instruction};
 use crate::error::{Result, invalid, require, unsupported};
 
-impl Importer<'_> {
-    pub(super) fn declare_type(&self, inst: &Instruction) -> Result<Rc<Type>> {
-        let operand = |index| self.ty(inst.word(index)?);
-        let kind = match inst.op {
-            Op::TypeVoid | Op::TypeFunction => Kind::Void,
-            Op::TypeBool => Kind::Bool,
-            Op::TypeInt | Op::TypeFloat => {
-                let bits = inst.word(0)?;
-                require(matches!(bits, 8 | 16 | 32 | 64), "a number is not 8, 16, 32 or 64 bits wide")?;
-                let numeric = match inst.op {
-                    Op::TypeFloat if bits == 8 || inst.operands.len() > 1 => {
-                        return Err(unsupported("floats that are not IEEE 754's"));
-                    }
-                    Op::TypeFloat => Numeric::Float,
-                    _ if inst.word(1)? == 0 => Numeric::Unsigned,
-                    _ => Numeric::Signed,
-                };
-                Kind::Number(Number { numeric, bits })
-            }
-            Op::TypeVector => {
-                let (component, count) = (operand(0)?, inst.word(1)?);
-                let scalar = matches!(component.kind, Kind::Bool | Kind::Number(_));
-                if scalar && count > 4 {
-                    return Err(unsupported("vectors of more than four components"));
+pub fn declare(cx: &Context, inst: &Instruction) -> Result<Rc<Type>> {
+    let operand = |index| cx.ty(inst.word(index)?);
+    let kind = match inst.op {
+        Op::TypeVoid | Op::TypeFunction => Kind::Void,
+        Op::TypeBool => Kind::Bool,
+        Op::TypeInt | Op::TypeFloat => {
+            let bits = inst.word(0)?;
+            require(matches!(bits, 8 | 16 | 32 | 64), "a number is not 8, 16, 32 or 64 bits wide")?;
+            let numeric = match inst.op {
+                Op::TypeFloat if bits == 8 || inst.operands.len() > 1 => {
+                    return Err(unsupported("floats that are not IEEE 754's"));
                 }
-                require(scalar && (2..=4).contains(&count), "a vector is not 2 to 4 scalars")?;
-                Kind::Vector(component, count)
+                Op::TypeFloat => Numeric::Float,
+                _ if inst.word(1)? == 0 => Numeric::Unsigned,
+                _ => Numeric::Signed,
+            };
+            Kind::Number(Number { numeric, bits })
+        }
+        Op::TypeVector => {
+            let (component, count) = (operand(0)?, inst.word(1)?);
+            let scalar = matches!(component.kind, Kind::Bool | Kind::Number(_));
+            if scalar && count > 4 {
+                return Err(unsupported("vectors of more than four components"));
             }
-            Op::TypeMatrix => {
-                let (column, count) = (operand(0)?, inst.word(1)?);
-                let floats = matches!(column.kind, Kind::Vector(..)) && column.class() == Some(Class::Float);
-                require(floats && (2..=4).contains(&count), "a matrix is not 2 to 4 vectors of floats")?;
-                Kind::Matrix(column, count)
-            }
-            Op::TypeArray => {
-                let length = self.constant(inst.word(1)?)?;
-                require(length > 0, "an array has no elements")?;
-                Kind::Array(operand(0)?, Some(length))
-            }
-            Op::TypeRuntimeArray => Kind::Array(operand(0)?, None),
-            Op::TypeStruct => Kind::Struct(Field::lay_out(
-                inst.operands.iter().map(|&id| self.member_type(id)).collect::<Result<_>>()?,
-            )),
-            Op::TypePointer if inst.word(0)? == StorageClass::PhysicalStorageBuffer as u32 => {
-                return Err(unsupported("buffer device addresses"));
-            }
-            Op::TypePointer => Kind::Pointer(operand(1)?),
-            Op::TypeImage => {
-                let texel = operand(0)?;
-                texel.size()?;
-                let Kind::Number(number) = texel.kind else { return Err(invalid("texels are not numbers")) };
-                Kind::Image(ImageType::declare(inst, number.numeric)?)
-            }
-            Op::TypeSampledImage => match operand(0)?.kind {
-                Kind::Image(image) => Kind::SampledImage(image),
-                _ => return Err(invalid("a sampled image is not of an image")),
-            },
-            Op::TypeSampler => Kind::Sampler,
-            other => return Err(unsupported(format!("the type Op{other:?}"))),
-        };
-        Type::new(inst.result, kind).map(Rc::new)
-    }
+            require(scalar && (2..=4).contains(&count), "a vector is not 2 to 4 scalars")?;
+            Kind::Vector(component, count)
+        }
+        Op::TypeMatrix => {
+            let (column, count) = (operand(0)?, inst.word(1)?);
+            let floats = matches!(column.kind, Kind::Vector(..)) && column.class() == Some(Class::Float);
+            require(floats && (2..=4).contains(&count), "a matrix is not 2 to 4 vectors of floats")?;
+            Kind::Matrix(column, count)
+        }
+        Op::TypeArray => {
+            let length = cx.constant(inst.word(1)?)?;
+            require(length > 0, "an array has no elements")?;
+            Kind::Array(operand(0)?, Some(length))
+        }
+        Op::TypeRuntimeArray => Kind::Array(operand(0)?, None),
+        Op::TypeStruct => {
+            Kind::Struct(Field::lay_out(inst.operands.iter().map(|&id| member_type(cx, id)).collect::<Result<_>>()?))
+        }
+        Op::TypePointer if inst.word(0)? == StorageClass::PhysicalStorageBuffer as u32 => {
+            return Err(unsupported("buffer device addresses"));
+        }
+        Op::TypePointer => Kind::Pointer(operand(1)?),
+        Op::TypeImage => {
+            let texel = operand(0)?;
+            texel.size()?;
+            let Kind::Number(number) = texel.kind else { return Err(invalid("texels are not numbers")) };
+            Kind::Image(ImageType::declare(inst, number.numeric)?)
+        }
+        Op::TypeSampledImage => match operand(0)?.kind {
+            Kind::Image(image) => Kind::SampledImage(image),
+            _ => return Err(invalid("a sampled image is not of an image")),
+        },
+        Op::TypeSampler => Kind::Sampler,
+        other => return Err(unsupported(format!("the type Op{other:?}"))),
+    };
+    Type::new(inst.result, kind).map(Rc::new)
+}
 
-    fn member_type(&self, id: Id) -> Result<Rc<Type>> {
-        // Only a pointer into a buffer can be named before it is declared.
-        let forward = !self.types.contains_key(&id) && self.binary.forward_pointers.contains(&id);
-        if forward { Err(unsupported("buffer device addresses")) } else { self.ty(id) }
-    }
+fn member_type(cx: &Context, id: Id) -> Result<Rc<Type>> {
+    // Only a pointer into a buffer can be named before it is declared.
+    let forward = !cx.declares_type(id) && cx.binary.forward_pointers.contains(&id);
+    if forward { Err(unsupported("buffer device addresses")) } else { cx.ty(id) }
 }

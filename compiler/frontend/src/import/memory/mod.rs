@@ -1,0 +1,13 @@
+//! Pointers and what they point to: buffers, shared and private memory, constant tables and images.
+
+mod access;
+pub mod access_chains;
+pub mod atomic;
+mod binding;
+pub mod image;
+pub mod private;
+mod resources;
+pub mod sample;
+mod tables;
+
+pub use access::Memory;
