@@ -27,6 +27,8 @@ pub enum Cause {
     ThreadLimit(u64),
     #[error("one thread ran too long to be timed: the kernel loops endlessly or needs a smaller workload")]
     TraceLimit,
+    #[error("the workload is too long to be repeated {0} times: it needs fewer waves or repeats")]
+    RepeatLimit(u64),
     #[error("the kernel cannot be dispatched: {0}")]
     Setup(String),
     #[error("illegal instruction: {0}")]
@@ -62,7 +64,8 @@ pub enum Cause {
 impl Fault {
     /// Whether the run was only too long, and not shown to be wrong.
     pub fn is_limit(&self) -> bool {
-        matches!(self.cause, Cause::InstructionLimit(_) | Cause::ThreadLimit(_) | Cause::TraceLimit)
+        use Cause::{InstructionLimit, RepeatLimit, ThreadLimit, TraceLimit};
+        matches!(self.cause, InstructionLimit(_) | ThreadLimit(_) | TraceLimit | RepeatLimit(_))
     }
 
     /// Whether hardware might have gone on, with something that is not modelled here: an instruction, a message,

@@ -36,6 +36,6 @@ pub fn simulate(kernel: &Kernel, workload: &Workload, device: &Device, options: 
     device.validate().map_err(|error| Cause::Setup(error.to_string()))?;
     let program = Program::decode(kernel, device, options.engine)?;
     let mut dispatch = Dispatch::new(&program, kernel, workload, device, options)?;
-    let stats = timing::replay(&mut dispatch, &program, kernel, device, options.engine)?;
+    let stats = timing::replay(&mut dispatch, &program, kernel, device, options)?;
     Ok(Run { resources: dispatch.into_resources(), stats })
 }

@@ -1,5 +1,7 @@
 //! How a run is computed, and when it is given up.
 
+use std::num::NonZeroU32;
+
 /// How a run is computed on the host. Every engine gives the same [`Run`](crate::Run).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -37,6 +39,9 @@ pub struct Options {
     /// Whether bit 28 of a lane's address in shared memory is ignored, which IGC's code needs. If not,
     /// such an address is out of bounds, as it is for the reference interpreter.
     pub tagged_shared: bool,
+    /// If set, the statistics are those of so many repeats of the dispatch in a steady state. If not, they are those of
+    /// one run, from an empty subslice with cold caches to the last write. Either way it is executed once.
+    pub repeats: Option<NonZeroU32>,
 }
 
 impl Default for Options {
@@ -47,6 +52,7 @@ impl Default for Options {
             poison: true,
             engine: Engine::default(),
             tagged_shared: false,
+            repeats: None,
         }
     }
 }
@@ -70,5 +76,9 @@ impl Options {
 
     pub fn with_tagged_shared(self, tagged_shared: bool) -> Self {
         Options { tagged_shared, ..self }
+    }
+
+    pub fn with_repeats(self, repeats: Option<NonZeroU32>) -> Self {
+        Options { repeats, ..self }
     }
 }

@@ -79,7 +79,8 @@ pub struct InstructionStats {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stats {
-    /// EU cycles on one subslice, until the last thread has ended and the last write has landed.
+    /// EU cycles on one subslice, until the last thread has ended and the last write has landed. With
+    /// [repeats](crate::Options::repeats), the share of the subslice's time that their threads take up.
     pub cycles: u64,
     pub invocations: u64,
     /// Counted once per thread, whatever lanes were enabled.

@@ -22,6 +22,13 @@ pub(crate) enum Service {
     Spawner,
 }
 
+impl Service {
+    /// Whether its lines are those of buffers and images, which every thread numbers alike.
+    pub fn is_global(self) -> bool {
+        matches!(self, Service::Global | Service::Sampler)
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Transfer {
     Read,
@@ -76,8 +83,27 @@ impl Trace {
         (self.open, self.residues, self.routine_lines) = (0, 0, 0);
     }
 
+    /// Takes over what the timing model reads of a finished trace, into its own memory.
+    pub fn copy_from(&mut self, other: &Trace) {
+        self.jumps.clone_from(&other.jumps);
+        self.routine.clone_from(&other.routine);
+        self.accesses.clone_from(&other.accesses);
+        self.lines.clone_from(&other.lines);
+    }
+
+    /// Its size, in entries of about four bytes.
+    pub fn entries(&self) -> usize {
+        self.jumps.len() + 2 * self.routine.len() + self.lines.len() + self.routine_lines
+    }
+
     pub fn is_full(&self) -> bool {
-        self.jumps.len() + 2 * self.routine.len() + self.lines.len() + self.routine_lines > LIMIT
+        self.entries() > LIMIT
+    }
+
+    /// Each of [`Trace::lines`], with its message.
+    pub fn touched(&self) -> impl Iterator<Item = (&Access, u32)> {
+        let messages = self.accesses.iter().flat_map(|access| std::iter::repeat_n(access, access.lines.into()));
+        messages.zip(self.lines.iter().copied())
     }
 
     /// Adds a line to the current message, unless it has it already.

@@ -109,16 +109,30 @@ impl<'a> Dispatch<'a> {
         self.invocations
     }
 
-    /// Runs the next workgroup to its end, and gives its threads' traces. `None` if all have run.
-    pub fn run_group(&mut self) -> Result<Option<impl Iterator<Item = &mut Trace>>, Fault> {
-        let Some(size) = self.advance() else { return Ok(None) };
+    /// The instructions that those have executed.
+    pub fn executed(&self) -> u64 {
+        self.machine.executed()
+    }
+
+    pub fn is_draw(&self) -> bool {
+        matches!(self.work, Work::Draw { .. })
+    }
+
+    /// Runs the next workgroup to its end. False if all have run.
+    pub fn run_group(&mut self) -> Result<bool, Fault> {
+        let Some(size) = self.next_group() else { return Ok(false) };
         self.started += 1;
         self.invocations += u64::from(size);
         self.start_group(size)?;
         while self.run_round()? == Stop::Barrier {
             self.threads.iter_mut().for_each(|thread| thread.at += 1);
         }
-        Ok(Some(self.threads.iter_mut().map(|thread| &mut thread.trace)))
+        Ok(true)
+    }
+
+    /// The trace of a thread of the workgroup that ran last.
+    pub fn trace_mut(&mut self, thread: usize) -> &mut Trace {
+        &mut self.threads[thread].trace
     }
 
     pub fn into_resources(self) -> Resources {
@@ -126,7 +140,7 @@ impl<'a> Dispatch<'a> {
     }
 
     /// Moves on to the next workgroup or thread of a draw, and gives its number of invocations.
-    fn advance(&mut self) -> Option<u32> {
+    fn next_group(&mut self) -> Option<u32> {
         match &mut self.work {
             Work::Groups { size, next } => {
                 let id @ [x, y, z] = (*next)?;

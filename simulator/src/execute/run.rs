@@ -29,6 +29,10 @@ impl<'a> Machine<'a> {
         Machine { functions, workspace: Workspace::default(), options: options.clone(), executed: 0, limit: 0 }
     }
 
+    pub fn executed(&self) -> u64 {
+        self.executed
+    }
+
     #[cold]
     fn limit_reached(&self) -> Cause {
         let Options { instruction_limit, thread_limit, .. } = self.options;

@@ -81,6 +81,11 @@ impl Cache {
         Cache { words: set.repeat(sets), lines: Vec::new(), sets, words_per_set, oldest: age(0) }
     }
 
+    /// How many lines it can hold.
+    pub fn capacity(&self) -> usize {
+        self.sets * (usize::from(self.oldest) + 1)
+    }
+
     /// Makes a line present and the latest of its set, and gives the time when its data is there.
     #[inline(always)]
     pub fn access(&mut self, number: u64, writes: bool) -> (Lookup, &mut u64) {

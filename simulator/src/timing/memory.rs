@@ -129,6 +129,27 @@ impl<'a> SharedUnits<'a> {
         }
     }
 
+    /// How many lines L3 and the LLC hold together.
+    pub fn cached_lines(&self) -> usize {
+        self.hierarchy.l3.capacity() + self.hierarchy.beyond.llc.capacity()
+    }
+
+    /// Leaves the caches as an access from before the start would have.
+    pub fn warm(&mut self, line: u32, writes: bool, sampled: bool) {
+        let (line, Hierarchy { l3, beyond, .. }) = (u64::from(line), &mut self.hierarchy);
+        if sampled {
+            self.sampler_cache.access(line, false);
+        }
+        if let (Lookup::Miss { evicted }, _) = l3.access(line, writes) {
+            if !writes {
+                beyond.llc.access(line, false);
+            }
+            if let Some(evicted) = evicted {
+                beyond.llc.access(evicted, true);
+            }
+        }
+    }
+
     /// The earliest time at which a message finds room in its unit's queue.
     #[inline(always)]
     pub fn admission(&self, access: &Access) -> u64 {

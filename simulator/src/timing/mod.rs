@@ -5,6 +5,7 @@
 //! first free moment, so every unit serves requests in the order in which they became ready.
 
 mod cache;
+mod feed;
 mod fetch;
 mod memory;
 mod queue;
@@ -12,6 +13,7 @@ mod residency;
 mod schedule;
 mod scoreboard;
 mod settled;
+mod steady;
 
 use std::hint::select_unpredictable;
 
@@ -19,13 +21,18 @@ use genlab_isa::{Device, Kernel, Unit};
 
 use crate::execute::{Dispatch, Program};
 use crate::trace::{Service, Trace, Transfer};
-use crate::{Engine, Fault, InstructionStats, Stall, Stalls, Stats};
+use crate::{Fault, InstructionStats, Options, Stall, Stalls, Stats};
+use feed::{Feed, Role};
 use fetch::InstructionCache;
 use memory::SharedUnits;
 use queue::ReadyQueue;
 use residency::Residency;
 use schedule::{Kind, Schedule, Timed};
 use scoreboard::{FLAG_ENTRIES, Scoreboard};
+use steady::{Repeats, Share};
+
+/// How many waves of fillers run between the staggered start and the first measured workgroup.
+const SETTLING_WAVES: u64 = 2;
 
 /// When each unit of an EU is next free, by [`Unit`]. The math unit is also the second FPU.
 #[derive(Clone, Copy, Default)]
@@ -74,8 +81,11 @@ enum Notification {
 #[repr(C, align(64))]
 struct Thread {
     eu: usize,
+    /// Where the entries for its role start, in the tables that are kept by instruction.
+    row: usize,
     cursor: Cursor,
     trace: Trace,
+    role: Role,
     started: u64,
     /// When its last write to memory is complete.
     written: u64,
@@ -84,9 +94,10 @@ struct Thread {
 }
 
 impl Thread {
-    fn new(eu: usize, trace: Trace, started: u64) -> Self {
+    fn new(eu: usize, trace: Trace, role: Role, instructions: usize, started: u64) -> Self {
         let (cursor, notification) = Default::default();
-        Thread { eu, trace, cursor, scoreboard: Scoreboard::new(), started, written: 0, notification }
+        let row = role as usize * instructions;
+        Thread { eu, row, trace, role, cursor, scoreboard: Scoreboard::new(), started, written: 0, notification }
     }
 }
 
@@ -107,49 +118,77 @@ struct Subslice<'a> {
     code: InstructionCache,
     /// When the latest thread ended.
     last_end: u64,
-    /// By instruction: its stalls, and how often a thread has started there or come from a branch.
+    share: Share,
+    /// By role and then by instruction: its stalls, and how often a thread has started there or come from a branch.
     charged: Vec<Charged>,
     arrivals: Vec<u64>,
-    stats: Stats,
+    /// By role.
+    stats: [Stats; 2],
 }
 
-/// Times a dispatch, executing each workgroup when there is room for it.
+/// Executes and times a dispatch.
 pub(crate) fn replay(
     dispatch: &mut Dispatch,
     program: &Program,
     kernel: &Kernel,
     device: &Device,
-    engine: Engine,
+    options: &Options,
 ) -> Result<Stats, Fault> {
     let code = InstructionCache::new(kernel.code.len(), device);
-    let schedule = Schedule::new(program, &code, device, engine);
+    let schedule = Schedule::new(program, &code, device, options.engine);
     let uses_barrier = schedule.instructions.iter().any(|timed| timed.kind == Kind::Wait);
     let residency = Residency::new(device, dispatch.threads_per_group(), kernel.shared_bytes, uses_barrier);
+    let idle = |slot| Thread::new(residency.eu(slot), Trace::default(), Role::Measured, 0, 0);
+    let rows = (1 + usize::from(options.repeats.is_some())) * schedule.instructions.len();
     let mut subslice = Subslice {
         device,
         schedule: &schedule,
         eus: vec![Eu::default(); device.eus_per_subslice as usize],
-        threads: (0..residency.slots()).map(|slot| Thread::new(residency.eu(slot), Trace::default(), 0)).collect(),
+        threads: (0..residency.slots()).map(idle).collect(),
         queue: ReadyQueue::new(residency.slots()),
         residency,
         units: SharedUnits::new(device),
         code,
         last_end: 0,
-        charged: vec![Charged::default(); schedule.instructions.len()],
-        arrivals: vec![0; schedule.instructions.len()],
-        stats: Stats::default(),
+        share: Share::default(),
+        charged: vec![Charged::default(); rows],
+        arrivals: vec![0; rows],
+        stats: Default::default(),
     };
-    subslice.admit(dispatch)?;
-    while subslice.run_until_a_thread_ends() {
-        subslice.admit(dispatch)?;
-    }
-    Ok(Stats { invocations: dispatch.invocations(), ..subslice.into_stats(&program.addresses) })
+    let Some(count) = options.repeats else {
+        subslice.run(dispatch, 0)?;
+        return Ok(Stats { invocations: dispatch.invocations(), ..subslice.into_stats(&program.addresses) });
+    };
+    let resident = subslice.residency.capacity() as u64;
+    let mut repeats = Repeats::record(dispatch, count)?;
+    repeats.warm(&mut subslice.units);
+    // Workgroups that start together stay in step for many waves, and all want the same unit at once. So a first wave
+    // shows how long they live, and the starts of the second are spread over that time.
+    repeats.run_only(resident);
+    subslice.run(&mut repeats, 0)?;
+    let lifetime =
+        subslice.stats[Role::Filler as usize].thread_cycles / (resident * dispatch.threads_per_group() as u64);
+    repeats.measure_after(SETTLING_WAVES * resident);
+    subslice.run(&mut repeats, lifetime / resident)?;
+    let (cycles, invocations) = (subslice.share.cycles(), dispatch.invocations() * u64::from(count.get()));
+    Ok(Stats { cycles, invocations, ..subslice.into_stats(&program.addresses) })
 }
 
 impl Subslice<'_> {
+    /// From empty until the last measured thread has ended. The workgroups of the first wave start `gap` cycles apart.
+    fn run(&mut self, feed: &mut dyn Feed, gap: u64) -> Result<(), Fault> {
+        self.admit(feed, gap)?;
+        while self.run_until_a_thread_ends() && !(self.share.has_only_fillers() && feed.has_only_fillers()) {
+            self.admit(feed, 0)?;
+        }
+        Ok(())
+    }
+
+    /// Those of the measured threads.
     fn into_stats(self, addresses: &[u32]) -> Stats {
-        let mut stats = Stats { instructions: Vec::with_capacity(addresses.len()), ..self.stats };
-        // Every thread has ended, so each that issued an instruction went on from it.
+        let [measured, _] = self.stats;
+        let mut stats = Stats { instructions: Vec::with_capacity(addresses.len()), ..measured };
+        // They have all ended, so each that issued an instruction went on from it.
         let mut from_above = 0;
         for (index, (timed, &address)) in self.schedule.instructions.iter().zip(addresses).enumerate() {
             let (executions, Charged(mut stalls)) = (from_above + self.arrivals[index], self.charged[index]);
@@ -166,19 +205,23 @@ impl Subslice<'_> {
         stats
     }
 
-    /// Starts workgroups for as long as they fit.
-    fn admit(&mut self, dispatch: &mut Dispatch) -> Result<(), Fault> {
+    /// Starts workgroups for as long as they fit, `gap` cycles apart.
+    fn admit(&mut self, feed: &mut dyn Feed, gap: u64) -> Result<(), Fault> {
+        let mut start = self.last_end;
         while let Some(group) = self.residency.vacancy() {
-            let Some(traces) = dispatch.run_group()? else { break };
-            for trace in traces {
+            let Some(role) = feed.advance()? else { break };
+            for thread in 0..self.residency.threads_per_group() {
                 let slot = self.residency.occupy(group);
-                // The old trace goes back, so that its memory is used again.
-                let trace = std::mem::replace(trace, std::mem::take(&mut self.threads[slot].trace));
-                self.threads[slot] = Thread::new(self.residency.eu(slot), trace, self.last_end);
-                self.arrivals[0] += 1;
-                let fetched = self.fetch(slot, 0, self.last_end);
+                let mut trace = std::mem::take(&mut self.threads[slot].trace);
+                feed.load(thread, &mut trace);
+                let (eu, instructions) = (self.residency.eu(slot), self.schedule.instructions.len());
+                self.threads[slot] = Thread::new(eu, trace, role, instructions, start);
+                self.arrivals[self.threads[slot].row] += 1;
+                self.share.start(role);
+                let fetched = self.fetch(slot, 0, start);
                 self.prepare(slot, fetched);
             }
+            start += gap;
         }
         Ok(())
     }
@@ -186,10 +229,10 @@ impl Subslice<'_> {
     /// Brings a thread to a block of code, and gives the time when it has it.
     #[inline(never)]
     fn fetch(&mut self, slot: usize, block: u32, now: u64) -> u64 {
-        let (cursor, fetched) = (&mut self.threads[slot].cursor, self.code.enter(block, now));
-        cursor.block = block;
-        self.charged[cursor.instruction].0[Stall::Memory] += fetched - now;
-        self.stats.fetch_stall_cycles += fetched - now;
+        let (thread, fetched) = (&mut self.threads[slot], self.code.enter(block, now));
+        thread.cursor.block = block;
+        self.charged[thread.row + thread.cursor.instruction].0[Stall::Memory] += fetched - now;
+        self.stats[thread.role as usize].fetch_stall_cycles += fetched - now;
         fetched
     }
 
@@ -198,7 +241,7 @@ impl Subslice<'_> {
     fn prepare(&mut self, slot: usize, now: u64) {
         let thread = &mut self.threads[slot];
         let timed = &self.schedule.instructions[thread.cursor.instruction];
-        let stalls = &mut self.charged[thread.cursor.instruction].0;
+        let stalls = &mut self.charged[thread.row + thread.cursor.instruction].0;
         if timed.kind != Kind::Wait {
             let ready = match &timed.waits {
                 Some(waits) => thread.scoreboard.ready(&waits.reads, &waits.writes, now, stalls),
@@ -225,7 +268,7 @@ impl Subslice<'_> {
             let at = thread.cursor.instruction;
             let timed = &instructions[at];
             let start = self.eus[thread.eu].take(&timed.units, ready, timed.busy.into());
-            self.charged[at].0[Stall::Pipe] += start - ready;
+            self.charged[thread.row + at].0[Stall::Pipe] += start - ready;
             let now = start + u64::from(timed.issue);
             // What `complete` would do, for the commonest case.
             if let Some(results) = &timed.shortcut
@@ -239,7 +282,8 @@ impl Subslice<'_> {
                 thread.cursor.instruction = at + 1;
                 let mut ready = now;
                 if !next.is_empty() {
-                    ready = thread.scoreboard.ready(&next.reads, &next.writes, now, &mut self.charged[at + 1].0);
+                    let stalls = &mut self.charged[thread.row + at + 1].0;
+                    ready = thread.scoreboard.ready(&next.reads, &next.writes, now, stalls);
                 }
                 self.queue.push(slot, ready);
             } else if self.complete(slot, timed, now) {
@@ -264,7 +308,7 @@ impl Subslice<'_> {
             Kind::Branch => {
                 thread.cursor.instruction = thread.trace.jumps[thread.cursor.jump] as usize;
                 thread.cursor.jump += 1;
-                self.arrivals[thread.cursor.instruction] += 1;
+                self.arrivals[thread.row + thread.cursor.instruction] += 1;
             }
             Kind::Send { ends_thread } => {
                 now = self.send(slot, timed, now);
@@ -305,7 +349,7 @@ impl Subslice<'_> {
             _ => Stall::Memory,
         };
         let now = issued.max(self.units.admission(&access));
-        self.charged[thread.cursor.instruction].0[cause] += now - issued;
+        self.charged[thread.row + thread.cursor.instruction].0[cause] += now - issued;
         let done = match access.service {
             Service::Fence => now.max(thread.written) + u64::from(latency.fence),
             Service::Barrier | Service::Spawner => now,
@@ -322,9 +366,10 @@ impl Subslice<'_> {
             thread.scoreboard.write(entry, done, cause);
         }
         thread.cursor.instruction += 1;
+        let stats = &mut self.stats[thread.role as usize];
         match (access.service, access.transfer) {
-            (Service::Spill, Transfer::Read) => self.stats.executed_fills += 1,
-            (Service::Spill, _) => self.stats.executed_spills += 1,
+            (Service::Spill, Transfer::Read) => stats.executed_fills += 1,
+            (Service::Spill, _) => stats.executed_spills += 1,
             (Service::Barrier, _) => self.signal_barrier(slot, now),
             _ => {}
         }
@@ -346,8 +391,10 @@ impl Subslice<'_> {
 
     fn retire(&mut self, slot: usize, now: u64) {
         let thread = &self.threads[slot];
-        self.stats.thread_cycles += now - thread.started;
-        self.stats.cycles = self.stats.cycles.max(now).max(thread.written);
+        let stats = &mut self.stats[thread.role as usize];
+        stats.thread_cycles += now - thread.started;
+        stats.cycles = stats.cycles.max(now).max(thread.written);
+        self.share.end(thread.role, now.saturating_sub(self.last_end));
         self.last_end = self.last_end.max(now);
         self.residency.vacate(slot);
     }

@@ -43,6 +43,15 @@ impl Residency {
         self.owners.len()
     }
 
+    pub fn threads_per_group(&self) -> usize {
+        self.threads_per_group
+    }
+
+    /// How many workgroups an empty subslice takes.
+    pub fn capacity(&self) -> usize {
+        self.groups.len().min(self.slots() / self.threads_per_group)
+    }
+
     pub fn eu(&self, slot: usize) -> usize {
         slot / self.threads_per_eu
     }

@@ -9,4 +9,5 @@ mod harness;
 mod mesa;
 mod messages;
 mod sampler;
+mod steady;
 mod timing;
