@@ -3,6 +3,7 @@
 //! Result files hold them, so what goes into one must not change. That includes the `Debug` names used here.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use genlab_frontend::{Language, source_text};
 use genlab_semantics::{Binding, Comparison, Draw, Workload};
@@ -79,8 +80,8 @@ pub(crate) fn shader_hash(
     hasher.finish()
 }
 
-/// The `workload_hash` of result files. It covers the dispatch or draw and everything that is bound.
-pub fn workload_hash(workload: &Workload) -> String {
+/// The `workload_hash` of result files. It covers the dispatch or draw, everything that is bound, and its repeats.
+pub fn workload_hash(workload: &Workload, repeats: Option<NonZeroU32>) -> String {
     let mut hasher = Hasher::default();
     hasher.numbers(&workload.groups);
     hasher.part(&workload.push);
@@ -107,5 +108,8 @@ pub fn workload_hash(workload: &Workload) -> String {
         }
     }
     hasher.draw(&workload.draw);
+    if let Some(repeats) = repeats {
+        hasher.part(format!("{repeats} repeats"));
+    }
     hasher.finish()
 }

@@ -17,5 +17,6 @@ pub use file::{BUILTIN_PREFIX, LoadError, ShaderFile};
 pub use generate::Shape;
 pub use hash::workload_hash;
 pub use workload::{
-    Found, STEP_LIMIT, WorkloadCache, WorkloadError, find_workload, read_workload, stray_workload_files, workload_file,
+    Found, STEP_LIMIT, Waves, WorkloadCache, WorkloadError, find_workload, in_bounds, read_workload,
+    stray_workload_files, workload_file,
 };

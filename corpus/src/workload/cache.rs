@@ -3,17 +3,20 @@
 //! An entry is named by all that the search depends on: the optimised IR, the seed, what a workload
 //! file fixes, and the code of the search, the interpreter and the semantics. So the cache changes no
 //! result, and it outlasts a rebuild with another allocator. Entries appear by a rename and carry
-//! their key and a checksum: one that is torn, damaged or misplaced counts as absent.
+//! their key and a checksum: one that is torn, damaged or misplaced counts as absent. The entries that were
+//! used longest ago make way for new ones.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use flate2::Compression;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
 use genlab_ir::Shader;
 use genlab_semantics::Op;
+use itertools::Itertools;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
@@ -25,16 +28,29 @@ use crate::platform::cache_folder;
 
 /// Names another folder for the user's cache.
 const VARIABLE: &str = "GENLAB_WORKLOAD_CACHE";
+/// The most that the entries take together: those of several thousand shaders.
+const MAX_BYTES: u64 = 512 << 20;
+/// Uses of an entry that are closer together are not told apart, so that most hits write nothing.
+const USE_RESOLUTION: Duration = Duration::from_secs(3600);
+/// The hexadecimal digits of a key.
+const KEY_DIGITS: usize = 64;
 
 /// A folder of found workloads, which any number of processes may share, and anyone may empty.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct WorkloadCache {
     folder: PathBuf,
+    max_bytes: u64,
 }
 
 impl WorkloadCache {
     pub fn new(folder: impl Into<PathBuf>) -> Self {
-        WorkloadCache { folder: folder.into() }
+        WorkloadCache { folder: folder.into(), max_bytes: MAX_BYTES }
+    }
+
+    /// With another bound on the size of its entries.
+    #[must_use]
+    pub fn bounded(self, max_bytes: u64) -> Self {
+        WorkloadCache { max_bytes, ..self }
     }
 
     /// `$GENLAB_WORKLOAD_CACHE`, or else `genlab/workloads` in the platform's cache folder. There is
@@ -55,13 +71,17 @@ impl WorkloadCache {
         }
         let found = complete(shader, given, seed)?;
         // A cache that cannot be written costs only time.
-        _ = self.store(&key, &found);
+        _ = self.store(&key, &found).and_then(|()| self.evict());
         Ok(found)
     }
 
     fn load(&self, key: &str) -> Option<Found> {
-        let mut bytes = Vec::new();
-        GzDecoder::new(File::open(self.folder.join(key)).ok()?).read_to_end(&mut bytes).ok()?;
+        let (file, mut bytes) = (File::open(self.folder.join(key)).ok()?, Vec::new());
+        // The time of the last change stands for that of the last use, which many file systems do not keep.
+        if file.metadata().ok()?.modified().ok()?.elapsed().is_ok_and(|age| age > USE_RESOLUTION) {
+            _ = file.set_modified(SystemTime::now());
+        }
+        GzDecoder::new(file).read_to_end(&mut bytes).ok()?;
         let (stored_key, found): (&str, Found) = postcard::from_bytes(&bytes).ok()?;
         (stored_key == key).then_some(found)
     }
@@ -71,6 +91,24 @@ impl WorkloadCache {
         let mut encoder = GzEncoder::new(NamedTempFile::new_in(&self.folder)?, Compression::fast());
         encoder.write_all(&encode(&(key, found)))?;
         encoder.finish()?.persist(self.folder.join(key))?;
+        Ok(())
+    }
+
+    /// Removes the entries beyond the bound. Files that are not named like entries are the user's, and stay.
+    fn evict(&self) -> io::Result<()> {
+        let is_key = |name: &str| name.len() == KEY_DIGITS && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+        // Another process may be removing them too.
+        let entries = fs::read_dir(&self.folder)?.flatten().filter_map(|entry| {
+            let metadata = entry.metadata().ok().filter(|_| entry.file_name().to_str().is_some_and(is_key))?;
+            Some((metadata.modified().ok()?, metadata.len(), entry.path()))
+        });
+        let mut total = 0;
+        for (_, bytes, path) in entries.sorted().rev() {
+            total += bytes;
+            if total > self.max_bytes {
+                _ = fs::remove_file(path);
+            }
+        }
         Ok(())
     }
 }

@@ -64,6 +64,11 @@ impl Candidate {
         this
     }
 
+    /// A finished workload, to be run but not changed.
+    pub fn fixed(workload: Workload) -> Self {
+        Candidate { workload, scene: Scene::default(), placement: 0, side: 0, styles: Vec::new() }
+    }
+
     /// Puts back what is given, and makes the draw.
     pub fn assemble(&mut self, subject: &Subject) {
         let (given, stage) = (&subject.given, &subject.stage);

@@ -9,10 +9,11 @@ use super::given::Given;
 use super::scene::{BATCH, THREADS_PER_TRIANGLE};
 use crate::dice::Dice;
 
-/// The hardware threads of the subslice that cycles are measured on.
+/// A searched dispatch has about this many threads of this width, whatever the device. Repeats then fill that.
 const THREADS: u32 = 56;
-/// The width at which the dispatch fills those threads.
 const WIDTH: u32 = 16;
+/// It takes two workgroups to show which data they have in common.
+const LEAST_GROUPS: u32 = 2;
 /// How many threads of a draw a trial runs. Flat inputs give each triangle a path of its own, so then it runs more.
 const TRIAL_THREADS: u32 = 4;
 const FLAT_TRIAL_THREADS: u32 = 14;
@@ -22,10 +23,10 @@ const TRIAL_INSTRUCTIONS: u32 = 32_000;
 pub struct Dispatch {
     /// The invocations of one workgroup.
     pub invocations: u32,
-    /// How many workgroups fill the subslice, or how many were given.
+    /// How many workgroups a searched dispatch should have, or how many were given.
     pub wanted: u32,
-    /// How many times those fill it, rounded up.
-    pub waves: u32,
+    /// How many times larger than a searched dispatch those are, rounded up.
+    pub scale: u32,
     /// The invocations along the longest axis of a given dispatch, which its bounds checks may compare with a parameter.
     pub span: Option<u32>,
     /// The shader tells instances apart.
@@ -57,14 +58,14 @@ impl Dispatch {
             let threads = given.items.as_ref()?.draw(stage, &[]).threads(stage.draw()?, SEARCH_WIDTH).len();
             Some([threads as u32, 1, 1])
         });
-        let filling = match stage {
-            Stage::Compute { .. } => THREADS.div_ceil(invocations.div_ceil(WIDTH)),
+        let usual = match stage {
+            Stage::Compute { .. } => THREADS.div_ceil(invocations.div_ceil(WIDTH)).max(LEAST_GROUPS),
             _ => THREADS * WIDTH / invocations,
         };
         Dispatch {
             invocations,
-            wanted: given.map_or(filling, count),
-            waves: given.map_or(1, |groups| count(groups).div_ceil(filling).max(1)),
+            wanted: given.map_or(usual, count),
+            scale: given.map_or(1, |groups| count(groups).div_ceil(usual).max(1)),
             span,
             instanced: reads(SystemValue::InstanceIndex),
             given,
@@ -80,6 +81,11 @@ impl Dispatch {
 
     pub fn is_given(&self) -> bool {
         self.given.is_some()
+    }
+
+    /// The threads of a workload with this many workgroups, at the greatest width.
+    pub fn threads(&self, groups: [u32; 3]) -> u32 {
+        count(groups).saturating_mul(self.invocations.div_ceil(SEARCH_WIDTH))
     }
 
     /// The given shape, or else a random one of exactly `count` workgroups.

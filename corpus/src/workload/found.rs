@@ -1,5 +1,7 @@
 //! What the search ends with.
 
+use std::num::NonZeroU32;
+
 use genlab_ir::Fault;
 use genlab_semantics::{ImageError, Workload};
 
@@ -11,6 +13,8 @@ use super::scene::Scene;
 #[non_exhaustive]
 pub struct Found {
     pub workload: Workload,
+    /// How often it runs in a steady state. `None` is once, on an idle device.
+    pub repeats: Option<NonZeroU32>,
     /// The share of the shader's instructions that ran.
     pub coverage: f64,
     /// The share of the invocations that ran an instruction, averaged over the instructions.
@@ -25,6 +29,15 @@ pub struct Found {
     pub trials: u32,
     /// What the draw was made from.
     pub(super) scene: Scene,
+    /// The threads of the dispatch or draw at the greatest width, unless the user gave it.
+    pub(super) searched_threads: Option<NonZeroU32>,
+}
+
+impl Found {
+    /// The `workload_hash` of result files.
+    pub fn hash(&self) -> String {
+        crate::hash::workload_hash(&self.workload, self.repeats)
+    }
 }
 
 /// Why a shader has no workload.

@@ -1,6 +1,7 @@
 //! The parts of a workload that its user has fixed. The search varies only the rest.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 
 use genlab_ir::Interface;
 use genlab_semantics::{Binding, Image, Sampler};
@@ -11,6 +12,7 @@ use super::scene::Items;
 #[derive(Default, serde::Serialize)]
 pub struct Given {
     pub groups: Option<[u32; 3]>,
+    pub repeats: Option<NonZeroU32>,
     pub items: Option<Items>,
     pub blocks: BTreeMap<Home, GivenBlock>,
     pub images: BTreeMap<Binding, Image>,

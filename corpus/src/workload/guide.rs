@@ -14,11 +14,12 @@ const SLICE_VALUES: usize = 300;
 /// An `if`, or a `demote`, which keeps lanes from their outputs.
 pub struct Branch {
     condition: Operand,
+    pub is_in_loop: bool,
     /// The instructions in its arms and the one after, which an exit in an arm may skip.
     pub guards: RangeInclusive<usize>,
 }
 
-/// What a condition depends on, nearest first. Instructions are numbered as the interpreter numbers them.
+/// What a condition or an address depends on, nearest first. Instructions are numbered as the interpreter numbers them.
 #[derive(Default)]
 pub struct Slice {
     /// Also fetches and stage inputs.
@@ -51,6 +52,8 @@ pub struct Guide {
     pub demotes: Vec<usize>,
     /// The constants that the shader compares with.
     pub constants: Vec<u32>,
+    /// For each instruction, the operands that say where in a buffer, an image or shared memory it goes.
+    addresses: Vec<Vec<Operand>>,
     origins: Vec<Origin>,
     stored: BTreeMap<Cell, Vec<Operand>>,
 }
@@ -61,6 +64,7 @@ struct Targets<'a> {
     yields: &'a [Value],
     breaks: &'a [Value],
     continues: &'a [Value],
+    is_in_loop: bool,
 }
 
 impl Guide {
@@ -73,6 +77,7 @@ impl Guide {
     }
 
     fn visit(&mut self, region: &Region, targets: Targets) {
+        let is_in_loop = targets.is_in_loop;
         for node in &region.nodes {
             match node {
                 Node::Inst(inst) => {
@@ -88,8 +93,9 @@ impl Guide {
                     if inst.kind == InstKind::Demote {
                         self.demotes.push(self.branches.len());
                         let guards = self.kinds.len()..=self.kinds.len();
-                        self.branches.push(Branch { condition: inst.operands[0], guards });
+                        self.branches.push(Branch { condition: inst.operands[0], is_in_loop, guards });
                     }
+                    self.addresses.push(inst.operands.iter().copied().take(address_operands(inst.kind)).collect());
                     self.kinds.push(inst.kind);
                     self.results.push(inst.results.len() as u32);
                 }
@@ -99,13 +105,17 @@ impl Guide {
                     for arm in [&branch.then, &branch.otherwise] {
                         self.visit(arm, Targets { yields: &branch.results, ..targets });
                     }
-                    self.branches.push(Branch { condition: branch.condition, guards: start..=self.kinds.len() });
+                    self.branches.push(Branch {
+                        condition: branch.condition,
+                        is_in_loop,
+                        guards: start..=self.kinds.len(),
+                    });
                 }
                 Node::Loop(repeat) => {
                     self.flow(&repeat.params, &repeat.initial);
                     self.visit(
                         &repeat.body,
-                        Targets { yields: &[], breaks: &repeat.results, continues: &repeat.params },
+                        Targets { yields: &[], breaks: &repeat.results, continues: &repeat.params, is_in_loop: true },
                     );
                 }
             }
@@ -125,8 +135,16 @@ impl Guide {
     }
 
     pub fn slice(&self, branch: &Branch) -> Slice {
+        self.slice_from(&[branch.condition])
+    }
+
+    pub fn slice_of_address(&self, instruction: usize) -> Slice {
+        self.slice_from(&self.addresses[instruction])
+    }
+
+    fn slice_from(&self, roots: &[Operand]) -> Slice {
         let mut slice = Slice::default();
-        let (mut queue, mut seen) = (VecDeque::from([branch.condition]), BTreeSet::new());
+        let (mut queue, mut seen) = (VecDeque::from(roots.to_vec()), BTreeSet::new());
         while let Some(operand) = queue.pop_front().filter(|_| seen.len() < SLICE_VALUES) {
             let origin = match operand {
                 _ if !seen.insert(operand) => continue,
@@ -169,6 +187,14 @@ pub fn input(kind: InstKind) -> Option<(u32, u32)> {
         InstKind::Input(input) | InstKind::Interpolate { input, .. } => Some((0, input)),
         InstKind::VertexInput { vertex, slot } => Some((vertex, 4 * slot)),
         _ => None,
+    }
+}
+
+/// How many of its first operands may be an address or coordinates.
+fn address_operands(kind: InstKind) -> usize {
+    match kind {
+        InstKind::Fetch(_) | InstKind::ImageLoad(_) | InstKind::ImageStore(_) | InstKind::ImageAtomic { .. } => 3,
+        _ => usize::from(space(kind).is_some()),
     }
 }
 

@@ -11,7 +11,7 @@ use super::guide::{Guide, input, space};
 use super::images::Texture;
 use super::{MAX_BYTES, WorkloadError, images};
 
-/// How far a buffer grows for a dispatch that fills the subslice once. Every cell copies and compares it.
+/// How far a buffer grows for a searched dispatch. Every cell copies and compares it.
 const GROWN_BYTES: u32 = 1 << 20;
 
 pub struct Layout {
@@ -27,8 +27,8 @@ pub struct Layout {
 }
 
 impl Layout {
-    /// `items` is the most that a scene will have, and `waves` how many times the dispatch fills the subslice.
-    pub fn new(shader: &Shader, guide: &Guide, given: &Given, items: u32, waves: u32) -> Result<Self, WorkloadError> {
+    /// `items` is the most that a scene will have, and `scale` the size of the dispatch in searched ones.
+    pub fn new(shader: &Shader, guide: &Guide, given: &Given, items: u32, scale: u32) -> Result<Self, WorkloadError> {
         let interface = &shader.interface;
         let draws = interface.stage.draw().is_some();
         let mut by_binding: BTreeMap<Binding, Block> = BTreeMap::new();
@@ -80,7 +80,7 @@ impl Layout {
         let position = |home| blocks.iter().position(|block| block.home == home);
         let accessed = guide.kinds.iter().map(|&kind| position(home(kind)?)).collect();
         let samplers = interface.samplers.values().map(|info| info.binding).collect();
-        let most_grown_bytes = GROWN_BYTES.saturating_mul(waves).min((MAX_BYTES / 2) as u32);
+        let most_grown_bytes = GROWN_BYTES.saturating_mul(scale).min((MAX_BYTES / 2) as u32);
         Ok(Layout { blocks, images, samplers, shared_bytes: interface.shared_bytes, most_grown_bytes, accessed })
     }
 }

@@ -24,6 +24,7 @@ mod search;
 mod style;
 mod subject;
 mod trace;
+mod waves;
 
 use genlab_ir::Shader;
 use genlab_semantics::{Comparison, Filter, Sampler, Wrap};
@@ -32,6 +33,8 @@ pub use self::cache::WorkloadCache;
 pub use self::file::{read_workload, stray_workload_files, workload_file};
 pub use self::found::{Found, WorkloadError};
 use self::given::Given;
+pub use self::trace::in_bounds;
+pub use self::waves::Waves;
 
 /// The step limit with which to interpret a found workload. At every width it needs at most a quarter of this.
 pub const STEP_LIMIT: u64 = 1 << 26;

@@ -16,6 +16,8 @@ pub struct Mutator<'a> {
     /// How the candidate ran before any change.
     pub outcome: &'a Outcome,
     pub candidate: Candidate,
+    /// Whether to aim mostly at accesses that were out of bounds.
+    pub mends_bounds: bool,
     pub dice: &'a mut Dice,
 }
 
@@ -41,11 +43,17 @@ impl<'a> Mutator<'a> {
     /// `None` if the kind of change that was drawn does not apply.
     fn change(&mut self) -> Option<()> {
         let subject = self.subject;
+        if self.mends_bounds && !self.dice.one_in(4) {
+            return self.aim_at_stray();
+        }
         match self.dice.below(32) {
             0 => self.reshape(),
             1 => self.repaint(),
             2 | 3 => self.grow(),
-            4 => self.restyle_block(),
+            4 => {
+                let block = self.dice.below(subject.layout.blocks.len() as u32);
+                self.restyle_block(block as usize)
+            }
             5..14 => {
                 let loads = (0..subject.guide.kinds.len()).filter(|&at| is_read(subject.guide.kinds[at]));
                 let place = self.place(&loads.collect::<Vec<_>>(), false)?;
@@ -70,6 +78,19 @@ impl<'a> Mutator<'a> {
         let nearest_first = !self.dice.one_in(3);
         let place = self.place(&slice.loads, nearest_first)?;
         if self.dice.one_in(3) { self.solve(place, &slice) } else { self.change_input(place, &slice.constants) }
+    }
+
+    /// Changes something that the address of an access out of bounds depends on.
+    fn aim_at_stray(&mut self) -> Option<()> {
+        let strays = &self.outcome.trace.strays;
+        // Each instruction is as likely as it is to blame.
+        let mut rest = (f64::from(self.dice.fraction()) * strays.iter().sum::<u64>() as f64) as u64;
+        let access = strays.iter().position(|&count| rest.checked_sub(count).map(|less| rest = less).is_none())?;
+        let slice = self.subject.guide.slice_of_address(access);
+        let nearest_first = self.dice.one_in(2);
+        let place = self.place(&slice.loads, nearest_first)?;
+        // The parts of an address often come from several fields of a record, which must all be small at once.
+        if self.dice.one_in(3) { self.restyle_block(place.block) } else { self.change_input(place, &slice.constants) }
     }
 
     /// Gives the dispatch another shape, or the triangles other places.
@@ -104,9 +125,8 @@ impl<'a> Mutator<'a> {
     }
 
     /// Gives one style to all the integers of a block, or to all its floats.
-    fn restyle_block(&mut self) -> Option<()> {
+    fn restyle_block(&mut self, block: usize) -> Option<()> {
         let layout = &self.subject.layout;
-        let block = self.dice.below(layout.blocks.len() as u32) as usize;
         let fields = &layout.blocks.get(block)?.fields;
         let model = self.dice.pick(fields)?;
         let style = model.random_style(&self.subject.guide.constants, self.dice);

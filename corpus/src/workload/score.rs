@@ -68,11 +68,11 @@ pub struct Outcome {
     pub coverage: f64,
     pub activity: f64,
     pub outputs: Outputs,
-    /// The share of the subslice that the dispatch fills.
+    /// The share of the wanted workgroups that the dispatch has.
     pub fill: f64,
     pub lane_steps: u64,
     pub steps: u64,
-    /// How many such workgroups the budget pays for, from one to those that fill the subslice.
+    /// How many such workgroups the budget pays for, from one to those that are wanted.
     pub affordable: u32,
     pub trace: Trace,
 }

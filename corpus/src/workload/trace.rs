@@ -1,10 +1,12 @@
 //! What the search notes while a candidate runs. It samples operands in one lane of each instruction.
 
-use genlab_ir::{Event, InstKind, Observer, Space};
-use genlab_semantics::{Batch, DrawThread, Image, Op};
+use genlab_ir::{Event, InstKind, Observer, Shader, Space};
+use genlab_semantics::{Batch, DrawThread, Image, Op, Workload};
 
 use super::SEARCH_WIDTH;
+use super::block::Home;
 use super::candidate::{Candidate, Reach};
+use super::given::{Given, GivenBlock};
 use super::guide::{input, space};
 use super::layout::Layout;
 use super::scene::{record_bytes, records_per_item};
@@ -60,6 +62,8 @@ pub struct Trace {
     /// For each instruction, how many invocations ran it at all. A few that loop must not pass for many.
     pub visitors: Vec<u64>,
     pub in_bounds: Tally,
+    /// For each instruction, how often it was seen out of bounds.
+    pub strays: Vec<u64>,
     /// Float arithmetic on numbers other than zero, infinity and NaN.
     pub ordinary: Tally,
     pub reach: Reach,
@@ -95,6 +99,19 @@ pub struct Tracer<'a> {
     records_per_item: u32,
 }
 
+/// What [`Found::in_bounds`](super::Found::in_bounds) would be for a workload that was not searched for. `None` if it
+/// does not end within `max_steps`.
+pub fn in_bounds(shader: &Shader, workload: &Workload, max_steps: u64) -> Option<f64> {
+    let mut given = Given::default();
+    for (&binding, buffer) in &workload.resources.buffers {
+        given.blocks.insert(Home::Buffer(binding), GivenBlock { size: Some(buffer.size()), patches: Vec::new() });
+    }
+    let (subject, candidate) = (Subject::new(shader, given).ok()?, Candidate::fixed(workload.clone()));
+    let mut tracer = Tracer::new(&subject, &candidate, None);
+    subject.program.observe(workload, SEARCH_WIDTH, max_steps, &mut tracer).ok()?;
+    Some(tracer.trace.in_bounds.share())
+}
+
 /// The threads of a draw, each with the number of its first item.
 fn draw_threads<'a>(subject: &Subject, candidate: &'a Candidate) -> Vec<(DrawThread<'a>, u32)> {
     let draw = &candidate.workload.draw;
@@ -114,7 +131,7 @@ impl<'a> Tracer<'a> {
         let (samples, visitors) = (vec![Samples::default(); instructions], vec![0; instructions]);
         let reach = Reach { addresses: vec![0; layout.blocks.len()], texels: vec![[0; 3]; layout.images.len()] };
         Tracer {
-            trace: Trace { samples, visitors, reach, ..Trace::default() },
+            trace: Trace { samples, visitors, strays: vec![0; instructions], reach, ..Trace::default() },
             layout,
             only,
             visited: Vec::new(),
@@ -151,12 +168,17 @@ impl<'a> Tracer<'a> {
         }
     }
 
+    fn count_access(&mut self, event: &Event, is_in_bounds: bool) {
+        self.trace.in_bounds.count(is_in_bounds);
+        self.trace.strays[event.index] += u64::from(!is_in_bounds);
+    }
+
     fn access(&mut self, event: &Event, space: Space) {
         let address = event.operand(0)[self.lane(event)];
         if let Some(block) = self.layout.accessed[event.index] {
             self.trace.samples[event.index].add([address, 0], self.noise);
             if !self.layout.blocks[block].parameters {
-                self.trace.in_bounds.count(address < self.sizes[block]);
+                self.count_access(event, address < self.sizes[block]);
             }
             if address < self.layout.most_grown_bytes {
                 let reach = &mut self.trace.reach.addresses[block];
@@ -164,17 +186,18 @@ impl<'a> Tracer<'a> {
             }
         } else if space == Space::Shared && address >= self.layout.shared_bytes {
             // Shared accesses are many and seldom stray, so they would hide the others if all counted.
-            self.trace.in_bounds.count(false);
+            self.count_access(event, false);
         }
     }
 
     fn texel(&mut self, event: &Event, image: usize) {
-        let info = &self.layout.images[image].info;
+        let layout = self.layout;
+        let info = &layout.images[image].info;
         let (lane, axes) = (self.lane(event), info.coordinates());
         let coordinates = std::array::from_fn(|axis| if axis < axes { event.operand(axis)[lane] } else { 0 });
         let sample = if info.multisampled { event.operand(axes)[lane] } else { 0 };
         let offset = self.images[image].offset(coordinates, sample);
-        self.trace.in_bounds.count(offset.is_some());
+        self.count_access(event, offset.is_some());
         // No image could grow to hold a larger one, such as a negative number.
         if coordinates.iter().all(|&along| along < self.layout.most_grown_bytes) {
             let reach = self.trace.reach.texels[image].iter_mut().take(info.dimension.axes());

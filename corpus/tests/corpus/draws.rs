@@ -99,8 +99,8 @@ fn uniforms_start_plausible() {
 fn the_hash_covers_the_draw() {
     let mut workload = find("fragment 1 : float; %x = interpolate.0; write_target.0 %x, 0, 0, 0").workload;
     // The same on every machine. It changes only with the search.
-    assert_eq!(workload_hash(&workload), "3fe1711cb1ad913f");
-    let before = workload_hash(&workload);
+    assert_eq!(workload_hash(&workload, None), "3fe1711cb1ad913f");
+    let before = workload_hash(&workload, None);
     workload.draw.triangles[3].quads[2].pixels[1].w ^= 1;
-    assert_ne!(workload_hash(&workload), before);
+    assert_ne!(workload_hash(&workload, None), before);
 }

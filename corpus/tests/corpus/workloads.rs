@@ -1,6 +1,10 @@
 //! The search for the workloads of compute shaders.
 
-use genlab_corpus::{STEP_LIMIT, WorkloadError, builtin, find_workload, workload_hash};
+use std::collections::BTreeSet;
+use std::fs::{self, File};
+use std::time::{Duration, UNIX_EPOCH};
+
+use genlab_corpus::{STEP_LIMIT, WorkloadCache, WorkloadError, builtin, find_workload};
 use genlab_ir::interpret;
 
 use crate::{built_in, find, shader};
@@ -34,6 +38,63 @@ fn a_few_invocations_that_loop_do_not_count_as_many() {
 fn buffers_grow_to_hold_what_is_read() {
     let found = find(&format!("compute 64; buffer0; {GLOBAL_ID}; %far = shl %id, 9; store buffer0 %far, %at"));
     assert_eq!(found.in_bounds, 1.0);
+}
+
+#[test]
+fn buffers_also_hold_what_the_workgroups_read_that_trials_skip() {
+    let found = find(&format!(
+        "compute 64; buffer0; {GLOBAL_ID}; %last = ieq %group, 13; %far = shl %id, 9
+         %address = select %last, %at, %far; store buffer0 %address, %at"
+    ));
+    assert_eq!(found.in_bounds, 1.0);
+}
+
+#[test]
+fn inputs_that_make_wild_addresses_are_mended() {
+    // Large numbers in `x` cover a little more code, and send every access past the table.
+    let tail: String = (0..40).map(|n| format!("%v{} = imul %v{n}, %v{n}\n", n + 1)).collect();
+    let rare: String = (0..12).map(|n| format!("%w{} = imul %w{n}, %w{n}\n", n + 1)).collect();
+    let found = find(&format!(
+        "compute 64; buffer0 readonly : [u32 x 64]; push : u32; %x = load push 0; %at = shl %x, 2
+         %v0 = load buffer0 %at; {tail}; %large = uge %x, 100000; %small = ult %x, 200000; %both = and %large, %small
+         if %both {{ %w0 = iadd %x, 1; {rare} }}"
+    ));
+    assert!(found.in_bounds == 1.0 && found.coverage > 0.75, "{} and {}", found.in_bounds, found.coverage);
+}
+
+#[test]
+fn workgroups_may_wait_for_earlier_ones() {
+    // Each passes on a token that no input is likely to hold.
+    let found = find(
+        "compute 64; buffer0; %group = workgroup_id.x; %at = shl %group, 2; %later = ine %group, 0
+         if %later {
+             %before = iadd %at, -4
+             loop { %seen = load buffer0 %before; %mixed = imul %seen, %seen; %set = ieq %mixed, 0x1df4d840; if %set { break }; continue }
+         }
+         store buffer0 %at, 0x12345678",
+    );
+    assert_eq!((found.coverage, found.workload.groups), (1.0, [14, 1, 1]));
+}
+
+#[test]
+fn the_cache_drops_what_was_used_longest_ago() {
+    let folder = tempfile::tempdir().unwrap();
+    let shader = shader("compute 64; buffer0 : [f32]; store buffer0 0, 1");
+    let files = || fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path()).collect::<BTreeSet<_>>();
+    fs::write(folder.path().join("notes.txt"), vec![0; 1 << 20]).unwrap();
+    let add = |cache: &WorkloadCache, seed: u64| {
+        let before = files();
+        cache.find(&shader, None, seed).unwrap();
+        let entry = files().difference(&before).next().unwrap().clone();
+        File::open(&entry).unwrap().set_modified(UNIX_EPOCH + Duration::from_secs(seed)).unwrap();
+        entry
+    };
+    let first = add(&WorkloadCache::new(folder.path()), 1);
+    let cache = WorkloadCache::new(folder.path()).bounded(first.metadata().unwrap().len() * 5 / 2);
+    add(&cache, 2);
+    cache.find(&shader, None, 1).unwrap();
+    let third = add(&cache, 3);
+    assert_eq!(files(), [first, third, folder.path().join("notes.txt")].into());
 }
 
 #[test]
@@ -86,7 +147,7 @@ fn a_workload_depends_on_the_shader_and_the_seed_alone() {
         "buffer0 : [f32]; image0; sampler0; push : f32; %i = local_index; %at = shl %i, 2; %u = load buffer0 %at
          %v = load push 0; %r, %g, %b, %a = sample_lod image0 sampler0 %u, %v, 0; store buffer0 %at, %r",
     );
-    let hash = |seed| workload_hash(&find_workload(&shader, seed).unwrap().workload);
+    let hash = |seed| find_workload(&shader, seed).unwrap().hash();
     // The same on every machine. It changes only with the search.
     assert_eq!(hash(0), "7495ecd9c13eae05");
     assert_ne!(hash(0), hash(1));

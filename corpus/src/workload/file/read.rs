@@ -1,5 +1,6 @@
 //! Reads a workload file's dispatch, blocks and samplers, and hands out the rest.
 
+use std::num::NonZeroU32;
 use std::path::Path;
 
 use genlab_ir::{BufferKind, DataType, Interface, Member, Shader};
@@ -8,29 +9,32 @@ use genlab_semantics::Sampler;
 use super::data::{MAX_GIVEN_BYTES, file};
 use super::{names, read_draw, read_image, values};
 use crate::node::{Node, Read, or};
-use crate::workload::SAMPLER;
 use crate::workload::block::Home;
 use crate::workload::given::{Given, GivenBlock};
+use crate::workload::{SAMPLER, Waves};
 
 const MAX_GROUPS: u64 = 1 << 24;
 
 /// `folder` is what the paths in the file start from.
 pub fn given(shader: &Shader, root: Node, folder: &Path) -> Read<Given> {
     let interface = &shader.interface;
-    let [_, groups, uniforms, push, buffers, images, samplers, vertices, primitives, triangles] = root.table([
-        "format_version",
-        "groups",
-        "uniforms",
-        "push",
-        "buffers",
-        "images",
-        "samplers",
-        "vertices",
-        "primitives",
-        "triangles",
-    ])?;
+    let [_, groups, repeats, uniforms, push, buffers, images, samplers, vertices, primitives, triangles] =
+        root.table([
+            "format_version",
+            "groups",
+            "repeats",
+            "uniforms",
+            "push",
+            "buffers",
+            "images",
+            "samplers",
+            "vertices",
+            "primitives",
+            "triangles",
+        ])?;
 
-    let mut given = Given::default();
+    let repeats = or(repeats, None, |node| node.unsigned(1..=Waves::MAX * Waves::MAX_THREADS).map(NonZeroU32::new))?;
+    let mut given = Given { repeats, ..Given::default() };
     let work = [("compute", groups), ("vertex", vertices), ("geometry", primitives), ("fragment", triangles)];
     for (stage, node) in work.into_iter().filter_map(|(stage, node)| Some((stage, node?))) {
         if stage != interface.stage.name() {
@@ -58,7 +62,6 @@ pub fn given(shader: &Shader, root: Node, folder: &Path) -> Read<Given> {
     Ok(given)
 }
 
-/// Comes first, since another version may have other keys.
 fn read_groups(node: Node) -> Read<[u32; 3]> {
     let groups = node.sizes()?;
     let count = groups.map(u64::from).into_iter().fold(1, u64::saturating_mul);

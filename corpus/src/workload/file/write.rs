@@ -18,6 +18,9 @@ pub fn files(interface: &Interface, found: &Found, stem: &str) -> Vec<(PathBuf, 
     if interface.stage.draw().is_none() {
         writer.set("groups", list(workload.groups));
     }
+    if let Some(repeats) = found.repeats {
+        writer.set("repeats", repeats);
+    }
     if let Some(layout) = &interface.push {
         writer.block("push", "push", &workload.push.clone().into(), Some(layout));
     }

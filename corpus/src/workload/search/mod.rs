@@ -2,8 +2,11 @@
 //!
 //! A trial runs only a few workgroups or threads. After each round the candidate runs in full, and
 //! only candidates that did so can be chosen. Once such a run has failed, every step does so.
+//! Where workgroups turn out to wait for earlier ones, as in a look-back scan, trials run them all.
 
-mod room;
+mod bounds;
+
+use std::num::NonZeroU32;
 
 use genlab_ir::{Fault, InstKind, Shader};
 
@@ -34,6 +37,9 @@ const MAX_TRIAL_STEPS: u64 = VERIFIED_STEPS / 4;
 const TOLERANCE: f64 = 0.001;
 /// A round that gains less than this was idle.
 const PROGRESS: f64 = 0.01;
+
+/// How many trials that did not end are tried again in full, to see whether they waited for a workgroup that they skipped.
+const WAIT_CHECKS: u32 = 24;
 
 /// The starting points: the value of every integer parameter, and the limit of integer data.
 const STARTS: [(u32, u32); 9] =
@@ -66,6 +72,11 @@ struct Search<'a> {
     dice: Dice,
     /// A candidate has passed its trial and failed in full.
     fragile: bool,
+    /// Trials run every workgroup.
+    whole_trials: bool,
+    wait_checks_left: u32,
+    /// Set while accesses are brought in bounds: the coverage that this must keep.
+    mending: Option<f64>,
     /// The first candidate that ran in full, then the best few others in rising order, with the outcomes of those runs.
     finalists: Vec<Scored>,
     last_fault: Option<Fault>,
@@ -79,17 +90,31 @@ struct Search<'a> {
 /// Searches for whatever is not given.
 pub fn complete(shader: &Shader, given: Given, seed: u64) -> Result<Found, WorkloadError> {
     let (subject, dice) = (&Subject::new(shader, given)?, Dice::new(seed));
-    let mut search =
-        Search { subject, dice, fragile: false, finalists: vec![], last_fault: None, trials: 0, spent: 0, wasted: 0 };
+    let wait_checks_left = if subject.may_wait() { WAIT_CHECKS } else { 0 };
+    let mut search = Search {
+        subject,
+        dice,
+        fragile: false,
+        whole_trials: false,
+        wait_checks_left,
+        mending: None,
+        finalists: vec![],
+        last_fault: None,
+        trials: 0,
+        spent: 0,
+        wasted: 0,
+    };
     match search.start(shader) {
         Some(start) => {
-            let roomy = search.make_room().and_then(|roomy| search.trial(roomy, MAX_TRIAL_STEPS, usize::MAX));
+            let roomy = subject.dispatch.is_given().then(|| search.make_room()).flatten();
+            let roomy = roomy.and_then(|roomy| search.trial(roomy, MAX_TRIAL_STEPS, usize::MAX));
             search.climb(roomy.unwrap_or(start));
         }
         None if subject.dispatch.is_given() => search.run_as_given(),
         None => {}
     }
     search.make_room();
+    search.mend_bounds();
     search.choose()
 }
 
@@ -198,8 +223,13 @@ impl Search<'_> {
                 break;
             }
             let Scored { candidate, outcome } = &current;
-            let mutator =
-                Mutator { subject: self.subject, outcome, candidate: candidate.clone(), dice: &mut self.dice };
+            let mutator = Mutator {
+                subject: self.subject,
+                outcome,
+                candidate: candidate.clone(),
+                mends_bounds: self.mending.is_some(),
+                dice: &mut self.dice,
+            };
             let (mutant, limit) = (mutator.mutate(), trial_limit(self.subject, outcome));
             let bar = if self.fragile { best + TOLERANCE } else { best - TOLERANCE };
             let good = |next: &Scored| next.outcome.score >= bar;
@@ -236,21 +266,32 @@ impl Search<'_> {
     /// Runs a few workgroups. A run that is cut off beyond `breadth` gets more steps while they take it further.
     fn trial(&mut self, mut candidate: Candidate, mut limit: u64, mut breadth: usize) -> Option<Scored> {
         self.trials += 1;
-        let groups = self.subject.dispatch.trial(candidate.workload.groups);
+        let groups = (!self.whole_trials).then(|| self.subject.dispatch.trial(candidate.workload.groups));
         candidate.assemble(self.subject);
         let start = self.spent + limit;
         loop {
-            match self.run(&candidate, Some(&groups), limit) {
+            match self.run(&candidate, groups.as_deref(), limit) {
                 Ok(outcome) => return Some(Scored { candidate, outcome }),
                 Err(trace) if trace.breadth() > breadth && limit < MAX_TRIAL_STEPS && self.wasted < 2 * ROUND_STEPS => {
                     (limit, breadth) = ((6 * limit).min(MAX_TRIAL_STEPS), trace.breadth());
                 }
-                Err(_) => {
+                Err(trace) => {
+                    let outcome = self.check_for_waiting(&candidate, &trace, limit);
                     self.wasted += self.spent.saturating_sub(start);
-                    return None;
+                    return outcome.map(|outcome| Scored { candidate, outcome });
                 }
             }
         }
+    }
+
+    /// Runs in full a candidate whose trial hung after its first workgroup. If it then ends, trials skip none from now on.
+    fn check_for_waiting(&mut self, candidate: &Candidate, trial: &Trace, limit: u64) -> Option<Outcome> {
+        let hung = trial.groups > 1 && matches!(self.last_fault, Some(Fault::StepLimit(_)));
+        self.wait_checks_left = self.wait_checks_left.checked_sub(1).filter(|_| hung && !self.whole_trials)?;
+        let count = u64::from(dispatch::count(candidate.workload.groups));
+        let outcome = self.run(candidate, None, (limit * count / u64::from(trial.groups)).min(MAX_TRIAL_STEPS)).ok()?;
+        self.whole_trials = true;
+        Some(outcome)
     }
 
     /// Runs a candidate in full, with fewer workgroups if it is over budget, and makes it a finalist if it ends.
@@ -295,7 +336,7 @@ impl Search<'_> {
         self.spent +=
             result.as_ref().map_or(limit, |reference| reference.steps) + STEPS_PER_SAMPLE * tracer.trace.filtered;
         match result {
-            Ok(reference) => Ok(Outcome::new(self.subject, candidate, &reference, tracer.trace)),
+            Ok(reference) => Ok(self.judged(Outcome::new(self.subject, candidate, &reference, tracer.trace))),
             Err(fault) => {
                 self.last_fault = Some(fault);
                 Err(Box::new(tracer.trace))
@@ -314,11 +355,23 @@ impl Search<'_> {
             }
             let Outcome { coverage, activity, outputs, lane_steps, trace, .. } = outcome;
             let finite_outputs = self.subject.stage.draw().map(|_| outputs.finite);
+            let Subject { dispatch, given, .. } = self.subject;
+            let searched_threads = NonZeroU32::new(dispatch.threads(workload.groups)).filter(|_| !dispatch.is_given());
             if finite_outputs.is_some() {
                 workload.groups = [0; 3];
             }
-            let (in_bounds, trials) = (trace.in_bounds.share(), self.trials);
-            return Ok(Found { workload, coverage, activity, in_bounds, finite_outputs, lane_steps, trials, scene });
+            return Ok(Found {
+                workload,
+                repeats: given.repeats,
+                coverage,
+                activity,
+                in_bounds: trace.in_bounds.share(),
+                finite_outputs,
+                lane_steps,
+                trials: self.trials,
+                scene,
+                searched_threads,
+            });
         }
         Err(self.last_fault.expect("a candidate is lost only to a fault").into())
     }
