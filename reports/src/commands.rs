@@ -35,12 +35,13 @@ impl Study {
         line(start.into_iter().chain(entry).chain(self.import_flags.iter().map(String::as_str)).chain(allowance))
     }
 
-    /// The part that names the configuration and the seeds.
+    /// The part that names the configuration, the seeds and the size of the workload.
     fn command_flags(&self, key: &Key) -> String {
         let axes = Axis::ALL.map(|axis| (axis.name(), self.flag_value(&key.configuration, axis)));
         let seeds = [("seed", key.seed), ("workload-seed", key.workload_seed)];
         let seeds = seeds.into_iter().filter(|&(_, seed)| seed != 0).map(|(name, seed)| (name, seed.to_string()));
-        line(axes.into_iter().chain(seeds).flat_map(|(name, value)| [format!("--{name}"), value]))
+        let words = axes.into_iter().chain(seeds).flat_map(|(name, value)| [format!("--{name}"), value]);
+        line(words.chain(self.workload_flags.iter().cloned()))
     }
 
     /// The part that repeats the run's limits, with a space before it. A replay has one allocator, so one flag serves for

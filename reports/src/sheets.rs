@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::comparison::{Contrast, TIE_PERCENT};
+use crate::comparison::{Contrast, Exclusion, Reason, TIE_PERCENT};
 use crate::lists::group_by;
 use crate::statistics::{mean, median};
 use crate::table::{Cell, Table};
@@ -247,10 +247,16 @@ pub(crate) fn mesa(summary: &Summary) -> (String, Table) {
 
 fn excluded(summary: &Summary) -> (String, Table) {
     let mut table = Table::new(["shader"], ["status", "first in"]);
-    for row in &summary.comparison.excluded {
-        let cells = match row.ran() {
-            true => [Cell::text("not run in every configuration"), Cell::Empty],
-            false => [Cell::text(row.status), Cell::text(summary.describe(&row.key.configuration))],
+    for &Exclusion { row, reason } in &summary.comparison.excluded {
+        let alone = |status: String| [Cell::Text(status), Cell::Empty];
+        let cells = match reason {
+            Reason::Incomplete if row.ran() => alone("not run in every configuration".to_owned()),
+            Reason::Incomplete => [Cell::text(row.status), Cell::text(summary.describe(&row.key.configuration))],
+            Reason::OutOfBounds => {
+                alone(format!("out of bounds: in_bounds is {:.2}", row.metrics.get(Metric::InBounds).unwrap_or(0.0)))
+            }
+            Reason::OneWidth => alone("has only SIMD8".to_owned()),
+            Reason::CopyOf(original) => alone(format!("a copy of {}", original.shader_name())),
         };
         table.push([row.key.shader_name()], cells);
     }

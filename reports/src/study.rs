@@ -27,6 +27,8 @@ pub struct Study {
     pub devices: BTreeMap<String, String>,
     /// The unquoted words that make another command read shaders as this run did: `-D`, `N=4`. Never `--entry`.
     pub import_flags: Vec<String>,
+    /// Likewise those that give it workloads of this run's size.
+    pub workload_flags: Vec<String>,
     /// The run's limit on a shader's instructions, and those for single allocators by their names.
     pub max_instructions: Option<u64>,
     pub max_instructions_for: BTreeMap<String, u64>,

@@ -8,11 +8,8 @@ use crate::comparison::{Contrast, Ranking, Subset};
 use crate::lists::group_by;
 use crate::schema::{Axis, varying};
 use crate::table::{Cell, Table};
-use crate::text::{counted, first_few};
-use crate::{Comparison, Configuration, Error, Metric, RESULTS_FILE, Row, Status, Study, Verdict};
-
-const LEAST_IN_BOUNDS: f64 = 0.9;
-const MOST_NAMED: usize = 3;
+use crate::text::counted;
+use crate::{Comparison, Configuration, Error, RESULTS_FILE, Row, Status, Study, Verdict};
 
 /// The summary of a run. It displays as plain text.
 pub struct Summary<'a> {
@@ -116,16 +113,7 @@ impl<'a> Summary<'a> {
         let edited = self.study.cells.filter(|&cells| cells != self.rows.len()).map(|cells| {
             format!("The run wrote {}, but {RESULTS_FILE} now has {}.", counted(cells, "row"), self.rows.len())
         });
-        let strays = |row: &&Row| row.metrics.get(Metric::InBounds).is_some_and(|share| share < LEAST_IN_BOUNDS);
-        let straying = self.rows.iter().filter(strays).map(|row| row.key.shader_name()).unique().collect_vec();
-        let bounds = (!straying.is_empty()).then(|| {
-            format!(
-                "Over a tenth of the memory accesses are out of bounds, and cost almost no cycles, in {}: {}.",
-                counted(straying.len(), "shader"),
-                first_few(&straying, MOST_NAMED)
-            )
-        });
-        [shard, edited, bounds].into_iter().flatten().chain(self.study.warnings.clone())
+        [shard, edited].into_iter().flatten().chain(self.study.warnings.clone())
     }
 
     /// Labelled facts about the run, for the head of a document.

@@ -22,6 +22,9 @@ pub struct Change<'a> {
     sides: [&'a Side; 2],
     /// The programs that ran in both.
     pairs: Vec<Pair<'a>>,
+    /// How many more did, but would count as a tie between widths, or a second time.
+    one_width: usize,
+    copies: usize,
     /// The failed row of each program that ran only before, and of each that ran only after.
     lost: Vec<&'a Row>,
     gained: Vec<&'a Row>,
@@ -57,6 +60,8 @@ impl<'a> Change<'a> {
         let mut change = Change {
             sides,
             pairs: Vec::new(),
+            one_width: 0,
+            copies: 0,
             lost: Vec::new(),
             gained: Vec::new(),
             failed_in_both: 0,
@@ -72,6 +77,17 @@ impl<'a> Change<'a> {
                  choose one of each with --before and --after",
                 change.differences().iter().map(|it| format!("; {it}")).collect::<String>()
             )));
+        }
+        let width_changed = ignored.contains(&Axis::Simd) && change.differing_values(Axis::Simd).is_some();
+        let mut contents = FxHashSet::default();
+        for pair in std::mem::take(&mut change.pairs) {
+            if width_changed && pair.first()[0].has_one_width() {
+                change.one_width += 1;
+            } else if contents.insert(pair.content()) {
+                change.pairs.push(pair);
+            } else {
+                change.copies += 1;
+            }
         }
         Ok(change)
     }
@@ -127,9 +143,13 @@ impl<'a> Change<'a> {
                 .push(format!("left out for having no partner: {} before, {after} after", counted(before, "program")));
         }
         type Test = fn(&Pair) -> bool;
-        let checks: [(Test, &str); 3] = [
+        let checks: [(Test, &str); 4] = [
             (|pair| pair.differs(|row| &row.shader_hash), "the corpus differs: the source changed in"),
             (|pair| !pair.same_workload(), "the workload differs, so cycles are not compared, in"),
+            (
+                |pair| pair.is_out_of_bounds(),
+                "over a tenth of the accesses are out of bounds, so cycles are not compared, in",
+            ),
             (
                 |pair| {
                     let [before, after] = pair.first();
@@ -138,11 +158,7 @@ impl<'a> Change<'a> {
                 "a constant of the device or a default of a strategy differs in",
             ),
         ];
-        let one_width: (Test, &str) = (
-            |pair| pair.first()[0].has_one_width(),
-            "vertex and geometry shaders have only SIMD8, so the width changes nothing in",
-        );
-        for (applies, words) in checks.into_iter().chain(self.differing_values(Axis::Simd).and(Some(one_width))) {
+        for (applies, words) in checks {
             let shaders = self
                 .pairs
                 .iter()

@@ -3,10 +3,8 @@
 use itertools::Itertools;
 
 use crate::repeats::Repeats;
-use crate::{Metric, Row};
-
-/// The hexadecimal digits of a hash in the results.
-const HASH_DIGITS: usize = 16;
+use crate::schema::{Content, is_intact};
+use crate::{Configuration, Metric, Row};
 
 /// Its repeats before and after.
 pub struct Pair<'a>([Vec<&'a Row>; 2]);
@@ -37,12 +35,13 @@ impl<'a> Pair<'a> {
         [self.0[0][0], self.0[1][0]]
     }
 
-    /// `None` if a row lacks the metric. Cycles are comparable only on the same workload, and per invocation.
+    /// `None` if a row lacks the metric. Cycles are comparable only on the same workload, in bounds,
+    /// and per invocation.
     pub fn measure(&self, metric: Metric) -> Option<Measured<'a>> {
         let [before, after] = self.0.each_ref().map(|rows| Repeats(rows));
         let invocations = |repeats: Repeats| repeats.mean_sum(&[Metric::Invocations]);
         let scale = match metric {
-            Metric::Cycles if !self.same_workload() => return None,
+            Metric::Cycles if !self.same_workload() || self.is_out_of_bounds() => return None,
             Metric::Cycles => invocations(before)? / invocations(after)?,
             _ => 1.0,
         };
@@ -56,13 +55,23 @@ impl<'a> Pair<'a> {
 
     /// Whether a hash differs. One that a spreadsheet has turned into a number tells nothing.
     pub fn differs(&self, hash: fn(&Row) -> &str) -> bool {
-        let is_intact = |hash: &&str| hash.len() == HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
         let [before, after] = self.0.each_ref().map(|rows| {
             let mut hashes: Vec<&str> = rows.iter().map(|row| hash(row)).unique().collect_vec();
             hashes.sort_unstable();
             hashes
         });
-        before != after && before.iter().chain(&after).all(is_intact)
+        before != after && before.iter().chain(&after).all(|hash| is_intact(hash))
+    }
+
+    pub fn is_out_of_bounds(&self) -> bool {
+        self.0.iter().flatten().any(|row| row.is_out_of_bounds())
+    }
+
+    /// What it has in common with the same program of a copy of its shader.
+    pub fn content(&self) -> [(Content<'a>, &'a Configuration, Vec<&'a str>); 2] {
+        self.0.each_ref().map(|rows| {
+            (rows[0].content(), &rows[0].key.configuration, rows.iter().map(|&row| &*row.workload_hash).collect())
+        })
     }
 
     pub fn same_workload(&self) -> bool {

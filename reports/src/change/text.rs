@@ -112,7 +112,7 @@ impl Text<'_> {
     }
 
     fn estimate<'p>(&self, programs: impl IntoIterator<Item = &'p Measured<'p>>) -> Option<Estimate> {
-        let logs = programs.into_iter().map(|it| (&it.rows[0].key, it.log_ratio));
+        let logs = programs.into_iter().map(|it| (it.rows[0], it.log_ratio));
         Some(Estimate::of_cells(logs)?.in_run_of(self.suites))
     }
 
@@ -136,8 +136,14 @@ impl Text<'_> {
             "{programs} ran in both, of {shaders} in {}. Cycles are simulated.",
             counted(self.suites, "suite")
         )?;
-        if change.failed_in_both > 0 {
-            writeln!(f, "Left out for failing in both: {}.", counted(change.failed_in_both, "program"))?;
+        for (count, reason) in [
+            (change.failed_in_both, "failing in both"),
+            (change.one_width, "having only SIMD8"),
+            (change.copies, "being a copy of another"),
+        ] {
+            if count > 0 {
+                writeln!(f, "Left out for {reason}: {}.", counted(count, "program"))?;
+            }
         }
         writeln!(f, "{}", Estimate::interval_note(self.suites))
     }

@@ -99,10 +99,6 @@ impl Comparison<'_> {
         self.estimate_of(&self.logs(entry, other))
     }
 
-    fn logs(&self, entry: &Entry, other: &Entry) -> Vec<(usize, f64)> {
-        self.shaders.iter().map(|shader| shader.suite).zip(entry.log_ratios(other)).collect()
-    }
-
     fn estimate_of(&self, logs: &[(usize, f64)]) -> Option<Estimate> {
         Estimate::of_logs(logs).map(|estimate| estimate.in_run_of(self.suites.len()))
     }

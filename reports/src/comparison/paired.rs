@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
+use super::Exclusion;
 use crate::lists::group_by;
 use crate::repeats::Repeats;
 use crate::schema::Axis;
@@ -21,8 +22,8 @@ pub struct Comparison<'a> {
     /// Those compared, sorted by name.
     pub(crate) shaders: Vec<Shader<'a>>,
     pub(crate) suites: Vec<&'a str>,
-    /// For each shader that is left out, a row that failed if it has one.
-    pub(crate) excluded: Vec<&'a Row>,
+    /// Sorted by name.
+    pub(crate) excluded: Vec<Exclusion<'a>>,
     /// Some shader has seeds that only some configurations were run with.
     pub(super) drops_repeats: bool,
     /// The axes that make an entry's setting.
@@ -36,6 +37,8 @@ pub(crate) struct Shader<'a> {
     pub key: &'a Key,
     /// An index into the suites.
     pub suite: usize,
+    /// Its one row stands for every width.
+    pub(super) has_one_width: bool,
     /// Its places in each entry's `paired`.
     pub(super) repeats: Range<usize>,
 }
@@ -66,7 +69,7 @@ impl<'a> Comparison<'a> {
     /// The geometric mean of the paired ratios of cycles per invocation, against the baseline.
     pub fn cycles_ratio(&self, configuration: &Configuration) -> Option<f64> {
         let entry = self.compared().find(|entry| entry.configuration == configuration)?;
-        Some(entry.cycles_ratio(self.baseline()?))
+        self.ratio(entry, self.baseline()?)
     }
 
     /// `n = 40 shaders`.
@@ -77,10 +80,7 @@ impl<'a> Comparison<'a> {
     /// The sentences that say what a table or figure is taken over, and what it leaves out.
     pub(crate) fn scope(&self) -> String {
         let mut text = format!("{} in {}; ", self.sample(), counted(self.suites.len(), "suite"));
-        text += &match self.excluded.len() {
-            0 => "none excluded.".to_owned(),
-            count => format!("{count} more excluded for not running in every configuration."),
-        };
+        text += &self.exclusions_note();
         text.extend(self.notes().map(|note| format!(" {note}")));
         text
     }
@@ -90,13 +90,12 @@ impl<'a> Comparison<'a> {
         [self.repeats_note(), self.uncompared_note(), self.widths_note()].into_iter().flatten()
     }
 
-    /// Says which shaders draw a ratio between widths towards 1.
+    /// Says which shaders count only within a width.
     fn widths_note(&self) -> Option<String> {
-        let rows = &self.baseline()?.paired;
-        let count = self.shaders.iter().filter(|shader| rows[shader.repeats.start].has_one_width()).count();
+        let count = self.shaders.iter().filter(|shader| shader.has_one_width).count();
         let widths_differ = !self.compared().map(|entry| entry.configuration.simd).all_equal();
         (count > 0 && widths_differ).then(|| {
-            format!("Vertex and geometry shaders have only SIMD8, so between widths {count} of these count as ties.")
+            format!("Vertex and geometry shaders have only SIMD8, so ratios between widths leave out {count} of these.")
         })
     }
 
@@ -152,6 +151,20 @@ impl<'a> Comparison<'a> {
         (!entry.paired.is_empty() && !other.paired.is_empty()).then_some(other)
     }
 
+    /// Each shader's suite, and the logarithm of its cycles per invocation in `entry` over those in `other`.
+    pub(crate) fn logs(&self, entry: &Entry, other: &Entry) -> Vec<(usize, f64)> {
+        let same_width = entry.configuration.simd == other.configuration.simd;
+        let pairs = self.shaders.iter().zip(entry.log_cycles.iter().zip(&other.log_cycles));
+        let telling = pairs.filter(|(shader, _)| same_width || !shader.has_one_width);
+        telling.map(|(shader, (ours, theirs))| (shader.suite, ours - theirs)).collect()
+    }
+
+    /// The geometric mean of those ratios, if there are any.
+    pub(crate) fn ratio(&self, entry: &Entry, other: &Entry) -> Option<f64> {
+        let logs = self.logs(entry, other);
+        (!logs.is_empty()).then(|| mean(logs.into_iter().map(|(_, log)| log)).exp())
+    }
+
     /// An entry's rows for one shader.
     pub(super) fn repeats<'e>(&self, entry: &'e Entry, shader: usize) -> Repeats<'e> {
         Repeats(entry.paired.get(self.shaders[shader].repeats.clone()).unwrap_or_default())
@@ -186,17 +199,5 @@ impl<'a> Comparison<'a> {
     /// Whether each shader has spill code in some repeat.
     pub(crate) fn spilling(&self, entry: &Entry) -> Option<Vec<bool>> {
         Some(self.values(entry, &SPILL_CODE)?.iter().map(|&messages| messages > 0.0).collect())
-    }
-}
-
-impl Entry<'_> {
-    /// The logarithm of each shader's cycles per invocation over those that it has in `other`.
-    pub fn log_ratios(&self, other: &Entry) -> impl Iterator<Item = f64> {
-        self.log_cycles.iter().zip(&other.log_cycles).map(|(ours, theirs)| ours - theirs)
-    }
-
-    /// The geometric mean of those ratios.
-    pub fn cycles_ratio(&self, other: &Entry) -> f64 {
-        mean(self.log_ratios(other)).exp()
     }
 }

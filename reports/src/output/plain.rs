@@ -54,7 +54,7 @@ impl Summary<'_> {
         let mut table = Table::new(labels, others.chain(["low", "high", "spills", "fills", "spilling"]));
         for entry in &comparison.entries {
             let mut cells = vec![Cell::text(format!("{}/{}", entry.ok, entry.cells))];
-            cells.extend(against.as_ref().map(|_| Cell::of(Some(entry.cycles_ratio(baseline)), Cell::Ratio)));
+            cells.extend(against.as_ref().map(|_| Cell::of(comparison.ratio(entry, baseline), Cell::Ratio)));
             cells.extend(comparison.estimate_cells(entry, comparison.counterpart(entry)));
             cells.extend(comparison.spill_cells(entry));
             let setting = axes.iter().map(|&axis| entry.configuration.value(axis));
@@ -77,10 +77,9 @@ impl Summary<'_> {
     }
 
     fn exclusions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let excluded = &self.comparison.excluded;
-        if !excluded.is_empty() {
-            let names = first_few(excluded.iter().map(|row| printable(&row.key.shader_name())), EXCLUSIONS_NAMED);
-            writeln!(f, "Excluded, {}: {names}", counted(excluded.len(), "shader"))?;
+        for (reason, shaders) in self.comparison.exclusions() {
+            let names = first_few(shaders.iter().map(|key| printable(&key.shader_name())), EXCLUSIONS_NAMED);
+            writeln!(f, "Excluded {reason}, {}: {names}", counted(shaders.len(), "shader"))?;
         }
         self.comparison.notes().try_for_each(|note| writeln!(f, "{note}"))
     }

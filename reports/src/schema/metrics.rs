@@ -60,8 +60,8 @@ metrics! {
         GrfUsed "grf_used" "GRFs" 0 "Registers that the final code uses",
     }
     Executed {
-        Cycles "cycles" "cycles" 0 "The simulated time of the whole workload on one subslice",
-        Invocations "invocations" "invocations" 0 "Invocations in the workload",
+        Cycles "cycles" "cycles" 0 "The simulated time of the workload on one subslice: in a steady state, if it has repeats",
+        Invocations "invocations" "invocations" 0 "Invocations in the workload, over all its repeats",
         CyclesPerInvocation "cycles_per_invocation" "cycles" 6 "`cycles` over `invocations`",
         ExecutedInstructions "executed_instructions" "instructions" 0 "Instructions issued, summed over threads",
         ExecutedSpills "executed_spills" "messages" 0 "Spills issued, summed over threads",

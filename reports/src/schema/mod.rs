@@ -16,6 +16,6 @@ pub use configuration::Configuration;
 pub(crate) use configuration::{Axis, varying};
 pub use group::Group;
 pub use metrics::{Metric, Metrics};
-pub(crate) use row::own_configurations;
+pub(crate) use row::{Content, is_intact, own_configurations};
 pub use row::{Key, Row};
 pub use words::{SolverStatus, Stage, Status, Verdict, Width};

@@ -6,6 +6,28 @@ use itertools::Itertools;
 
 use super::{Configuration, Metric, Metrics, SolverStatus, Stage, Status, Verdict};
 
+/// Accesses out of bounds cost almost no cycles, so cycles count only where this share of them is in bounds.
+const LEAST_IN_BOUNDS: f64 = 0.9;
+/// The hexadecimal digits of a hash in the results.
+const HASH_DIGITS: usize = 16;
+
+/// Whether a hash tells anything. It may be absent, or a spreadsheet may have turned it into a number.
+pub(crate) fn is_intact(hash: &str) -> bool {
+    hash.len() == HASH_DIGITS && hash.bytes().all(|byte| byte.is_ascii_hexdigit())
+}
+
+/// What a shader has in common with its copies, and with no other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Content<'a> {
+    Hashed {
+        hash: &'a str,
+        entry: &'a str,
+        stage: Option<Stage>,
+    },
+    /// Without a hash, it is taken to have no copies.
+    Named((&'a str, &'a str, &'a str)),
+}
+
 /// What tells a cell from every other in a run.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
@@ -68,6 +90,18 @@ impl Row {
             solver_status: None,
             metrics: Metrics::default(),
         }
+    }
+
+    pub(crate) fn content(&self) -> Content<'_> {
+        match is_intact(&self.shader_hash) {
+            true => Content::Hashed { hash: &self.shader_hash, entry: &self.key.entry, stage: self.stage },
+            false => Content::Named(self.key.shader_id()),
+        }
+    }
+
+    /// Whether so many of its accesses were out of bounds that its cycles are left out of means.
+    pub fn is_out_of_bounds(&self) -> bool {
+        self.metrics.get(Metric::InBounds).is_some_and(|share| share < LEAST_IN_BOUNDS)
     }
 
     /// Whether it stands for every width.

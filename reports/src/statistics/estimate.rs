@@ -5,13 +5,13 @@
 //! G/(G-1) and with Student's t for G-1 degrees of freedom. Suites may agree by chance, so the interval is never
 //! narrower than the one that takes each shader as independent.
 
-use std::collections::BTreeMap;
-
+use itertools::Itertools;
 use rand::{RngExt, SeedableRng};
 use rand_chacha::ChaCha8Rng;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
-use crate::Key;
+use crate::Row;
+use crate::lists::group_by;
 
 const RESAMPLES: usize = 2000;
 const SEED: u64 = 0;
@@ -30,10 +30,10 @@ pub struct Estimate {
     among_shaders: Option<(f64, f64)>,
 }
 
-/// The geometric mean of each cell's ratio. Cells of one shader (seeds, budgets) are repeats, so they are averaged
-/// first and each shader counts once. `None` if there are none, or if any is not a positive number.
-pub fn geometric_mean<'a>(ratios: impl IntoIterator<Item = (&'a Key, f64)>) -> Option<Estimate> {
-    Estimate::of_cells(ratios.into_iter().map(|(key, ratio)| (key, ratio.ln())))
+/// The geometric mean of each cell's ratio. Cells of one shader (seeds, budgets, copies of its file) are repeats, so
+/// they are averaged first and each shader counts once. `None` if there are none, or if any is not a positive number.
+pub fn geometric_mean<'a>(ratios: impl IntoIterator<Item = (&'a Row, f64)>) -> Option<Estimate> {
+    Estimate::of_cells(ratios.into_iter().map(|(row, ratio)| (row, ratio.ln())))
 }
 
 #[derive(Clone, Copy, Default)]
@@ -59,15 +59,13 @@ impl Sum {
 
 impl Estimate {
     /// As [`geometric_mean`], from the logarithms of the ratios.
-    pub(crate) fn of_cells<'a>(logs: impl IntoIterator<Item = (&'a Key, f64)>) -> Option<Estimate> {
-        let mut shaders: BTreeMap<_, Sum> = BTreeMap::new();
-        for (key, log) in logs {
-            shaders.entry(key.shader_id()).or_default().add(Sum::of(log));
-        }
-        let mut suites = BTreeMap::new();
-        let logs = shaders.iter().map(|((suite, ..), repeats)| {
-            let next = suites.len();
-            (*suites.entry(suite).or_insert(next), repeats.mean())
+    pub(crate) fn of_cells<'a>(logs: impl IntoIterator<Item = (&'a Row, f64)>) -> Option<Estimate> {
+        // In the order of names, so that a shader counts for the first suite that has it, as in a report.
+        let cells = logs.into_iter().sorted_by_key(|&(row, _)| row.key.shader_id());
+        let shaders = group_by(cells, |&(row, _)| row.content());
+        let suites = shaders.chunk_by(|a, b| a[0].0.key.suite == b[0].0.key.suite).enumerate();
+        let logs = suites.flat_map(|(suite, shaders)| {
+            shaders.iter().map(move |cells| (suite, super::mean(cells.iter().map(|&(_, log)| log))))
         });
         Estimate::of_logs(&logs.collect::<Vec<_>>())
     }

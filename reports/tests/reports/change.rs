@@ -110,3 +110,26 @@ fn a_changed_device_is_warned_of_however_the_manifest_was_saved() {
     });
     assert_has(&Change::new(&before, &after).unwrap().to_string(), &["has other constants after than before"]);
 }
+
+#[test]
+fn copies_and_shaders_out_of_bounds_have_no_weight() {
+    let rows = |allocator, cycles: [f64; 4]| {
+        let row = |((name, hash), cycles): ((&str, u64), f64)| {
+            let mut row = ok(name, &configuration(allocator, 64), cycles, 0.0);
+            row.shader_hash = format!("{hash:016x}").into();
+            row.metrics.set(Metric::InBounds, if name == "wild" { 0.5 } else { 1.0 });
+            row
+        };
+        [("a", 1), ("copy", 1), ("b", 2), ("wild", 3)].into_iter().zip(cycles).map(row).collect::<Vec<_>>()
+    };
+    let (before, after) = (rows("old", [100.0; 4]), rows("new", [400.0, 400.0, 100.0, 900.0]));
+    assert_has(
+        &compare([(&before, None), (&after, None)]).unwrap(),
+        &[
+            "Left out for being a copy of another: 1 program.",
+            "out of bounds, so cycles are not compared, in 1 shader",
+            "helped: 0\nHURT: 1\n",
+            "geometric mean over 2 shaders: +100.00%",
+        ],
+    );
+}

@@ -2,7 +2,7 @@
 
 use genlab_reports::{Comparison, Configuration, Metric, Row, Stage, Status, Summary, Width};
 
-use crate::{configuration, failed, ok, study};
+use crate::{configuration, failed, in_suite, ok, study};
 
 fn assert_ratio(comparison: &Comparison, configuration: &Configuration, expected: f64) {
     let ratio = comparison.cycles_ratio(configuration).unwrap();
@@ -36,7 +36,7 @@ fn failing_on_the_hard_shader_gains_nothing() {
         "new 2/3 2.000 ",
         " 3 6 1\n",
         "n = 2 shaders",
-        "Excluded, 1 shader: suite/hard\n",
+        "Excluded for not running in every configuration, 1 shader: suite/hard\n",
     ] {
         assert!(text.contains(expected), "no `{expected}` in:\n{text}");
     }
@@ -64,15 +64,46 @@ fn a_configuration_that_never_works_leaves_the_others_comparable() {
 }
 
 #[test]
-fn widths_compare_per_invocation_and_one_vertex_row_serves_them_all() {
-    let [narrow, wide, auto] =
-        [Width::X8, Width::X16, Width::Auto].map(|simd| Configuration { simd, ..configuration("x", 128) });
-    let mut rows = [ok("v", &narrow, 70.0, 0.0), ok("a", &wide, 100.0, 0.0), ok("a", &auto, 100.0, 0.0)];
-    rows[0].stage = Some(Stage::Vertex);
-    rows[2].metrics.set(Metric::Invocations, 256.0);
+fn widths_compare_per_invocation_and_without_shaders_that_have_only_one() {
+    let rows_of = |allocator, cycles| {
+        let [narrow, wide, auto] =
+            [Width::X8, Width::X16, Width::Auto].map(|simd| Configuration { simd, ..configuration(allocator, 128) });
+        let mut rows = [ok("v", &narrow, cycles, 0.0), ok("a", &wide, 100.0, 0.0), ok("a", &auto, 100.0, 0.0)];
+        rows[0].stage = Some(Stage::Vertex);
+        rows[2].metrics.set(Metric::Invocations, 256.0);
+        rows
+    };
+    let rows = [rows_of("x", 70.0), rows_of("y", 280.0)].concat();
+    let widths = Comparison::new(&rows[..3], &study(None)).unwrap();
+    assert_eq!(widths.n(), 1);
+    assert_ratio(&widths, &rows[2].key.configuration, 0.25);
+    assert!(text(&rows[..3]).contains("Excluded for having only SIMD8, 1 shader: suite/v\n"));
+
+    // Where allocators are compared at each width, the vertex shader counts within a width.
+    let allocators = Comparison::new(&rows, &study(None)).unwrap();
+    assert_ratio(&allocators, &rows[4].key.configuration, 2.0);
+    assert_ratio(&allocators, &rows[5].key.configuration, 0.25);
+}
+
+#[test]
+fn copies_of_a_shader_count_once() {
+    let (old, new) = (configuration("old", 128), configuration("new", 128));
+    let shader = |suite, name, hash: u64, workload: u64, cycles| {
+        [(&old, 100.0), (&new, cycles)].map(|(with, cycles)| {
+            let mut row = in_suite(suite, ok(name, with, cycles, 0.0));
+            (row.shader_hash, row.workload_hash) = (format!("{hash:016x}").into(), format!("{workload:016x}").into());
+            row
+        })
+    };
+    let mut rows =
+        [shader("s", "a", 1, 1, 400.0), shader("s", "b", 2, 2, 100.0), shader("t", "a", 1, 1, 400.0)].concat();
+    assert_ratio(&Comparison::new(&rows, &study(None)).unwrap(), &new, 2.0);
+    assert!(text(&rows).contains("Excluded for being a copy of another, 1 shader: t/a\n"));
+    // A copy with its own inputs is a repeat.
+    rows.extend(shader("t", "c", 1, 3, 25.0));
     let comparison = Comparison::new(&rows, &study(None)).unwrap();
     assert_eq!(comparison.n(), 2);
-    assert_ratio(&comparison, &auto, 0.5);
+    assert_ratio(&comparison, &new, 1.0);
 }
 
 #[test]

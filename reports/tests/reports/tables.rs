@@ -35,7 +35,7 @@ fn the_statistics_agree_with_scipy() {
 #[test]
 fn one_suite_gives_only_an_interval_that_says_so() {
     let rows: Vec<Row> = two_allocators().into_iter().map(|row| in_suite("only", row)).collect();
-    assert_eq!(geometric_mean(rows.iter().map(|row| (&row.key, 1.1))).unwrap().interval, None);
+    assert_eq!(geometric_mean(rows.iter().map(|row| (row, 1.1))).unwrap().interval, None);
     let report = Report::new("one-suite", &rows, &study(None));
     report.has("tables/cycles.csv", ",0.976672,1.015206,").has("tables/cycles.md", "say nothing of other suites");
 }

@@ -52,7 +52,11 @@ pub fn by_shader(comparison: &Comparison) -> Option<Draft> {
     };
     let others = comparison.compared().filter(|entry| entry.series != comparison.reference());
     sketch.with(comparison, others.map(|entry| Trace::of(entry, Some(1.0))).collect(), |entry| {
-        let ratios = comparison.counterpart(entry).into_iter().flat_map(|other| entry.log_ratios(other));
+        let ratios = comparison
+            .counterpart(entry)
+            .into_iter()
+            .flat_map(|other| comparison.logs(entry, other))
+            .map(|(_, log)| log);
         sorted(comparison, ratios.map(f64::exp))
     })
 }

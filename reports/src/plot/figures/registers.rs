@@ -43,7 +43,7 @@ pub fn cycles_by_budget(summary: &Summary) -> Option<Draft> {
     let name = summary.describe(baseline.configuration);
     let caption = format!("Geometric mean of cycles per invocation over those of the one baseline ({name}).");
     let y = Quantity::new("cycles relative to the baseline", "cycles_ratio", Kind::Ratio);
-    by_budget(&summary.comparison, y, caption, |entry| Some(entry.cycles_ratio(baseline)))
+    by_budget(&summary.comparison, y, caption, |entry| summary.comparison.ratio(entry, baseline))
 }
 
 pub fn spills_by_budget(Summary { comparison, .. }: &Summary) -> Option<Draft> {
