@@ -34,7 +34,7 @@ mod tune;
 
 pub use cell::{Bench, Built, Difference, Execution, ForeignRun, Subject, output_table, run_foreign};
 pub use error::Error;
-pub use experiment::{Experiment, Filter, Import, Limits, Matrix, Named, Shard};
+pub use experiment::{Experiment, Filter, Import, Limits, Matrix, Named, Shard, WorkloadSize};
 pub use failure::Failure;
 pub use inputs::{Inputs, current_versions, unused_inputs};
 pub use merge::{MergeOptions, Merged, merge};

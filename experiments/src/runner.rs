@@ -128,7 +128,7 @@ impl Run<'_> {
         self.total.fetch_add(external.len() * workload_seeds.len(), Ordering::Relaxed);
         let cells: Vec<Cell> = self.setups.of(entry.stage).iter().map(Cell::Compiled).chain(external).collect();
         each(workload_seeds, |&seed| {
-            let station = Station::new(entry, &subject, &experiment.limits, seed);
+            let station = Station::new(entry, &subject, self.plan, seed);
             each(&cells, |cell| {
                 let row = station.row(cell, self.journal)?;
                 let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;

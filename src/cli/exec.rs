@@ -128,7 +128,7 @@ impl Exec {
         ensure!(self.workload_file.is_none(), "a dump takes its inputs from flags, not from --workload");
         let device = self.shader.device_alone(registry)?;
         let ForeignRun { execution, undefined, .. } =
-            run_foreign(&dump.kernel, &self.workload.bind_dump(dump)?, &device)?;
+            run_foreign(&dump.kernel, &self.workload.bind_dump(dump)?, None, &device)?;
         if let Some(first) = undefined {
             eprintln!("note: undefined values were taken as zero, first {first}");
         }

@@ -7,7 +7,7 @@ use clap::Args;
 use genlab_experiments::explain::{changed, explain};
 use genlab_experiments::{Plan, Registry};
 
-use super::flags::{CacheFlag, ShaderFlags};
+use super::flags::{CacheFlag, ShaderFlags, SizeFlags};
 use super::print;
 
 const EXAMPLES: &str = "\
@@ -28,6 +28,8 @@ pub struct Explain {
     /// Picks the inputs, as for `run`
     #[arg(long, value_name = "N", default_value_t = 0)]
     workload_seed: u64,
+    #[command(flatten)]
+    size: SizeFlags,
     /// The page to write
     #[arg(short, long, value_name = "PAGE.html", default_value = "explain.html")]
     out: PathBuf,
@@ -49,8 +51,9 @@ impl Explain {
                     changed(&experiment.matrix, spec, registry).map_err(|why| anyhow!(why)).with_context(context)?;
                 setups.push(Plan::new(&experiment, registry).with_context(context)?.setups()[0].clone());
             }
+            let size = self.size.over(experiment.size);
             let (explanation, failure) =
-                explain(subject, &self.shader.file, &experiment.import, &setups, self.workload_seed)?;
+                explain(subject, &self.shader.file, &experiment.import, &setups, self.workload_seed, size)?;
             self.shader.write(&self.out, explanation.to_html())?;
             print(format!("{explanation}Wrote {}\n", self.out.display()))?;
             let failed = explanation.sides.iter().find(|side| side.outcome.is_err());

@@ -4,9 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use genlab_experiments::{Import, Subject};
+use genlab_experiments::{Import, Subject, WorkloadSize};
+use genlab_isa::Device;
 
-use super::flags::{CacheFlag, ImportFlags};
+use super::flags::{CacheFlag, ImportFlags, SizeFlags};
 use super::print;
 
 const EXAMPLES: &str = "\
@@ -29,6 +30,8 @@ pub struct Workload {
     #[arg(long, value_name = "N", default_value_t = 0)]
     workload_seed: u64,
     #[command(flatten)]
+    size: SizeFlags,
+    #[command(flatten)]
     cache: CacheFlag,
     #[command(flatten)]
     import: ImportFlags,
@@ -40,9 +43,10 @@ impl Workload {
         self.import.apply(&mut import);
         self.cache.apply(&mut import);
         super::prepare::one_file(&self.file, &import, true)?;
+        let waves = self.size.over(WorkloadSize::default()).on([&Device::gen9()]);
         let outcome = genlab_experiments::on_large_stack(|| {
             let subject = Subject::load(&self.file, &import)?;
-            let found = subject.workload(Some(&self.file), self.workload_seed)?;
+            let found = subject.workload(Some(&self.file), self.workload_seed)?.filling(waves);
             let name = self.file.file_name().unwrap_or_default().to_string_lossy();
             anyhow::Ok((found.dump(subject.shader(), &name, import.entry.as_deref()), found))
         });
@@ -53,7 +57,7 @@ impl Workload {
         print(
             files.iter().map(|(path, _)| format!("{}\n", self.out.join(path).display())).collect::<Vec<_>>().concat(),
         )?;
-        eprintln!("workload_hash {}, coverage {:.3}", genlab_corpus::workload_hash(&found.workload), found.coverage);
+        eprintln!("workload_hash {}, coverage {:.3}", found.hash(), found.coverage);
         Ok(())
     }
 }

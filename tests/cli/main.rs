@@ -33,6 +33,7 @@ mod tune;
 #[cfg(unix)]
 mod tutorial;
 mod warnings;
+mod waves;
 mod workload;
 
 use std::fs;

@@ -44,8 +44,11 @@ fn a_search_repeats_resumes_and_ignores_the_held_out_suites() {
     assert_ne!(trials, desk.read("whole/control.csv"));
 
     // The winner's figure is what plain runs of it and of the start give.
-    desk.genlab("run --experiment whole/best.toml --out best").exits(0).says("2 ok");
-    desk.genlab("run --experiment whole/best.toml --allocator linear-scan --out start").exits(0);
+    desk.genlab("run --experiment whole/best.toml --out held-out").exits(0).says("1 ok");
+    assert_eq!(&*desk.rows("held-out")[0].key.suite, "held");
+    desk.write("whole/all.toml", desk.read("whole/best.toml").replace("\"train/*\"", ""));
+    desk.genlab("run --experiment whole/all.toml --out best").exits(0).says("2 ok");
+    desk.genlab("run --experiment whole/all.toml --allocator linear-scan --out start").exits(0);
     let ratio = |at: usize| {
         ["best", "start"]
             .map(|run| desk.rows(run)[at].metrics.get(Metric::Cycles).unwrap())
@@ -64,6 +67,17 @@ fn a_search_repeats_resumes_and_ignores_the_held_out_suites() {
     desk.genlab(&format!("{TUNE} --trials 16 --out parts")).exits(0).says("previous");
     assert_eq!([desk.read("parts/trials.csv"), desk.read("parts/best.toml")], [trials, desk.read("whole/best.toml")]);
     desk.genlab(&format!("{TUNE} --trials 16 --out parts --metric spills")).exits(2).says("`tune.metric` is");
+}
+
+#[test]
+fn a_copy_of_a_training_shader_is_not_held_out() {
+    let desk = desk();
+    desk.write("held/copy.wgsl", crowded());
+    let reply = desk.genlab(&format!("{TUNE} --trials 1 --out out")).exits(0).says("copy of another: 1 shader");
+    let compared = reply.stdout.lines().find(|line| line.starts_with("Shaders compared")).unwrap();
+    assert_eq!(compared.split_whitespace().collect::<Vec<_>>()[2..], ["1", "1"]);
+    desk.genlab("run --experiment out/best.toml --out best").exits(0).says("1 ok");
+    assert_eq!(desk.rows("best")[0].key.shader_name(), "held/b.wgsl");
 }
 
 /// Its best allocations are those of settings that fail on small shaders.

@@ -1,5 +1,6 @@
 //! A shader with a workload: it runs kernels, and accepts only those that match the interpreter.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use genlab_corpus::Found;
@@ -29,8 +30,9 @@ const SPARE_INSTRUCTIONS: u64 = 4_000_000;
 pub struct Bench<'a> {
     shader: &'a Shader,
     workload: Workload,
+    repeats: Option<NonZeroU32>,
     /// The columns that the search measured, if it found the workload.
-    searched: Vec<(Metric, f64)>,
+    searched: Option<[(Metric, f64); 2]>,
     max_steps: u64,
     references: Memo<Simd, Reference>,
     /// A tuning run meets thousands of kernels, so these have a digest in place of their code.
@@ -42,7 +44,8 @@ impl<'a> Bench<'a> {
         Bench {
             shader,
             workload,
-            searched: Vec::new(),
+            repeats: None,
+            searched: None,
             max_steps: MAX_STEPS,
             references: Memo::new(),
             measurements: Memo::new(),
@@ -50,8 +53,8 @@ impl<'a> Bench<'a> {
     }
 
     pub(crate) fn of_found(shader: &'a Shader, found: Found) -> Self {
-        let searched = vec![(Metric::Activity, found.activity), (Metric::InBounds, found.in_bounds)];
-        Bench { searched, ..Bench::new(shader, found.workload) }
+        let searched = Some([(Metric::Activity, found.activity), (Metric::InBounds, found.in_bounds)]);
+        Bench { searched, repeats: found.repeats, ..Bench::new(shader, found.workload) }
     }
 
     pub(crate) fn with_step_limit(self, steps: Option<u64>) -> Self {
@@ -63,10 +66,17 @@ impl<'a> Bench<'a> {
             .get(simd, || Ok(genlab_ir::interpret(self.shader, &self.workload, simd.lanes().into(), self.max_steps)?))
     }
 
+    /// The columns that depend on the workload alone.
+    fn workload_metrics(&self) -> Vec<(Metric, f64)> {
+        let in_bounds = || genlab_corpus::in_bounds(self.shader, &self.workload, self.max_steps);
+        self.searched.map_or_else(|| Vec::from_iter(in_bounds().map(|share| (Metric::InBounds, share))), Vec::from)
+    }
+
     pub fn execute(&self, kernel: &Kernel, device: &Device) -> Result<Execution, Failure> {
         let reference = self.reference(kernel.simd)?;
         let runaway = SPARE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * reference.steps;
         let options = Options::default().with_instruction_limit(runaway.min(Options::default().instruction_limit));
+        let options = options.with_repeats(self.repeats);
         let start = Stopwatch::start();
         let run = guarded(|| {
             let run = genlab_simulator::simulate(kernel, &self.workload, device, &options);
@@ -74,7 +84,7 @@ impl<'a> Bench<'a> {
         })?;
         let mut metrics = metrics::executed(&run.stats, &reference);
         metrics.set(Metric::SimulateMs, metrics::milliseconds(start.elapsed()));
-        metrics.extend(self.searched.iter().copied());
+        metrics.extend(self.workload_metrics());
         match run.resources.first_difference(&reference.resources) {
             None => Ok(Execution { resources: run.resources, metrics, stats: run.stats }),
             Some(difference) => Err(Failure::new(Status::Mismatch, format!("{difference} in the reference"))),
@@ -84,10 +94,10 @@ impl<'a> Bench<'a> {
     /// The executed columns of another compiler's kernel, and how its output differs from the reference.
     pub(crate) fn measure_foreign(&self, kernel: &Kernel, device: &Device) -> Result<(Metrics, String), Failure> {
         let (reference, start) = (self.reference(kernel.simd)?, Stopwatch::start());
-        let ForeignRun { execution, undefined } = run_foreign(kernel, &self.workload, device)?;
+        let ForeignRun { execution, undefined } = run_foreign(kernel, &self.workload, self.repeats, device)?;
         let Execution { resources, mut metrics, .. } = execution;
         metrics.set(Metric::SimulateMs, metrics::milliseconds(start.elapsed()));
-        metrics.extend(self.searched.iter().copied());
+        metrics.extend(self.workload_metrics());
         metrics.set(Metric::Coverage, reference.coverage());
         let difference = Difference::between(&self.shader.interface, &resources, &reference.resources);
         let note = undefined.map(|first| format!("; undefined values were taken as zero, first {first}"));

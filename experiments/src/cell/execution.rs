@@ -1,6 +1,7 @@
 //! What a run of a kernel leaves, and the run of a kernel that genlab did not make.
 
 use std::fmt::Display;
+use std::num::NonZeroU32;
 
 use genlab_isa::legality::{Rule, violations};
 use genlab_isa::{Device, Kernel};
@@ -34,10 +35,15 @@ pub struct ForeignRun {
 }
 
 /// Runs a kernel to its end. Other compilers may use undefined values, so that is noted and no fault.
-pub fn run_foreign(kernel: &Kernel, workload: &Workload, device: &Device) -> Result<ForeignRun, Failure> {
+pub fn run_foreign(
+    kernel: &Kernel,
+    workload: &Workload,
+    repeats: Option<NonZeroU32>,
+    device: &Device,
+) -> Result<ForeignRun, Failure> {
     guarded(|| {
         check_legality(kernel, device)?;
-        let options = Options::default().with_thread_limit(THREAD_LIMIT);
+        let options = Options::default().with_thread_limit(THREAD_LIMIT).with_repeats(repeats);
         let attempt = |poison| simulate(kernel, workload, device, &options.clone().with_poison(poison));
         let (run, undefined) = match attempt(true) {
             Err(fault) if matches!(fault.cause, Cause::Poison { .. }) => (attempt(false), Some(fault.to_string())),

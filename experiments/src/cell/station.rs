@@ -16,7 +16,7 @@ use super::subject::Subject;
 use crate::experiment_file::is_external;
 use crate::hash::short_hash;
 use crate::store::Journal;
-use crate::{Error, Failure, Limits, Setup};
+use crate::{Error, Failure, Limits, Plan, Setup};
 
 /// A setup with the texts that all its rows share.
 pub(crate) struct Labelled {
@@ -89,17 +89,13 @@ pub(crate) struct Station<'a> {
 
 impl<'a> Station<'a> {
     /// Finds the workload.
-    pub fn new(
-        entry: &'a Entry,
-        subject: &'a Result<Subject, Failure>,
-        limits: &'a Limits,
-        workload_seed: u64,
-    ) -> Self {
+    pub fn new(entry: &'a Entry, subject: &'a Result<Subject, Failure>, plan: &'a Plan, workload_seed: u64) -> Self {
+        let limits = &plan.experiment().limits;
         let (mut workload_hash, mut instructions) = (Arc::default(), 0);
         let ready = subject.as_ref().map_err(Failure::clone).and_then(|subject| {
             let search = || subject.workload(entry.file.path.as_deref(), workload_seed);
-            let found = entry.watched(&format!("workload {workload_seed}"), search)?;
-            workload_hash = genlab_corpus::workload_hash(&found.workload).into();
+            let found = entry.watched(&format!("workload {workload_seed}"), search)?.filling(plan.waves());
+            workload_hash = found.hash().into();
             instructions = subject.shader().body.instructions().len();
             Ok((subject, Bench::of_found(subject.shader(), found).with_step_limit(limits.steps)))
         });

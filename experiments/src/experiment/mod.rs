@@ -7,6 +7,7 @@ mod import;
 mod limits;
 mod matrix;
 mod shard;
+mod size;
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -19,6 +20,7 @@ pub use self::import::Import;
 pub use self::limits::Limits;
 pub use self::matrix::Matrix;
 pub use self::shard::Shard;
+pub use self::size::WorkloadSize;
 
 /// Shaders, and the configurations to run each under.
 #[derive(Clone, Debug, Default, PartialEq, Serialize)]
@@ -37,6 +39,8 @@ pub struct Experiment {
     /// Whether the rows of an `external` program are reused, though what it imports or reads may have changed.
     #[serde(skip_serializing_if = "is_default")]
     pub resume_external: bool,
+    #[serde(flatten)]
+    pub size: WorkloadSize,
     #[serde(skip_serializing_if = "is_default")]
     pub filter: Filter,
     #[serde(skip_serializing_if = "is_default")]

@@ -9,15 +9,15 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use genlab_corpus::BUILTIN_PREFIX;
 use genlab_corpus::node::{Node, Read, or, read_document};
+use genlab_corpus::{BUILTIN_PREFIX, Waves};
 use genlab_reports::Stage;
 use serde::Serialize;
 use toml::de::DeValue;
 
 pub(crate) use self::axes::is_external;
 use crate::experiment::{FETCHED_PREFIX, devices, fetched_suites};
-use crate::{Error, Experiment, Filter, Import, Limits, Matrix, Plan, Registry};
+use crate::{Error, Experiment, Filter, Import, Limits, Matrix, Plan, Registry, WorkloadSize};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -70,26 +70,46 @@ struct Reader<'a> {
 
 impl Reader<'_> {
     fn experiment(&self, root: Node) -> Read<Experiment> {
-        let [_, title, baseline, paths, mesa_dumps, filter, import, limits, matrix, configurations, devices, resume] =
-            root.table([
-                "format_version",
-                "title",
-                "baseline",
-                "paths",
-                "mesa_dumps",
-                "filter",
-                "import",
-                "limits",
-                "matrix",
-                "configuration",
-                "devices",
-                "resume_external",
-            ])?;
+        let [
+            _,
+            title,
+            baseline,
+            paths,
+            mesa_dumps,
+            waves,
+            wave_threads,
+            filter,
+            import,
+            limits,
+            matrix,
+            configurations,
+            devices,
+            resume,
+        ] = root.table([
+            "format_version",
+            "title",
+            "baseline",
+            "paths",
+            "mesa_dumps",
+            "waves",
+            "wave_threads",
+            "filter",
+            "import",
+            "limits",
+            "matrix",
+            "configuration",
+            "devices",
+            "resume_external",
+        ])?;
         let mut experiment = Experiment {
             title: title.map(text).transpose()?,
             baseline: baseline.map(text).transpose()?,
             paths: list(paths, |node| self.corpus_path(node))?,
             mesa_dumps: mesa_dumps.map(|node| self.path(node)).transpose()?,
+            size: WorkloadSize {
+                waves: waves.map(|node| node.unsigned(1..=Waves::MAX)).transpose()?,
+                wave_threads: wave_threads.map(|node| node.unsigned(1..=Waves::MAX_THREADS)).transpose()?,
+            },
             filter: or(filter, Filter::default(), read_filter)?,
             import: or(import, Import::default(), |node| self.import(node))?,
             limits: or(limits, Limits::default(), |node| self.limits(node))?,

@@ -6,12 +6,11 @@ mod waits;
 
 use std::path::Path;
 
-use genlab_corpus::workload_hash;
 use genlab_reports::Status;
 use genlab_reports::explain::{Explanation, File, Line, Profile, Side};
 
 use crate::cell::guarded;
-use crate::{Bench, Failure, Import, Setup, Subject};
+use crate::{Bench, Failure, Import, Setup, Subject, WorkloadSize};
 pub use against::changed;
 
 /// Explains `subject`, which was read from `path`, under one setup or two. Also gives the first failure of a cell.
@@ -21,9 +20,10 @@ pub fn explain(
     import: &Import,
     setups: &[Setup],
     workload_seed: u64,
+    size: WorkloadSize,
 ) -> Result<(Explanation, Option<Failure>), Failure> {
-    let found = subject.workload(Some(path), workload_seed)?;
-    let mut notes = vec![format!("Workload {} from seed {workload_seed}.", workload_hash(&found.workload))];
+    let found = subject.workload(Some(path), workload_seed)?.filling(size.on(setups.iter().map(|it| &*it.device)));
+    let mut notes = vec![format!("Workload {} from seed {workload_seed}.", found.hash())];
     let bench = Bench::of_found(subject.shader(), found);
 
     let marked = Subject::load(path, &Import { origins: true, ..import.clone() }).ok();

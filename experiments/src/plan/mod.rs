@@ -6,6 +6,7 @@ mod setup;
 use std::collections::HashMap;
 use std::fs;
 
+use genlab_corpus::Waves;
 use genlab_isa::Device;
 use genlab_model::strategy::Configured;
 use genlab_reports::{Configuration, Study};
@@ -82,6 +83,11 @@ impl Plan {
         &self.spelled[0].workload_seed
     }
 
+    /// The size of its searched workloads.
+    pub fn waves(&self) -> Waves {
+        self.experiment.size.on(self.devices())
+    }
+
     pub fn experiment(&self) -> &Experiment {
         &self.experiment
     }
@@ -91,6 +97,7 @@ impl Plan {
         let mut study = Study::default();
         (study.title, study.baseline) = (self.experiment.title.clone(), self.experiment.baseline.clone());
         (study.configurations, study.import_flags) = (self.names.clone(), self.experiment.import.flags());
+        study.workload_flags = self.experiment.size.flags(&self.devices());
         let limits = &self.experiment.limits;
         (study.max_instructions, study.max_steps) = (limits.instructions, limits.steps);
         study.max_instructions_for = limits.instructions_for.clone();
@@ -105,6 +112,7 @@ impl Plan {
         (request.import.allow_unused, request.resume_external) = (false, false);
         // A changed variant is like a changed device file: the same run, with other results.
         request.devices.clear();
+        request.size = request.size.shortest(&self.devices());
         request.matrix = self.spelled[0].clone();
         for (named, axes) in request.configurations.iter_mut().zip(&self.spelled[1..]) {
             *named = Named { name: None, axes: axes.clone() };

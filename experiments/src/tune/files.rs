@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use super::Tuner;
+use glob::Pattern;
+use itertools::Itertools;
+
 use super::findings::Findings;
 use super::objective::Change;
 use super::search::Search;
+use super::{Tuner, suites};
 use crate::store::tuning_files::{BEST, CONTROL, EFFECTS, SUMMARY, TRIALS};
 use crate::{Error, Output};
 
@@ -28,7 +31,8 @@ pub(super) fn publish(
     output.publish(update, &output.manifest, true)
 }
 
-/// The experiment that was tuned on, with the winner's strategies.
+/// The experiment that was tuned on, with the winner's strategies. It leaves out the training shaders, which would
+/// flatter the winner, unless there are no others.
 fn best(tuner: &Tuner, findings: &Findings) -> Result<String, Error> {
     let (mut experiment, winner) = (tuner.plan.experiment().clone(), tuner.setup_at(findings.winner())?);
     experiment.baseline = None;
@@ -36,7 +40,15 @@ fn best(tuner: &Tuner, findings: &Findings) -> Result<String, Error> {
     experiment.matrix.scheduler = vec![winner.scheduler.to_string()];
     experiment.matrix.post_scheduler = vec![winner.post_scheduler.to_string()];
     let (trial, metric) = (findings.best, &tuner.tuning.objective);
-    let heading = format!("# Trial {trial} of `genlab tune` for {metric}. The paths include the training shaders.");
+    let shaders = if tuner.held_out.is_empty() {
+        "Nothing was held out, so these are the shaders that it was chosen by."
+    } else {
+        let training = suites(&tuner.training).into_iter().map(|suite| format!("{}/*", Pattern::escape(suite)));
+        let copies = tuner.copies.iter().map(|copy| Pattern::escape(&format!("{}/{}", copy.suite, copy.shader)));
+        experiment.filter.exclude.extend(training.chain(copies).unique());
+        "The shaders that it was chosen by are excluded."
+    };
+    let heading = format!("# Trial {trial} of `genlab tune` for {metric}. {shaders}");
     Ok(format!("{heading}\n{}", experiment.to_toml()?))
 }
 

@@ -14,6 +14,7 @@ mod space;
 mod summary;
 mod trials;
 
+use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -75,6 +76,8 @@ pub struct Tuner<'a> {
     space: Space,
     training: Vec<Entry<'a>>,
     held_out: Vec<Entry<'a>>,
+    /// Those left out because one of the others is the same shader.
+    copies: Vec<Entry<'a>>,
 }
 
 impl<'a> Tuner<'a> {
@@ -105,7 +108,15 @@ impl<'a> Tuner<'a> {
         if training.is_empty() {
             return Err(refused("no shader is left to train on"));
         }
-        Ok(Tuner { plan, registry, tuning, space, training, held_out })
+        // Training shaders come first, so that no copy of one is held out.
+        let (mut seen, mut copies) = (HashSet::new(), Vec::new());
+        let [training, held_out] = [training, held_out].map(|mut entries| {
+            let is_copy =
+                |it: &mut Entry| !it.hash.is_empty() && !seen.insert((it.hash.clone(), it.name.clone(), it.stage));
+            copies.extend(entries.extract_if(.., is_copy));
+            entries
+        });
+        Ok(Tuner { plan, registry, tuning, space, training, held_out, copies })
     }
 
     /// Claims a folder, like [`Output::open`]. One that holds fewer trials of the same search is continued.

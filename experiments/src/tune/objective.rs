@@ -91,7 +91,9 @@ impl Objective {
     }
 
     fn of(&self, row: &Row) -> Option<f64> {
-        self.0.iter().map(|&metric| row.metrics.get(metric).filter(|_| row.status == Status::Ok)).sum()
+        let counts =
+            |metric: Metric| row.status == Status::Ok && !(metric.group() == Group::Executed && row.is_out_of_bounds());
+        self.0.iter().map(|&metric| row.metrics.get(metric).filter(|_| counts(metric))).sum()
     }
 
     /// The two lists are of the same cells, in the order of suites.
@@ -99,7 +101,7 @@ impl Objective {
         let cells = || before.iter().zip(after);
         let pairs: Vec<Pair> = cells().filter_map(|(old, new)| Some((old, self.of(old)?, self.of(new)?))).collect();
         let (ratio, interval) = if self.is_never_zero() {
-            let estimate = geometric_mean(pairs.iter().map(|(row, old, new)| (&row.key, new / old)));
+            let estimate = geometric_mean(pairs.iter().map(|(row, old, new)| (*row, new / old)));
             (estimate.map(|estimate| estimate.ratio), estimate.and_then(|estimate| estimate.interval))
         } else {
             ratio_of_totals(&pairs)
@@ -123,11 +125,11 @@ fn ratio_of_totals(pairs: &[Pair]) -> (Option<f64>, Option<(f64, f64)>) {
     };
     let ratio = without(None);
     // A suite that is zero throughout is no evidence, and must not add a degree of freedom.
-    let telling = pairs.iter().filter(|(_, old, new)| old + new > 0.0).map(|(row, ..)| &row.key);
-    let suites: Vec<_> = telling.unique_by(|&key| &key.suite).collect();
+    let telling = pairs.iter().filter(|(_, old, new)| old + new > 0.0).map(|&(row, ..)| row);
+    let suites: Vec<_> = telling.unique_by(|&row| &row.key.suite).collect();
     // Student's interval about the mean of the pseudo-values is the jackknife's.
     let others = suites.len() as f64 - 1.0;
-    let pseudo_values = suites.iter().map(|&key| (key, ratio * (ratio / without(Some(&key.suite))).powf(others)));
+    let pseudo_values = suites.iter().map(|&row| (row, ratio * (ratio / without(Some(&row.key.suite))).powf(others)));
     let reach = geometric_mean(pseudo_values).and_then(|mean| Some(mean.interval?.1 / mean.ratio));
     (Some(ratio).filter(|ratio| ratio.is_finite()), reach.map(|reach| (ratio / reach, ratio * reach)))
 }

@@ -1,6 +1,6 @@
 //! The outcome of a search, in words.
 
-use genlab_reports::in_columns;
+use genlab_reports::{counted, in_columns};
 
 use super::findings::{Assessment, Findings};
 use super::objective::Change;
@@ -64,8 +64,12 @@ pub(super) fn text(tuner: &Tuner, findings: &Findings) -> Result<String, Error> 
             if findings.best == 0 { "the start; no trial beat it".to_owned() } else { flags(findings.winner())? }
         ),
         format!("Training: {}", suites(&tuner.training).join(", ")),
-        format!("Held out: {held_out}\n"),
+        format!("Held out: {held_out}"),
     ];
+    if !tuner.copies.is_empty() {
+        lines.push(format!("Left out for being a copy of another: {}", counted(tuner.copies.len(), "shader")));
+    }
+    lines.push(String::new());
     for (search, changes) in &findings.searches {
         let (best, barred) =
             (search.ranking()[0], changes.iter().filter(|change| change.score().is_infinite()).count());

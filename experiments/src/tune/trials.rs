@@ -41,8 +41,7 @@ impl Trials<'_> {
         let subjects = each(entries, |entry| Ok((entry, entry.subject(experiment))))?;
         let wanted: Vec<_> =
             subjects.iter().flat_map(|subject| seeds.iter().map(move |&seed| (subject, seed))).collect();
-        let stations =
-            each(&wanted, |&((entry, subject), seed)| Ok(Station::new(entry, subject, &experiment.limits, seed)))?;
+        let stations = each(&wanted, |&((entry, subject), seed)| Ok(Station::new(entry, subject, tuner.plan, seed)))?;
         let mut trials =
             Trials { tuner, stations: &stations, journal: &output.journal, start: Vec::new(), known: Mutex::default() };
         let start = tuner.space.start();
@@ -60,6 +59,9 @@ impl Trials<'_> {
         let (change, objective) = (self.change(&self.start, &self.start), &self.tuner.tuning.objective);
         match self.start.first().filter(|_| change.ratio.is_none()) {
             None => Ok(()),
+            Some(_) if change.shaders == 0 && self.start.iter().any(Row::is_out_of_bounds) => Err(Error::Tuning(
+                "every training shader that runs is largely out of bounds; see `in_bounds`".to_owned(),
+            )),
             Some(row) if change.shaders == 0 => {
                 Err(Error::Tuning(format!("no training cell is ok; first {}", row.detail)))
             }

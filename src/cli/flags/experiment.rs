@@ -8,6 +8,7 @@ use genlab_reports::Stage;
 
 use super::axes::MatrixFlags;
 use super::import::{CacheFlag, ImportFlags};
+use super::size::SizeFlags;
 
 #[derive(Args)]
 #[command(next_help_heading = "Experiment")]
@@ -50,6 +51,8 @@ pub struct ExperimentFlags {
     #[arg(long, value_name = "N", value_delimiter = ',')]
     workload_seed: Vec<u64>,
     #[command(flatten)]
+    size: SizeFlags,
+    #[command(flatten)]
     import: ImportFlags,
 }
 
@@ -69,6 +72,7 @@ impl ExperimentFlags {
         experiment.limits.instructions = self.max_instructions.or(experiment.limits.instructions);
         experiment.limits.steps = self.max_steps.or(experiment.limits.steps);
         experiment.resume_external |= self.resume_external;
+        experiment.size = self.size.over(experiment.size);
         self.import.apply(&mut experiment.import);
         self.cache.apply(&mut experiment.import);
         let mut given = self.matrix.given();

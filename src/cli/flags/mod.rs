@@ -8,6 +8,7 @@ mod report;
 mod resources;
 mod run;
 mod shader;
+mod size;
 mod work;
 
 pub use axes::show_defaults;
@@ -18,4 +19,5 @@ pub use report::ReportFlags;
 pub use resources::WorkloadFlags;
 pub use run::RunFlags;
 pub use shader::ShaderFlags;
+pub use size::SizeFlags;
 pub use work::WorkFlags;
