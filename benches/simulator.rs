@@ -11,13 +11,14 @@ use std::time::Instant;
 use anyhow::{Context, Result, ensure};
 use criterion::{Criterion, SamplingMode, Throughput};
 use genlab_backend::{Config, compile, select};
-use genlab_corpus::{builtin, find_workload};
+use genlab_corpus::builtin;
 use genlab_frontend::{ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, optimise};
 use genlab_isa::{Device, Kernel, Simd};
 use genlab_model::strategy::Strategy;
 use genlab_semantics::Workload;
 use genlab_simulator::{Options, simulate};
+use genlab_workloads::find_workload;
 
 /// The benchmark's name, the shader, the register budget, and whether it must spill.
 const CASES: [(&str, &str, u32, bool); 3] =

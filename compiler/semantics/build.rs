@@ -1,4 +1,4 @@
-//! Tells the corpus crate where these sources lie, since its workload cache depends on them.
+//! Tells the workloads crate where these sources lie, since its cache depends on them.
 
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");

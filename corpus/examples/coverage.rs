@@ -3,9 +3,10 @@
 use std::error::Error;
 use std::time::Instant;
 
-use genlab_corpus::{ShaderFile, builtin, discover, find_workload};
+use genlab_corpus::{ShaderFile, builtin, discover};
 use genlab_frontend::{ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, optimise};
+use genlab_workloads::find_workload;
 
 fn main() -> Result<(), Box<dyn Error>> {
     let paths: Vec<_> = std::env::args_os().skip(1).collect();

@@ -3,7 +3,7 @@
 //! Every loop has a small bound, so a program always ends. Every variable reaches the output, so
 //! the optimiser cannot remove the pressure that was asked for.
 
-use crate::dice::Dice;
+use genlab_workloads::Rng;
 
 const MAX_DEPTH: u32 = 4;
 const WORKGROUP: u32 = 40;
@@ -32,12 +32,12 @@ impl Default for Shape {
 impl Shape {
     /// The program's source, whose entry point is `main`.
     pub fn generate(&self) -> String {
-        let mut dice = Dice::new(self.seed);
+        let mut rng = Rng::new(self.seed);
         // Lanes that have returned would never reach a barrier.
-        let returns = dice.one_in(2);
+        let returns = rng.one_in(2);
         let (lanes, uniforms) = (self.pressure.max(1), self.pressure / 2 + 1);
         let mut writer =
-            Writer { shape: self, dice, text: String::new(), left: self.size, lanes, uniforms, returns, names: 0 };
+            Writer { shape: self, rng, text: String::new(), left: self.size, lanes, uniforms, returns, names: 0 };
         writer.program();
         writer.text
     }
@@ -54,7 +54,7 @@ struct Nest {
 
 struct Writer<'a> {
     shape: &'a Shape,
-    dice: Dice,
+    rng: Rng,
     text: String,
     /// Statements still to write.
     left: u32,
@@ -85,7 +85,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         );
         let top = Nest::default();
         for index in 0..self.uniforms {
-            let source = if self.dice.one_in(2) {
+            let source = if self.rng.one_in(2) {
                 format!("settings[{}]", index % 16)
             } else {
                 format!("input[(group.x + {index}u) & 255u]")
@@ -93,7 +93,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
             self.line(top, format!("var s{index} = {source}[{}] + {index}u;", index / 16 % 4));
         }
         for index in 0..self.lanes {
-            let factor = self.dice.bits() | 1;
+            let factor = self.rng.bits() | 1;
             self.line(
                 top,
                 format!("var v{index} = input[(id + {}u) & 255u][{}] + id * {factor}u;", index / 4, index % 4),
@@ -116,15 +116,15 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
     fn chance(&mut self, share: f32) -> bool {
-        self.dice.fraction() < share
+        self.rng.fraction() < share
     }
 
     /// No prefix, here or in `name`, is `u`, `i` or `f`: with a number that could hide a type, such as `u32`.
     fn variable(&mut self, per_lane: bool) -> String {
         if per_lane {
-            format!("v{}", self.dice.below(self.lanes))
+            format!("v{}", self.rng.below(self.lanes))
         } else {
-            format!("s{}", self.dice.below(self.uniforms))
+            format!("s{}", self.rng.below(self.uniforms))
         }
     }
 
@@ -134,9 +134,9 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
     fn expression(&mut self, per_lane: bool) -> String {
-        let (a, also_per_lane) = (self.variable(per_lane), per_lane && !self.dice.one_in(4));
-        let (b, constant, shift) = (self.variable(also_per_lane), self.dice.bits(), 1 + self.dice.below(31));
-        match self.dice.below(10) {
+        let (a, also_per_lane) = (self.variable(per_lane), per_lane && !self.rng.one_in(4));
+        let (b, constant, shift) = (self.variable(also_per_lane), self.rng.bits(), 1 + self.rng.below(31));
+        match self.rng.below(10) {
             0 => format!("{a} * {}u + {b}", constant | 1),
             1 => format!("({a} >> {shift}u) ^ {b}"),
             2 => format!("{a} - ({b} << {shift}u)"),
@@ -152,8 +152,8 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
     fn condition(&mut self, per_lane: bool) -> String {
         let (a, b) = (self.variable(per_lane), self.variable(per_lane));
-        match self.dice.below(4) {
-            0 => format!("({a} & {}u) == 0u", 1 << self.dice.below(8)),
+        match self.rng.below(4) {
+            0 => format!("({a} & {}u) == 0u", 1 << self.rng.below(8)),
             1 => format!("({a} & 7u) == 3u"),
             2 => format!("({a} & 255u) < ({b} >> 24u)"),
             _ => format!("(({a} & 3u) != 0u) & (({b} & 16u) != 0u)"),
@@ -161,7 +161,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
     }
 
     fn block(&mut self, nest: Nest) {
-        for _ in 0..self.dice.below(7) {
+        for _ in 0..self.rng.below(7) {
             if self.left > 0 {
                 self.statement(nest);
             }
@@ -177,7 +177,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let inner = Nest { depth: nest.depth + 1, divergent: nest.divergent || per_lane, ..nest };
         let (a, b) = (self.variable(true), self.variable(true));
         // The kinds from 17 on open a block.
-        match self.dice.below(if nest.depth < MAX_DEPTH { 24 } else { 17 }) {
+        match self.rng.below(if nest.depth < MAX_DEPTH { 24 } else { 17 }) {
             0..3 if !nest.divergent => {
                 let (target, value) = (self.variable(false), self.expression(false));
                 self.line(nest, format!("{target} += {value};"));
@@ -186,7 +186,7 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
                 let held = self.name('t');
                 self.line(nest, format!("let {held} = {a}; {a} = {b}; {b} = {held};"));
             }
-            4 if self.dice.one_in(3) => self.line(nest, format!("table[{a} % 24u] = {b}; {a} += table[{b} % 24u];")),
+            4 if self.rng.one_in(3) => self.line(nest, format!("table[{a} % 24u] = {b}; {a} += table[{b} % 24u];")),
             5 if nest.depth == 0 && !self.returns => {
                 let exchange = format!("tile[lane] = {a}; workgroupBarrier(); {b} += tile[{a} % {WORKGROUP}u];");
                 self.line(nest, format!("{exchange} workgroupBarrier();"));
@@ -203,11 +203,12 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
 
     fn vector(&mut self, nest: Nest) {
         let [a, b, c, d] = [(); 4].map(|()| self.variable(true));
-        if self.dice.one_in(2) {
-            let slot = 1 + self.dice.below(3);
+        if self.rng.one_in(2) {
+            let slot = 1 + self.rng.below(3);
             return self.line(nest, format!("output[4u * id + {slot}u] = vec4u({a}, {b}, {c} + 1u, {d});"));
         }
-        let (loaded, source) = (self.name('q'), self.dice.of(["input[(% + id) & 255u]", "output[4u * id + (% & 3u)]"]));
+        let (loaded, source) =
+            (self.name('q'), self.rng.choose(["input[(% + id) & 255u]", "output[4u * id + (% & 3u)]"]));
         let source = source.replace('%', &a);
         let uses = format!("{a} = {loaded}.x + id; {b} ^= {loaded}.y; {c} += {loaded}.z; {d} = {loaded}.w;");
         self.line(nest, format!("let {loaded} = {source}; {uses}"));
@@ -217,16 +218,16 @@ fn main(@builtin(workgroup_id) group: vec3u, @builtin(local_invocation_index) la
         let condition = self.condition(per_lane);
         self.line(nest, format!("if {condition} {{"));
         self.block(inner);
-        match self.dice.below(8) {
+        match self.rng.below(8) {
             0..3 if nest.in_loop => self.line(inner, "break;".to_owned()),
             3 | 4 if nest.in_loop => self.line(inner, "continue;".to_owned()),
-            5 if self.returns && self.dice.one_in(3) => {
+            5 if self.returns && self.rng.one_in(3) => {
                 let value = self.variable(true);
                 self.line(inner, format!("output[4u * id].y = {value}; return;"));
             }
             _ => {}
         }
-        if self.dice.one_in(2) {
+        if self.rng.one_in(2) {
             self.line(nest, "} else {".to_owned());
             self.block(inner);
         }

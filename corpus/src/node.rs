@@ -2,7 +2,7 @@
 
 use std::ops::RangeInclusive;
 
-use genlab_frontend::excerpt;
+use genlab_diagnostics::{did_you_mean, excerpt};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -94,14 +94,8 @@ impl<'a> Node<'a> {
 
     /// A complaint about a name, with the likeliest one that was meant.
     pub fn unknown<'k>(self, kind: &str, name: &str, known: impl IntoIterator<Item = &'k str>) -> Problem {
-        const ALIKE: f64 = 0.8;
         let known: Vec<&str> = known.into_iter().collect();
-        let likeness = |other: &&str| strsim::jaro_winkler(&other.to_lowercase(), &name.to_lowercase());
-        let advice = match known.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))) {
-            None => "the shader uses none".to_owned(),
-            Some(nearest) if likeness(nearest) > ALIKE => format!("did you mean `{nearest}`?"),
-            Some(_) => format!("use one of `{}`", known.join("`, `")),
-        };
+        let advice = did_you_mean(name, &known).unwrap_or_else(|| format!("use one of `{}`", known.join("`, `")));
         self.problem(format!("unknown {kind} `{name}`: {advice}"))
     }
 

@@ -8,11 +8,12 @@ use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use genlab_corpus::{STEP_LIMIT, discover, find_workload};
+use genlab_corpus::discover;
 use genlab_experiments::{Difference, Import, Subject, on_large_stack};
 use genlab_frontend::{Module, ReadOptions, Specialization};
 use genlab_ir::Stage;
 use genlab_semantics::{Binding, ImageShape, Resources, Workload};
+use genlab_workloads::{STEP_LIMIT, find_workload};
 
 const LAVAPIPE_RUN: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../tools/peers/lavapipe-run");
 /// The lanes of lavapipe's subgroups.

@@ -1,8 +1,9 @@
 //! Why a cell is not `ok`: the status that each stage's errors stand for.
 
-use genlab_corpus::{LoadError, WorkloadError};
+use genlab_corpus::LoadError;
 use genlab_frontend::ErrorKind;
 use genlab_reports::Status;
+use genlab_workloads::WorkloadError;
 
 /// What costs one cell, or all those of one shader.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,7 +1,7 @@
 //! Compiles, simulates and compares one shader under one configuration, and makes its inputs.
 
 use genlab_backend::{Compiled, Config, Error, Selected, compile, select};
-use genlab_corpus::{STEP_LIMIT, builtin};
+use genlab_corpus::builtin;
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, Shader, Stage, interpret, optimise};
 use genlab_isa::{Device, Simd};
@@ -10,6 +10,7 @@ use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Sc
 use genlab_semantics::{Binding, Buffer, Workload};
 use genlab_simulator::{Options, Stats, simulate};
 use genlab_test_support::iga;
+use genlab_workloads::STEP_LIMIT;
 
 pub struct Cell {
     pub device: Device,

@@ -39,7 +39,8 @@ fn one_workload_fills_every_device_at_every_width() {
         replay.lines().find(|line| line.contains("--device gen9")).unwrap().split_once("genlab run").unwrap().1;
     desk.genlab(&format!("run {command}")).exits(0);
     assert!(rows.contains(&desk.rows("genlab-replay")[0]));
-    desk.genlab("explain s/a.wgsl --waves 6").exits(0).says(&rows[0].workload_hash);
+    desk.genlab("explain s/a.wgsl --waves 6").exits(0);
+    assert!(desk.read("explain.html").contains(&*rows[0].workload_hash));
     desk.genlab("workload s/a.wgsl --waves 6 --out out").exits(0).says(&rows[0].workload_hash);
 }
 

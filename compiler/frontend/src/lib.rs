@@ -19,7 +19,6 @@ mod builder;
 mod control;
 mod decorations;
 mod error;
-mod excerpt;
 mod import;
 mod language;
 pub mod limits;
@@ -33,7 +32,6 @@ mod specialization;
 mod stack;
 
 pub use error::{Error, ErrorKind};
-pub use excerpt::excerpt;
 pub use language::{EntryPoint, Language, Stage, UNKNOWN_LANGUAGE};
 pub use module::Module;
 pub use options::ReadOptions;

@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use genlab_corpus::{STEP_LIMIT, workload_hash};
 use genlab_ir::interpret;
 use genlab_semantics::{Binding, Buffer, Format};
+use genlab_workloads::{STEP_LIMIT, workload_hash};
 
 use crate::{find, shader};
 

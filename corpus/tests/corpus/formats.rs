@@ -3,8 +3,9 @@
 
 use std::path::Path;
 
-use genlab_corpus::{discover, read_workload, workload_file};
+use genlab_corpus::discover;
 use genlab_semantics::{Binding, Buffer, Comparison, Filter, Format, Sampler, Workload, Wrap};
+use genlab_workloads::{read_workload, workload_file};
 
 fn version_1(shader: &str) -> Workload {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/formats/1/workloads").join(shader);

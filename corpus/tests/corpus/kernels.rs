@@ -2,9 +2,9 @@
 
 use std::f64::consts::TAU;
 
-use genlab_corpus::STEP_LIMIT;
 use genlab_ir::interpret;
 use genlab_semantics::{Binding, Buffer, Workload};
+use genlab_workloads::STEP_LIMIT;
 
 /// Runs a kernel on buffers at bindings 0, 1, ..., and gives them back.
 fn run(name: &str, groups: [u32; 3], buffers: &[&[u32]]) -> Vec<Vec<u32>> {

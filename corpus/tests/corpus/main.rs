@@ -7,9 +7,10 @@ mod kernels;
 mod workload_files;
 mod workloads;
 
-use genlab_corpus::{Found, ShaderFile, builtin, find_workload};
+use genlab_corpus::{ShaderFile, builtin};
 use genlab_frontend::{ReadOptions, Specialization};
 use genlab_ir::{OptimiseOptions, Shader, optimise};
+use genlab_workloads::{Found, find_workload};
 
 fn optimised(file: &ShaderFile) -> Shader {
     let module = file.load(&ReadOptions::default()).unwrap();

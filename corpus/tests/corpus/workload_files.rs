@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
-use genlab_corpus::{Found, WorkloadError, find_workload, read_workload, workload_file};
 use genlab_semantics::{Binding, Buffer, Comparison, Filter, Wrap};
+use genlab_workloads::{Found, WorkloadError, find_workload, read_workload, workload_file};
 
 use crate::{built_in, shader};
 
@@ -176,7 +176,7 @@ fn mistakes_are_named_with_their_line() {
         (RESOLVE, "images.colour = { extent = [1], samples = 3 }", "a texel has 1, 2, 4, 8 or 16 samples"),
         (RESOLVE, "images.colour = { extent = [2], levels = 2 }", "a multisampled image is 2D and has one level"),
         (COMPUTE, "samplers.smooth.wrap = 'repeet'", "unknown wrap `repeet`: did you mean `repeat`?"),
-        (COMPUTE, "[[triangles]]", "this is for fragment shaders, not compute shaders"),
+        (COMPUTE, "triangles = []", "this is for fragment shaders, not compute shaders"),
         (COMPUTE, "groups = = 1", ""),
         (VERTEX, "[push]", "the shader uses no push constants"),
         (VERTEX, "vertices = [{ inputs.twin = 1 }]", "unknown input `twin`: use one of `position`, `1`, `2`, `3`"),

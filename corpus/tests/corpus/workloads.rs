@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::fs::{self, File};
 use std::time::{Duration, UNIX_EPOCH};
 
-use genlab_corpus::{STEP_LIMIT, WorkloadCache, WorkloadError, builtin, find_workload};
+use genlab_corpus::builtin;
 use genlab_ir::interpret;
+use genlab_workloads::{STEP_LIMIT, WorkloadCache, WorkloadError, find_workload};
 
 use crate::{built_in, find, shader};
 

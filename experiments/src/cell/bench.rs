@@ -3,13 +3,13 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use genlab_corpus::Found;
 use genlab_ir::{Reference, Shader};
 use genlab_isa::{Device, Kernel, Simd};
 use genlab_model::cpu::Stopwatch;
 use genlab_reports::{Metric, Metrics, Status};
 use genlab_semantics::Workload;
 use genlab_simulator::{Cause, Fault, Options};
+use genlab_workloads::Found;
 use sha2::{Digest, Sha256};
 
 use super::difference::Difference;
@@ -68,7 +68,7 @@ impl<'a> Bench<'a> {
 
     /// The columns that depend on the workload alone.
     fn workload_metrics(&self) -> Vec<(Metric, f64)> {
-        let in_bounds = || genlab_corpus::in_bounds(self.shader, &self.workload, self.max_steps);
+        let in_bounds = || genlab_workloads::in_bounds(self.shader, &self.workload, self.max_steps);
         self.searched.map_or_else(|| Vec::from_iter(in_bounds().map(|share| (Metric::InBounds, share))), Vec::from)
     }
 

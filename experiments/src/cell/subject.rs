@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use genlab_backend::trace::{Trace, compile_traced};
 use genlab_backend::{Compiled, Config, Selected, compile};
-use genlab_corpus::{BUILTIN_PREFIX, Found, WorkloadCache, discover, find_workload, read_workload, workload_file};
+use genlab_corpus::{BUILTIN_PREFIX, discover};
 use genlab_frontend::Module;
 use genlab_ir::{OptimiseOptions, Shader, Stage};
 use genlab_isa::{Device, Simd};
 use genlab_model::cpu::Stopwatch;
 use genlab_model::problem::Problem;
 use genlab_reports::{Status, Verdict, Width};
+use genlab_workloads::{Found, WorkloadCache, find_workload, read_workload, workload_file};
 
 use super::guard::guarded;
 use super::memo::Memo;

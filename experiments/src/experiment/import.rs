@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
-use genlab_corpus::WorkloadCache;
 use genlab_frontend::{ReadOptions, Specialization};
+use genlab_workloads::WorkloadCache;
 use serde::Serialize;
 
 /// How files become shaders.

@@ -1,7 +1,7 @@
 //! How large the searched workloads of an experiment are.
 
-use genlab_corpus::Waves;
 use genlab_isa::Device;
+use genlab_workloads::Waves;
 use serde::Serialize;
 
 /// One size serves every width and device of a run, so that all rows of a shader have the same workload.

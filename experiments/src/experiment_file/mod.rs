@@ -9,9 +9,10 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use genlab_corpus::BUILTIN_PREFIX;
 use genlab_corpus::node::{Node, Read, or, read_document};
-use genlab_corpus::{BUILTIN_PREFIX, Waves};
 use genlab_reports::Stage;
+use genlab_workloads::Waves;
 use serde::Serialize;
 use toml::de::DeValue;
 

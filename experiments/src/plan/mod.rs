@@ -6,10 +6,10 @@ mod setup;
 use std::collections::HashMap;
 use std::fs;
 
-use genlab_corpus::Waves;
 use genlab_isa::Device;
 use genlab_model::strategy::Configured;
 use genlab_reports::{Configuration, Study};
+use genlab_workloads::Waves;
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use genlab_corpus::WorkloadCache;
+use genlab_corpus::user_workload_cache;
 use genlab_experiments::Import;
 
 #[derive(Args)]
@@ -48,7 +48,7 @@ pub struct CacheFlag {
 
 impl CacheFlag {
     pub fn apply(&self, import: &mut Import) {
-        import.workload_cache = WorkloadCache::of_user().filter(|_| !self.no_cache);
+        import.workload_cache = user_workload_cache().filter(|_| !self.no_cache);
     }
 }
 

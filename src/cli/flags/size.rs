@@ -1,8 +1,8 @@
 //! The flags for the size of searched workloads.
 
 use clap::{Args, value_parser};
-use genlab_corpus::Waves;
 use genlab_experiments::WorkloadSize;
+use genlab_workloads::Waves;
 
 #[derive(Args)]
 pub struct SizeFlags {

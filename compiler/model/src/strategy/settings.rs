@@ -2,10 +2,9 @@
 
 use thiserror::Error;
 
-use super::parameters::{COMMA, Domain, Parameter, Setting};
+use genlab_diagnostics::did_you_mean;
 
-/// The Jaro-Winkler similarity above which an unknown name is taken for a slip.
-const NEAR_MISS: f64 = 0.8;
+use super::parameters::{COMMA, Domain, Parameter, Setting};
 
 /// A value for each of a strategy's parameters.
 ///
@@ -169,15 +168,13 @@ pub(super) fn find<'a, T>(
     let name = name.trim();
     items.iter().find(|item| name_of(item).eq_ignore_ascii_case(name)).ok_or_else(|| {
         let names: Vec<&str> = items.iter().map(name_of).collect();
-        let similarity = |known: &str| strsim::jaro_winkler(known, name);
-        let nearest = names.iter().copied().max_by(|a, b| similarity(a).total_cmp(&similarity(b)));
-        let advice = match nearest {
-            None => "it takes none".to_owned(),
-            Some(nearest) if similarity(nearest) > NEAR_MISS => format!("did you mean `{nearest}`?"),
-            Some(_) if kind == "strategy" && !name.is_empty() && !is_name(name) => {
+        let advice = match did_you_mean(name, &names) {
+            Some(question) => question,
+            None if names.is_empty() => "it takes none".to_owned(),
+            None if kind == "strategy" && !name.is_empty() && !is_name(name) => {
                 format!("choose from {}, and write a comma within a parameter as {COMMA}", names.join(", "))
             }
-            Some(_) => format!("choose from {}", names.join(", ")),
+            None => format!("choose from {}", names.join(", ")),
         };
         SpecError::Unknown { kind, name: name.to_owned(), advice }
     })

@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
+use genlab_diagnostics::excerpt;
 use glslang::error::GlslangError;
 
 use crate::error::{Fault, invalid, unsupported};
-use crate::excerpt;
 use crate::source::file;
 use crate::source::tokens::tokens;
 

@@ -3,12 +3,12 @@
 use std::error::Error;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+use genlab_diagnostics::excerpt;
 use naga::front::wgsl::ParseError;
 use naga::valid::ValidationError;
 use naga::{SourceLocation, WithSpan};
 
 use crate::error::{Fault, Result, exhausted, invalid, unsupported};
-use crate::excerpt;
 
 /// How naga words its own limits, for which it has no type of error.
 const LIMITS: [&str; 5] =
