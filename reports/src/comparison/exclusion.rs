@@ -4,7 +4,6 @@ use std::mem::discriminant;
 
 use itertools::Itertools;
 
-use super::Comparison;
 use crate::lists::group_by;
 use crate::{Key, Row};
 
@@ -37,21 +36,19 @@ impl Reason<'_> {
     }
 }
 
-impl<'a> Comparison<'a> {
-    /// Each reason in words, with the shaders that it holds for.
-    pub(crate) fn exclusions(&self) -> Vec<(&'static str, Vec<&'a Key>)> {
-        let same_reasons = group_by(&self.excluded, |it| discriminant(&it.reason)).into_iter();
-        same_reasons.map(|same| (same[0].reason.phrase(), same.iter().map(|it| &it.row.key).collect())).collect()
-    }
+/// Each reason in words, with the shaders that it holds for.
+pub(crate) fn by_reason<'a>(excluded: &[Exclusion<'a>]) -> Vec<(&'static str, Vec<&'a Key>)> {
+    let same_reasons = group_by(excluded, |it| discriminant(&it.reason)).into_iter();
+    same_reasons.map(|same| (same[0].reason.phrase(), same.iter().map(|it| &it.row.key).collect())).collect()
+}
 
-    /// `3 more excluded for ..., 1 for ...`.
-    pub(super) fn exclusions_note(&self) -> String {
-        let count = |(index, (phrase, shaders)): (usize, (&str, Vec<&Key>))| {
-            format!("{} {}{phrase}", shaders.len(), if index == 0 { "more excluded " } else { "" })
-        };
-        match self.excluded.is_empty() {
-            true => "none excluded.".to_owned(),
-            false => self.exclusions().into_iter().enumerate().map(count).join(", ") + ".",
-        }
+/// `3 more excluded for ..., 1 for ...`.
+pub(super) fn in_words(excluded: &[Exclusion]) -> String {
+    let count = |(index, (phrase, shaders)): (usize, (&str, Vec<&Key>))| {
+        format!("{} {}{phrase}", shaders.len(), if index == 0 { "more excluded " } else { "" })
+    };
+    match excluded {
+        [] => "none excluded.".to_owned(),
+        _ => by_reason(excluded).into_iter().enumerate().map(count).join(", ") + ".",
     }
 }

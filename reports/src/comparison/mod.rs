@@ -15,7 +15,7 @@ mod pairing;
 mod sensitivity;
 
 pub(crate) use self::contrast::{Contrast, Subset, TIE_PERCENT};
-pub(crate) use self::exclusion::{Exclusion, Reason};
+pub(crate) use self::exclusion::{Exclusion, Reason, by_reason};
 pub use self::paired::Comparison;
 pub(crate) use self::paired::{Entry, SPILL_CODE};
 pub(crate) use self::sensitivity::Ranking;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use itertools::Itertools;
 
-use super::Exclusion;
+use super::exclusion::{self, Exclusion};
 use crate::lists::group_by;
 use crate::repeats::Repeats;
 use crate::schema::Axis;
@@ -80,7 +80,7 @@ impl<'a> Comparison<'a> {
     /// The sentences that say what a table or figure is taken over, and what it leaves out.
     pub(crate) fn scope(&self) -> String {
         let mut text = format!("{} in {}; ", self.sample(), counted(self.suites.len(), "suite"));
-        text += &self.exclusions_note();
+        text += &exclusion::in_words(&self.excluded);
         text.extend(self.notes().map(|note| format!(" {note}")));
         text
     }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::comparison::SPILL_CODE;
+use crate::comparison::{SPILL_CODE, by_reason};
 use crate::lists::group_by;
 use crate::table::{Cell, Table};
 use crate::text::{counted, first_few, printable};
@@ -77,7 +77,7 @@ impl Summary<'_> {
     }
 
     fn exclusions(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for (reason, shaders) in self.comparison.exclusions() {
+        for (reason, shaders) in by_reason(&self.comparison.excluded) {
             let names = first_few(shaders.iter().map(|key| printable(&key.shader_name())), EXCLUSIONS_NAMED);
             writeln!(f, "Excluded {reason}, {}: {names}", counted(shaders.len(), "shader"))?;
         }
