@@ -1,8 +1,8 @@
 //! `genlab explain`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use clap::Args;
 use genlab_experiments::explain::{changed, explain};
 use genlab_experiments::{Plan, Registry};
@@ -30,9 +30,9 @@ pub struct Explain {
     workload_seed: u64,
     #[command(flatten)]
     size: SizeFlags,
-    /// The page to write
-    #[arg(short, long, value_name = "PAGE.html", default_value = "explain.html")]
-    out: PathBuf,
+    /// The page to write [default: explain.html]
+    #[arg(short, long, value_name = "PAGE.html")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     cache: CacheFlag,
     #[command(flatten)]
@@ -41,6 +41,7 @@ pub struct Explain {
 
 impl Explain {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
+        let out = self.out.as_deref().map_or_else(default_page, Ok)?;
         self.shader.with_shader(registry, Some(&self.cache), |subject, setup| {
             let (mut experiment, mut setups) = (self.shader.experiment(), vec![setup.clone()]);
             self.cache.apply(&mut experiment.import);
@@ -54,10 +55,22 @@ impl Explain {
             let size = self.size.over(experiment.size);
             let (explanation, failure) =
                 explain(subject, &self.shader.file, &experiment.import, &setups, self.workload_seed, size)?;
-            self.shader.write(&self.out, explanation.to_html())?;
-            print(format!("{explanation}Wrote {}\n", self.out.display()))?;
+            self.shader.write(out, explanation.to_html())?;
+            print(format!("{explanation}Wrote {}\n", out.display()))?;
             let failed = explanation.sides.iter().find(|side| side.outcome.is_err());
             failure.zip(failed).map_or(Ok(()), |(failure, side)| Err(failure).context(side.configuration.clone()))
         })
     }
+}
+
+/// The user has not named it, so only an earlier page may be there.
+fn default_page<'a>() -> anyhow::Result<&'a Path> {
+    let path = Path::new("explain.html");
+    let is_page = || std::fs::read_to_string(path).is_ok_and(|text| text.contains("genlab explain</title>"));
+    ensure!(
+        !path.exists() || is_page(),
+        "{} is not a page of genlab's, and is kept; choose another --out",
+        path.display()
+    );
+    Ok(path)
 }

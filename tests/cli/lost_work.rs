@@ -116,7 +116,7 @@ fn every_earlier_version_of_the_results_is_kept() {
 }
 
 #[test]
-fn exec_and_slurm_keep_what_they_did_not_write() {
+fn other_commands_keep_what_they_did_not_write() {
     let desk = Desk::new();
     desk.write("a.wgsl", scale(1, 3));
     let exec = "exec a.wgsl --buffer 0.0=out/0.1.bin --buffer 0.1=zero:4 --out out";
@@ -128,6 +128,12 @@ fn exec_and_slurm_keep_what_they_did_not_write() {
     desk.write("jobs/slurm/submit.sh", "mine");
     desk.genlab(&format!("slurm a.wgsl {ONE} --shards 2 --out jobs")).exits(0).says("kept in");
     assert_eq!(desk.read("jobs/slurm/previous/submit.sh"), "mine");
+
+    desk.genlab("explain a.wgsl").exits(0);
+    desk.genlab("explain a.wgsl").exits(0);
+    desk.write("explain.html", "mine");
+    desk.genlab("explain a.wgsl").exits(2).says("is kept");
+    assert_eq!(desk.read("explain.html"), "mine");
 }
 
 #[cfg(unix)]
