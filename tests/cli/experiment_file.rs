@@ -59,7 +59,7 @@ fn a_file_names_configurations_and_devices_and_its_paths_are_relative_to_it() {
     // What the manifest keeps is enough to get the row again from flags.
     let [source, device] =
         [&study.sources["shaders"]["a.wgsl"], &study.devices["slow-l3"]].map(|it| it.replace(' ', "~"));
-    let flags = "--allocator linear-scan --scheduler pressure --grf 40 --spec 4=0x9 --out again";
+    let flags = "--allocator linear-scan --scheduler pressure --grf 40 --spec 4=0x9 --allow-unused --out again";
     desk.genlab(&format!("run {source} --device {device} {flags}")).exits(0);
     assert_eq!(desk.rows("again")[0], rows[0]);
 }
