@@ -77,8 +77,15 @@ fn prepare(source: &str) -> Result<(Vec<DependenceGraph>, Problem)> {
     let (device, recorder) = (Device::gen9(), Recorder::default());
     let allocator = Strategy::resolve(&genlab_allocators::builtin(), ALLOCATORS[0])?;
     let allocator = allocator.instance();
-    let config =
-        Config { device: &device, grf: 128, scheduler: &recorder, allocator, post_scheduler: &recorder, seed: 0 };
+    let config = Config {
+        device: &device,
+        grf: 128,
+        scheduler: &recorder,
+        allocator,
+        post_scheduler: &recorder,
+        thresholds: Default::default(),
+        seed: 0,
+    };
     let problem = first_problem(&select(&shader, &device, Simd::X16)?, &config)?;
     Ok((recorder.0.into_inner()?, problem))
 }

@@ -38,6 +38,7 @@ fn prepare(name: &str, grf: u32, device: &Device) -> Result<(Kernel, Workload, V
         scheduler: scheduler.instance(),
         allocator: allocator.instance(),
         post_scheduler: post_scheduler.instance(),
+        thresholds: Default::default(),
         seed: 0,
     };
     let compiled = compile(&select(&shader, device, Simd::X16)?, &config)?;

@@ -5,20 +5,20 @@
 use std::hint::black_box;
 use std::sync::LazyLock;
 
-use genlab_isa::{Counts, Device, Footprint, assembly, decode, encode, encode_uncompacted, legality, static_cycles};
+use genlab_isa::{GEN9, Counts, Device, Footprint, assembly, decode, encode, encode_uncompacted, legality, static_cycles};
 
 static DEVICE: LazyLock<Device> = LazyLock::new(Device::gen9);
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(code) = decode(bytes).map(|program| program.instructions) else { return };
+    let Ok(code) = decode(bytes, &GEN9).map(|program| program.instructions) else { return };
     let violations: Vec<_> = legality::violations(&code, &DEVICE).map(|violation| violation.to_string()).collect();
-    black_box((assembly(&code), static_cycles(&code), Counts::of(&code)));
+    black_box((assembly(&code), static_cycles(&code, &GEN9), Counts::of(&code, &GEN9)));
     for instruction in &code {
-        black_box((Footprint::of(instruction), DEVICE.cost(instruction)));
+        black_box((Footprint::of(instruction, &GEN9), DEVICE.cost(instruction)));
     }
-    for again in [encode(&code), encode_uncompacted(&code)] {
+    for again in [encode(&code, &GEN9), encode_uncompacted(&code, &GEN9)] {
         if violations.is_empty() {
-            assert_eq!(decode(&again.expect("legal code encodes")).expect("and decodes").instructions, code);
+            assert_eq!(decode(&again.expect("legal code encodes"), &GEN9).expect("and decodes").instructions, code);
         }
     }
 });

@@ -6,7 +6,7 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use genlab_isa::{Binding, GRF_BYTES, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
+use genlab_isa::{Binding, GEN9, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
@@ -207,7 +207,8 @@ impl Contents {
     /// and the thread's number.
     fn payload(&self) -> Vec<PayloadEntry> {
         let layout = &self.payload;
-        let grf = GRF_BYTES as u32;
+        // The format has no word for the target: `mesa-compile` compiles for Gen9.
+        let grf = GEN9.grf_bytes as u32;
         let length = (u32::from(layout.cross_thread_registers) + u32::from(layout.per_thread_registers)) * grf;
         let offset = self.pushed_offset();
         let pushed = PUSH_CONSTANT_BYTES.saturating_sub(offset).min(length);

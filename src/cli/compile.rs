@@ -1,10 +1,13 @@
 //! `genlab compile`.
 
+use std::ffi::OsStr;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use clap::{Args, ValueEnum};
+use clap::builder::{EnumValueParser, PossibleValue, StringValueParser, TypedValueParser};
+use clap::{Arg, Args, Command, ValueEnum};
+use genlab_backend::Pass;
 use genlab_experiments::{Registry, Setup, Subject};
 use genlab_model::exchange;
 use genlab_model::strategy::Context;
@@ -15,7 +18,8 @@ use super::print;
 const EXAMPLES: &str = "\
 Examples:
   genlab compile blur.comp --allocator ilp --grf 48
-  genlab compile kernels.wgsl --entry reduce --emit ir
+  genlab compile kernels.wgsl --entry reduce --emit ir -o reduce.ir
+  genlab compile reduce.ir --grf 48 --emit after:allocate
   genlab compile blur.comp --emit dot | sfdp -Tsvg > blur.svg
   genlab compile blur.comp.spv --emit bin -o blur.bin && iga64 -p=9 -d blur.bin";
 
@@ -26,7 +30,7 @@ Examples:
 #[command(after_help = EXAMPLES)]
 pub struct Compile {
     /// What to write
-    #[arg(long, value_name = "STAGE", default_value = "asm", ignore_case = true)]
+    #[arg(long, value_name = "STAGE", default_value = "asm", value_parser = EmitParser, ignore_case = true)]
     emit: Emit,
     /// Write to this file, and not to standard output
     #[arg(short, long, value_name = "FILE")]
@@ -45,6 +49,8 @@ enum Emit {
     Mir,
     /// What the allocator is given, as the JSON that an external one reads
     Problem,
+    /// The allocator's answer to that problem, as the JSON that an external one writes
+    Allocation,
     /// The interference graph, for graph-colouring solvers; it leaves out tuples and reservations
     Dimacs,
     /// The same graph for Graphviz, with copies and tuples drawn in
@@ -55,6 +61,29 @@ enum Emit {
     Asm,
     /// Bare machine code
     Bin,
+    #[value(skip)]
+    After(Pass),
+}
+
+/// Reads the name of a stage, or `after:PASS`.
+#[derive(Clone)]
+struct EmitParser;
+
+impl TypedValueParser for EmitParser {
+    type Value = Emit;
+
+    fn parse_ref(&self, command: &Command, flag: Option<&Arg>, value: &OsStr) -> Result<Emit, clap::Error> {
+        if !value.to_string_lossy().to_ascii_lowercase().starts_with("after") {
+            return EnumValueParser::new().parse_ref(command, flag, value);
+        }
+        let pass = |text: String| text.split_once(':').unwrap_or_default().1.parse().map(Emit::After);
+        StringValueParser::new().try_map(pass).parse_ref(command, flag, value)
+    }
+
+    fn possible_values(&self) -> Option<Box<dyn Iterator<Item = PossibleValue> + '_>> {
+        let after = PossibleValue::new("after:PASS").help("The code after a pass of the backend; `after:` lists them");
+        Some(Box::new(Emit::value_variants().iter().filter_map(Emit::to_possible_value).chain([after])))
+    }
 }
 
 impl Compile {
@@ -78,11 +107,20 @@ impl Compile {
             Emit::Ir => subject.shader().to_string().into(),
             Emit::Mir => subject.mir(setup)?.into(),
             Emit::Problem => exchange::write_problem(&subject.problem(setup)?, &Context::new(setup.seed)).into(),
+            Emit::Allocation => exchange::write_allocation(&subject.allocation(setup)?).into(),
             Emit::Dimacs => exchange::dimacs(&subject.problem(setup)?).into(),
             Emit::Dot => exchange::dot(&subject.problem(setup)?).into(),
             Emit::Lp => genlab_allocators::integer_program(&subject.problem(setup)?, &setup.allocator)?.into(),
-            Emit::Asm => genlab_isa::assembly(&genlab_isa::decode(&code()?)?.instructions).into(),
+            Emit::Asm => genlab_isa::assembly(&genlab_isa::decode(&code()?, setup.device.target)?.instructions).into(),
             Emit::Bin => code()?,
+            Emit::After(pass) => {
+                let listing = subject.listing_after(pass, setup)?;
+                listing
+                    .failure
+                    .into_iter()
+                    .for_each(|error| eprintln!("warning: the compile fails after {pass}: {error}"));
+                listing.text.into()
+            }
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use genlab_backend::{Config, Error, compile, first_problem};
 use genlab_ir::Shader;
-use genlab_isa::{Instruction, Message, Simd, decode, encode};
+use genlab_isa::{GEN9, Instruction, Message, Simd, decode, encode};
 use genlab_model::check::{Cause, CheckError, check};
 use genlab_model::problem::{Allocation, Edit, InstInfo, InstKind, Problem, Slot, SlotSet};
 use genlab_model::schedule::{DependenceGraph, Node};
@@ -167,13 +167,13 @@ fn damaged_machine_code_does_not_pass_for_correct() {
     let (compiled, _) = cell.run(&shader, &workload).unwrap();
     let expected = simulate(&compiled.kernel, &workload, &cell.device, &Options::default()).unwrap().resources;
     let is_spill =
-        |it: &Instruction| it.envelope().is_some_and(|it| matches!(it.message, Message::ScratchWrite { .. }));
+        |it: &Instruction| GEN9.envelope(it).is_some_and(|it| matches!(it.message, Message::ScratchWrite { .. }));
     let damages: [&dyn Fn(&mut Instruction); 2] = [&|spill| *spill = Instruction::nop(), &|spill| spill.no_mask = true];
     for damage in damages {
-        let mut code = decode(&compiled.kernel.code).unwrap().instructions;
+        let mut code = decode(&compiled.kernel.code, &GEN9).unwrap().instructions;
         code.iter_mut().filter(|it| is_spill(it)).for_each(damage);
         let mut kernel = compiled.kernel.clone();
-        kernel.code = encode(&code).unwrap();
+        kernel.code = encode(&code, &GEN9).unwrap();
         let run = simulate(&kernel, &workload, &cell.device, &Options::default());
         assert!(!run.is_ok_and(|run| run.resources == expected));
     }

@@ -40,6 +40,7 @@ impl Cell {
             scheduler: self.scheduler.instance(),
             allocator: self.allocator.instance(),
             post_scheduler: self.post_scheduler.instance(),
+            thresholds: Default::default(),
             seed: 0,
         }
     }

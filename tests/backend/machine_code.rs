@@ -1,7 +1,7 @@
 //! What the machine code looks like, to Intel's assembler and to a reader.
 
 use genlab_backend::{Error, select};
-use genlab_isa::{Device, Simd, assembly, decode};
+use genlab_isa::{Device, GEN9, Simd, assembly, decode};
 use genlab_test_support::iga;
 
 use crate::harness::{Cell, builtin_shaders, width_for};
@@ -24,7 +24,7 @@ fn iga_reads_every_builtin_shader_as_we_do() {
 
 fn listing(text: &str) -> String {
     let compiled = Cell::new(Simd::X16, 128, "linear-scan", "none").compile(&text.parse().unwrap()).unwrap();
-    assembly(&decode(&compiled.kernel.code).unwrap().instructions)
+    assembly(&decode(&compiled.kernel.code, &GEN9).unwrap().instructions)
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod attempts;
 mod blame;
 mod corruption;
 mod endless;
+mod files;
 mod generated;
 mod harness;
 mod machine_code;

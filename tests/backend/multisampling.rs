@@ -1,7 +1,7 @@
 //! Fetches from multisampled images give values worked out by hand, by the messages that Mesa sends.
 
 use genlab_ir::{Shader, interpret};
-use genlab_isa::{Message, SamplerOp, Simd, decode};
+use genlab_isa::{GEN9, Message, SamplerOp, Simd, decode};
 use genlab_model::strategy::Strategy;
 use genlab_semantics::{Binding, Buffer, Format, Image, ImageShape, Workload};
 
@@ -60,8 +60,8 @@ fn messages(image: &str, coordinates: &str) -> Vec<(SamplerOp, Simd, [u8; 3])> {
     );
     let mut cell = Cell::new(Simd::X16, 128, "ssa", "none");
     cell.post_scheduler = Strategy::resolve(&genlab_schedulers::builtin_post(), "none").unwrap();
-    let code = decode(&cell.compile(&text.parse().unwrap()).unwrap().kernel.code).unwrap();
-    let sent = code.instructions.iter().filter_map(|instruction| instruction.envelope());
+    let code = decode(&cell.compile(&text.parse().unwrap()).unwrap().kernel.code, &GEN9).unwrap();
+    let sent = code.instructions.iter().filter_map(|instruction| GEN9.envelope(instruction));
     sent.filter_map(|it| match it.message {
         Message::Sample { op, simd, .. } => Some((op, simd, [it.payload_length, it.second_length, it.response_length])),
         _ => None,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use genlab_isa::{Opcode, Simd, decode};
+use genlab_isa::{GEN9, Opcode, Simd, decode};
 use genlab_semantics::{
     Binding, Dimension, Draw, Format, Image, ImageShape, Pixel, Primitive, Quad, Sampler, Triangle, Vertex, Workload,
 };
@@ -121,7 +121,9 @@ fn demoted_lanes_help_but_write_nothing_and_dead_quads_halt() {
     let text = format!("{FRAGMENT}{text}");
     run_everywhere(&text, &drawing());
     let kernel = Cell::new(Simd::X16, 128, "linear-scan", "none").compile(&text.parse().unwrap()).unwrap().kernel;
-    assert!(decode(&kernel.code).unwrap().instructions.iter().any(|instruction| instruction.opcode == Opcode::Halt));
+    assert!(
+        decode(&kernel.code, &GEN9).unwrap().instructions.iter().any(|instruction| instruction.opcode == Opcode::Halt)
+    );
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use genlab_backend::trace::{Trace, ValueClass, compile_traced};
 use genlab_frontend::{Module, ReadOptions};
 use genlab_ir::Shader;
-use genlab_isa::{Footprint, Instruction, Simd, assembly, decode};
+use genlab_isa::{Footprint, GEN9, Instruction, Simd, assembly, decode};
 use genlab_model::problem::Edit;
 
 use crate::harness::{Cell, import};
@@ -16,7 +16,7 @@ fn with_origins() -> ReadOptions {
 
 fn traced(cell: &Cell, shader: &Shader) -> (Vec<Instruction>, Trace) {
     let (compiled, trace) = compile_traced(&cell.select(shader), &cell.config()).unwrap();
-    (decode(&compiled.kernel.code).unwrap().instructions, trace)
+    (decode(&compiled.kernel.code, &GEN9).unwrap().instructions, trace)
 }
 
 /// Built-in shaders of each language and stage, without and with origins.
@@ -66,13 +66,14 @@ fn stays_cover_what_the_machine_code_reads_and_never_overlap() {
             for (instruction, purpose) in code.iter().zip(&trace.purposes) {
                 let text = assembly(std::slice::from_ref(instruction));
                 let edit = purpose.edit.map(|edit| trace.allocation.edits[edit].1);
-                let is_scratch = genlab_isa::Counts::of(std::slice::from_ref(instruction));
+                let is_scratch = genlab_isa::Counts::of(std::slice::from_ref(instruction), &GEN9);
                 assert_eq!(is_scratch.scratch_reads == 1, matches!(edit, Some(Edit::Fill { .. })), "{text}");
                 assert_eq!(is_scratch.scratch_writes == 1, matches!(edit, Some(Edit::Spill { .. })), "{text}");
                 let now = 2 * purpose.step.as_u32() + 1;
-                for read in Footprint::of(instruction)
+                for read in Footprint::of(instruction, &GEN9)
                     .reads
-                    .grf_numbers()
+                    .grfs
+                    .iter()
                     .filter(|_| edit.is_none() && instruction.send.is_none())
                 {
                     let mut stays = taken[8 * read..][..8].iter().flatten();

@@ -3,6 +3,7 @@
 use std::fs;
 
 use crate::{Desk, crowded, scale};
+use genlab_isa::GEN9;
 
 fn bytes(dwords: impl Iterator<Item = u32>) -> Vec<u8> {
     dwords.flat_map(u32::to_le_bytes).collect()
@@ -18,8 +19,49 @@ fn every_stage_can_be_printed() {
     assert!(!genlab::exchange::read_problem(emit("problem").as_bytes()).unwrap().0.insts.is_empty());
     assert!(emit("lp").starts_with("Minimize") && emit("lp").contains("\nBinary\n drop_v"));
     assert_eq!(emit("bin -o a.bin"), "");
-    let decoded = genlab_isa::decode(&fs::read(desk.path("a.bin")).unwrap()).unwrap();
+    let decoded = genlab_isa::decode(&fs::read(desk.path("a.bin")).unwrap(), &GEN9).unwrap();
     assert_eq!(emit("asm"), genlab_isa::assembly(&decoded.instructions));
+}
+
+#[test]
+fn ir_text_compiles_to_the_same_code_as_its_source() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crowded());
+    let text = desk.genlab("compile a.wgsl --emit ir").exits(0).stdout;
+    desk.write("a é.IR", format!("\u{feff}{}", text.replace('\n', "\r\n")));
+    let code = |file: &str| desk.genlab(&format!("compile {file} --grf 40")).exits(0).stdout;
+    assert_eq!(code("a~é.IR"), code("a.wgsl"));
+
+    desk.genlab("compile a~é.IR --spec 4=7").exits(2).says("takes no --entry, --spec");
+    desk.write("b.ir", "compute 8\n%a = frobnicate 1");
+    desk.genlab("compile b.ir").exits(2).says("b.ir: invalid-input: line 2");
+    desk.write("c.ir", "compute 8; buffer0; store buffer0 0, %7");
+    desk.genlab("compile c.ir").exits(2).says("c.ir: invalid-input");
+}
+
+#[test]
+fn the_allocation_answers_the_problem() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crowded());
+    let emit = |stage: &str| desk.genlab(&format!("compile a.wgsl --grf 40 --emit {stage}")).exits(0).stdout;
+    let (problem, _) = genlab::exchange::read_problem(emit("problem").as_bytes()).unwrap();
+    let allocation = genlab::exchange::read_allocation(emit("allocation").as_bytes()).unwrap();
+    assert!(allocation.spill_slot_count() > 0);
+    genlab::check::check(&problem, &allocation).unwrap();
+}
+
+#[test]
+fn the_code_after_a_pass_is_that_of_the_attempt_which_is_kept() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crowded());
+    let emit = |stage: &str| desk.genlab(&format!("compile a.wgsl --grf 40 --scheduler mesa --emit {stage}"));
+    assert_eq!(emit("After:Resolve-Hazards").exits(0).stdout, emit("asm").stdout);
+    let fills = emit("after:allocate").exits(0).stdout.matches("Fill {").count();
+    assert!(fills > 0 && fills == emit("asm").stdout.lines().filter(|line| line.contains(" 0x022D")).count());
+
+    emit("after:nothing").exits(2).says("there is no pass `nothing`").says("select, remove_dead_code, choose_classes");
+    desk.genlab("compile a.wgsl --grf 2 --emit after:assign_flags").exits(0).says("sets f0.").says("fails after");
+    desk.genlab("compile a.wgsl --grf 2 --emit after:emit").exits(2).says("no-allocation");
 }
 
 #[test]

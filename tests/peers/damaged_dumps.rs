@@ -1,6 +1,6 @@
 //! What `genlab exec` says of Mesa's code once it is damaged. It needs no outside tool.
 
-use genlab_isa::{Condition, Destination, Flag, Instruction, Opcode, Source, Type, encode_uncompacted};
+use genlab_isa::{Condition, Destination, Flag, GEN9, Instruction, Opcode, Source, Type, encode_uncompacted};
 
 use crate::tools::{Folder, GENLAB};
 
@@ -16,7 +16,9 @@ fn only_valid_code_is_called_unsupported() {
         let sources = [Source::grf(1, ty); 2];
         let instruction = Instruction::alu(opcode, 8, Destination::grf(9, ty), &sources[..opcode.source_count()]);
         let condition = (opcode == Opcode::Cmpn).then_some(Condition::Eq);
-        before_the_code(&encode_uncompacted(&[Instruction { condition, flag: Flag::F0_0, ..instruction }]).unwrap())
+        before_the_code(
+            &encode_uncompacted(&[Instruction { condition, flag: Flag::F0_0, ..instruction }], &GEN9).unwrap(),
+        )
     };
     for (code, status, cause) in [
         (CODE[..CODE.len() - 3].to_vec(), "invalid-input", "cut short"),

@@ -5,7 +5,7 @@
 
 use std::collections::BTreeMap;
 
-use genlab_isa::{Binding, GRF_BYTES, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
+use genlab_isa::{Binding, GEN9, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
 use object::{Object, ObjectSection};
 
 use crate::tools::words;
@@ -86,11 +86,11 @@ fn kernel(code: &[u8], surface_heap: &[u32], tokens: &Tokens) -> Kernel {
     [_, kernel.shared_bytes] = tokens.first(SHARED_MEMORY);
     [_, kernel.scratch_bytes] = tokens.first(SCRATCH);
 
-    let mut block = GRF_BYTES as u32;
+    let mut block = GEN9.grf_bytes as u32;
     let [_header, has_ids @ ..] = tokens.first::<4>(THREAD_PAYLOAD);
     for (axis, _) in (0..).zip(has_ids).filter(|&(_, present)| present != 0) {
         kernel.payload.push(PayloadEntry { at: block, content: PayloadContent::LocalIds { axis } });
-        block += (2 * lanes).max(GRF_BYTES as u32);
+        block += (2 * lanes).max(GEN9.grf_bytes as u32);
     }
     let mut put = |offset, content| kernel.payload.push(PayloadEntry { at: block + offset, content });
     let [length] = tokens.first(ARGUMENT_BLOCK);

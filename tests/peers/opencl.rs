@@ -1,7 +1,7 @@
 //! The kernels of `kernels.cl`, compiled by Intel's IGC, against the same computations on the host.
 
 use genlab_isa::legality::{self, Rule};
-use genlab_isa::{Device, Opcode, decode};
+use genlab_isa::{Device, GEN9, Opcode, decode};
 use genlab_semantics::{Binding, Buffer, Workload};
 use genlab_simulator::{Engine, Options, simulate};
 use genlab_test_support::tool_available;
@@ -148,7 +148,7 @@ fn check(lanes: u8) {
     for (name, host) in KERNELS {
         let kernel = &kernels[name];
         assert_eq!(kernel.simd.lanes(), lanes);
-        let code = decode(&kernel.code).unwrap().instructions;
+        let code = decode(&kernel.code, &GEN9).unwrap().instructions;
         // Mesa and genlab keep this rule, and IGC does not.
         let broken = legality::violations(&code, &device).filter(|violation| violation.rule != Rule::HalvesOverlap);
         failures.extend(broken.map(|violation| format!("{name}: {violation}")));

@@ -1,20 +1,20 @@
 //! Tries the scheduler's orders against the allocator, and keeps the best allocation.
 //!
 //! The allocator is the slow step, so it is not shown an order that is of no use: one that exceeds the budget while
-//! another attempt is left, or one that must spill where spills are forbidden. The planner drops most of those
+//! another attempt is left, or one that must spill where spills are forbidden. Scheduling drops most of those
 //! by a rough bound, before anything is placed. The rest are judged here, on the problem with its reservations.
 
-use genlab_isa::{Fills, Kernel};
+use genlab_isa::Fills;
 
 use crate::analysis::{Liveness, Pressure, writes};
-use crate::check::check;
 use crate::clock::Clock;
-use crate::mir::Scheduled;
-use crate::place::{Placed, RegisterFile, Staging, place};
-use crate::problem::{Allocation, Edit, InstKind, Problem, Value};
-use crate::reorder::Planner;
-use crate::strategy::Context;
-use crate::{Config, Error};
+use crate::mir::Function;
+use crate::observer::Observer;
+use crate::passes::pre_schedule::BlockOrders;
+use crate::placed::{Allocated, Placed};
+use crate::problem::{Edit, InstKind, Problem, Value};
+use crate::register_file::RegisterFile;
+use crate::{Config, Error, pipeline};
 
 /// Whether a compile may end in code that spills.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,102 +25,101 @@ pub(crate) enum Spilling {
 
 /// What all the attempts at one configuration share.
 pub(crate) struct Attempts<'a> {
-    pub planner: Planner<'a>,
-    /// As selection left it.
-    pub kernel: &'a Kernel,
+    pub orders: BlockOrders<'a>,
     pub file: RegisterFile,
     pub config: &'a Config<'a>,
     pub spilling: Spilling,
     pub clock: &'a Clock,
+    pub observer: &'a Observer,
 }
 
 /// An order that is worth allocating.
 struct Candidate {
     placed: Placed,
-    /// The order before placing, on a device whose fills may need it placed again with staging registers.
-    unplaced: Option<Scheduled>,
+    /// The order before lowering, on a device whose fills may need it lowered again with staging registers.
+    scheduled: Option<Function>,
 }
 
 impl Attempts<'_> {
     /// Tries the orders until one needs no spill, and otherwise keeps the cheapest.
-    pub fn best(&mut self) -> Result<(Placed, Allocation), Error> {
-        let mut best: Option<(f64, Placed, Allocation)> = None;
+    pub fn best(&mut self) -> Result<Allocated, Error> {
+        let mut best: Option<(f64, Allocated, Option<String>)> = None;
         for attempt in 0..=self.last() {
-            let (placed, allocation) = match self.allocate(attempt) {
-                Ok(Some(allocated)) => allocated,
-                Ok(None) => continue,
-                Err(Error::NoAllocation(_)) if attempt < self.last() || best.is_some() => continue,
+            let allocated = match self.allocate(attempt) {
+                Ok(allocated) => allocated,
+                Err(Error::NoAllocation(cause)) if attempt < self.last() || best.is_some() => {
+                    log::debug!("attempt {attempt} is dropped: {cause}");
+                    continue;
+                }
                 Err(error) => return Err(error),
             };
-            if allocation.spill_slot_count() == 0 {
-                return Ok((placed, allocation));
+            if allocated.allocation.spill_slot_count() == 0 {
+                log::debug!("attempt {attempt} needs no spill, and is kept");
+                return Ok(allocated);
             }
-            let cost = allocation.spill_cost(&placed.problem);
+            let cost = allocated.allocation.spill_cost(&allocated.placed.problem);
+            log::debug!("attempt {attempt} spills at a cost of {cost}");
             if self.spilling == Spilling::Allowed && best.as_ref().is_none_or(|(least, ..)| cost < *least) {
-                best = Some((cost, placed, allocation));
+                best = Some((cost, allocated, self.observer.listing.borrow().clone()));
             }
         }
-        let (_, placed, allocation) = best.ok_or_else(every_order_spills)?;
-        Ok((placed, allocation))
+        let (_, allocated, listing) = best.ok_or_else(every_order_spills)?;
+        // Later attempts have replaced the listing of the one that is kept.
+        self.observer.listing.replace(listing);
+        Ok(allocated)
     }
 
-    /// The first problem that [`Attempts::best`] gives to the allocator.
-    pub fn first_problem(&mut self) -> Result<Problem, Error> {
-        for attempt in 0..=self.last() {
+    /// The first order that [`Attempts::best`] gives to the allocator.
+    pub fn first(&mut self) -> Result<Placed, Error> {
+        for attempt in 0..self.last() {
             match self.candidate(attempt) {
-                Ok(Some(candidate)) => return Ok(candidate.placed.problem),
-                Ok(None) => {}
-                Err(Error::NoAllocation(_)) if attempt < self.last() => {}
-                Err(error) => return Err(error),
+                Err(Error::NoAllocation(_)) => {}
+                outcome => return Ok(outcome?.placed),
             }
         }
-        Err(every_order_spills())
+        Ok(self.candidate(self.last())?.placed)
     }
 
     fn last(&self) -> u32 {
         self.config.scheduler.attempts().saturating_sub(1)
     }
 
-    fn allocate(&mut self, attempt: u32) -> Result<Option<(Placed, Allocation)>, Error> {
-        let Some(Candidate { mut placed, unplaced }) = self.candidate(attempt)? else { return Ok(None) };
-        let mut allocation = self.solve(&placed.problem, attempt)?;
-        if let Some(scheduled) = unplaced.filter(|_| fills_beside_parked_lanes(&placed, &allocation)) {
-            placed = self.place(scheduled, Staging::Reserved)?;
-            allocation = self.solve(&placed.problem, attempt)?;
+    fn allocate(&mut self, attempt: u32) -> Result<Allocated, Error> {
+        let Candidate { placed, scheduled } = self.candidate(attempt)?;
+        let allocate = |placed| pipeline::allocation(placed, self.config, attempt, self.clock, self.observer);
+        let allocated = allocate(placed)?;
+        // Staging registers are lost to the allocator, so they are reserved only once it has shown the need.
+        match scheduled.filter(|_| fills_beside_parked_lanes(&allocated)) {
+            Some(scheduled) => allocate(self.lower(scheduled, true)?),
+            None => Ok(allocated),
         }
-        Ok(Some((placed, allocation)))
     }
 
-    /// Schedules and places one attempt's order, unless it is of no use.
-    fn candidate(&mut self, attempt: u32) -> Result<Option<Candidate>, Error> {
+    /// Schedules and lowers one attempt's order. One that is of no use gives [`Error::NoAllocation`].
+    fn candidate(&mut self, attempt: u32) -> Result<Candidate, Error> {
         let is_last = attempt == self.last();
         let must_fit = !is_last || self.spilling == Spilling::Forbidden;
         // r0 takes one slot throughout.
         let slots = must_fit.then(|| self.file.slots().len().saturating_sub(1) as u32);
-        let Some(scheduled) = self.clock.scheduling(|| self.planner.schedule(attempt, slots))? else {
-            return Ok(None);
-        };
-        let unplaced = (self.config.device.fills != Fills::Masked).then(|| scheduled.clone());
-        let placed = self.place(scheduled, Staging::None)?;
+        let function =
+            self.clock.scheduling(|| pipeline::scheduling(&mut self.orders, attempt, slots, self.observer))?;
+        let scheduled = (self.config.device.fills != Fills::Masked).then(|| function.clone());
+        let placed = self.lower(function, false)?;
         let problem = &placed.problem;
         let worth_allocating = self.clock.allocating(|| match self.spilling {
             _ if !is_last => Pressure::new(problem, &Liveness::new(problem)).fits(problem),
             Spilling::Forbidden => !must_spill(problem),
             Spilling::Allowed => true,
         });
-        Ok(worth_allocating.then_some(Candidate { placed, unplaced }))
+        if !worth_allocating {
+            return Err(Error::NoAllocation("the order does not fit beside the thread values".to_owned()));
+        }
+        Ok(Candidate { placed, scheduled })
     }
 
-    fn place(&self, scheduled: Scheduled, staging: Staging) -> Result<Placed, Error> {
-        self.clock.allocating(|| place(scheduled, self.kernel, self.file, staging))
-    }
-
-    fn solve(&self, problem: &Problem, attempt: u32) -> Result<Allocation, Error> {
-        let mut context = Context::new(self.config.seed);
-        context.attempt = attempt;
-        let allocation = self.clock.allocating(|| self.config.allocator.allocate(problem, &context))?;
-        self.clock.checking(|| check(problem, &allocation))?;
-        Ok(allocation)
+    fn lower(&self, function: Function, stage_fills: bool) -> Result<Placed, Error> {
+        let thresholds = &self.config.thresholds;
+        self.clock.allocating(|| pipeline::lowering(function, self.file, thresholds, stage_fills, self.observer))
     }
 }
 
@@ -131,21 +130,21 @@ fn every_order_spills() -> Error {
 /// Whether the slots are too few even if every copy shares one and all that can be is computed again.
 fn must_spill(problem: &Problem) -> bool {
     let liveness = Liveness::new(problem);
-    let is_lasting = |value: &Value| {
+    let needs_own_slot = |value: &Value| {
         let info = &problem.values[*value];
         !info.remat && problem.insts[info.def].kind != InstKind::Copy
     };
     problem.blocks.iter().any(|(block, info)| {
-        let mut live = liveness.live_in(block).iter().copied().filter(is_lasting).count();
+        let mut live = liveness.live_in(block).iter().copied().filter(needs_own_slot).count();
         info.insts().any(|inst| {
-            live += writes(problem, inst).filter(is_lasting).count();
-            live -= liveness.ending_at(inst).iter().copied().filter(is_lasting).count();
+            live += writes(problem, inst).filter(needs_own_slot).count();
+            live -= liveness.ending_at(inst).iter().copied().filter(needs_own_slot).count();
             live > problem.free_at(inst).len()
         })
     })
 }
 
-fn fills_beside_parked_lanes(placed: &Placed, allocation: &Allocation) -> bool {
+fn fills_beside_parked_lanes(Allocated { placed, allocation }: &Allocated) -> bool {
     let mut fills = allocation.edits.iter().filter(|(_, edit)| matches!(edit, Edit::Fill { .. }));
     fills.any(|&(inst, _)| !placed.function.blocks[placed.problem.insts[inst].block].converged)
 }

@@ -2,6 +2,7 @@
 
 use genlab_isa::Device;
 
+use crate::Thresholds;
 use crate::strategy::{Allocator, Scheduler};
 
 /// One choice of strategies and budget.
@@ -17,6 +18,8 @@ pub struct Config<'a> {
     pub allocator: &'a dyn Allocator,
     /// Orders machine instructions after allocation.
     pub post_scheduler: &'a dyn Scheduler,
+    /// The constants of the shared passes.
+    pub thresholds: Thresholds,
     /// Reshuffles the strategies' tie-breaks.
     pub seed: u64,
 }

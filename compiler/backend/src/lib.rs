@@ -6,23 +6,28 @@
 
 mod attempts;
 mod clock;
+mod code;
+mod compile;
 mod config;
-mod emit;
+mod dependences;
 mod error;
+mod listing;
 mod metrics;
 mod mir;
-mod motion;
+mod observer;
+mod passes;
 mod pipeline;
-mod place;
-mod reorder;
-mod select;
+mod placed;
+mod register_file;
+mod thresholds;
 pub mod trace;
 
 use genlab_model::{analysis, check, problem, schedule, strategy};
 
 pub use clock::Times;
+pub use compile::{Compiled, Selected, compile, compile_without_spills, first_allocation, first_problem, select};
 pub use config::Config;
 pub use error::Error;
+pub use listing::{Listing, Pass, listing_after};
 pub use metrics::Metrics;
-pub use pipeline::{Compiled, compile, compile_without_spills, first_problem};
-pub use select::{Selected, select};
+pub use thresholds::Thresholds;

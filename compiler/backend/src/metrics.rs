@@ -1,11 +1,11 @@
 //! What is measured on a compiled shader, the same way for every strategy.
 
 use cranelift_entity::EntityRef;
-use genlab_isa::{Counts, GRF_BYTES, Instruction, Kernel, static_cycles};
+use genlab_isa::{Counts, Instruction, Kernel, static_cycles};
 
-use crate::emit::EditCounts;
-use crate::place::Placed;
-use crate::problem::{Allocation, InstKind};
+use crate::code::EditCounts;
+use crate::placed::Allocated;
+use crate::problem::InstKind;
 
 /// The static columns of a result row. `docs/metrics.md` defines each.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,14 +35,14 @@ pub struct Metrics {
 impl Metrics {
     /// `code` is what was decoded from the kernel's bytes.
     pub(crate) fn measure(
-        placed: &Placed,
-        allocation: &Allocation,
+        Allocated { placed, allocation }: &Allocated,
         edits: EditCounts,
         kernel: &Kernel,
         code: &[Instruction],
     ) -> Self {
-        let (problem, counts) = (&placed.problem, Counts::of(code));
-        let message_bytes = u64::from(placed.file.piece_grfs()) * GRF_BYTES as u64;
+        let (problem, target) = (&placed.problem, placed.function.target);
+        let counts = Counts::of(code, target);
+        let message_bytes = 4 * u64::from(placed.function.grid.piece().lanes());
         // Labels and jumps become no code.
         let real =
             problem.insts.iter().filter(|(_, info)| !matches!(info.kind, InstKind::Label | InstKind::Jump { .. }));
@@ -56,7 +56,7 @@ impl Metrics {
             copies: edits.copies.into(),
             remats: edits.remats.into(),
             bank_conflicts: counts.bank_conflicts.into(),
-            static_cycles: static_cycles(code),
+            static_cycles: static_cycles(code, target),
             spills: edits.spills.into(),
             fills: edits.fills.into(),
             spill_bytes: u64::from(edits.spills) * message_bytes,

@@ -1,114 +1,91 @@
-//! The pass list, from selected instructions to a checked kernel.
+//! The pass list. Each line is one pass, whose code is `passes/NAME.rs` or `passes/NAME/`.
 //!
-//! Each pass takes the type that the one before it gives, so they cannot run in another order.
+//! `x = pass(..)` makes a new form of the code, and `x.pass(..)` changes one in place. After each, the [`Observer`] may
+//! print the code, and in debug builds verifies it. The list is cut into stages only because they run a different number
+//! of times: `compile.rs` and `attempts.rs` call them in this order.
 
-use genlab_isa::{Device, GRF_BYTES, Instruction, Kernel, legality};
+use genlab_ir::Shader;
+use genlab_isa::{Device, Simd};
 
-use crate::attempts::{Attempts, Spilling};
-use crate::clock::{Clock, Times};
-use crate::emit::{Author, emit};
-use crate::metrics::Metrics;
-use crate::place::{Placed, RegisterFile};
-use crate::problem::{Allocation, Problem, SolverReport};
-use crate::reorder::{Graphs, Planner, schedule_machine_code};
-use crate::strategy::Context;
-use crate::{Config, Error, Selected, motion};
+use crate::clock::Clock;
+use crate::code::Binary;
+use crate::mir::Function;
+use crate::observer::Observer;
+use crate::passes::pre_schedule::BlockOrders;
+use crate::placed::{Allocated, Placed};
+use crate::register_file::RegisterFile;
+use crate::strategy::Motion;
+use crate::{Config, Error, Thresholds, passes};
 
-/// A kernel whose allocation, schedules and machine code have passed their checks.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Compiled {
-    /// The machine code, and what it needs to run.
-    pub kernel: Kernel,
-    /// What can be measured without running it.
-    pub metrics: Metrics,
-    /// From an allocator that uses a solver.
-    pub solver: Option<SolverReport>,
-    /// What compiling took.
-    pub times: Times,
+/// Makes a function of each stage, which also takes the observer and gives the named result, and the list of names.
+macro_rules! stages {
+    ($($(#[$doc:meta])* fn $stage:ident($($argument:ident: $type:ty),*) -> $result:ident: $output:ty {
+        $($code:ident $form:tt $pass:ident $arguments:tt $(if $condition:expr)?;)*
+    })*) => {
+        pub(crate) const PASSES: &[&str] = &[$($(stringify!($pass),)*)*];
+
+        $($(#[$doc])*
+        #[allow(unused_mut)]
+        pub(crate) fn $stage($(mut $argument: $type,)* observer: &Observer) -> Result<$output, Error> {
+            $(stages!(@ $code $form $pass $arguments $($condition)?);
+            observer.after(stringify!($pass), &$code)?;)*
+            Ok($result)
+        })*
+    };
+    (@ $code:ident = $pass:ident($($argument:expr),*)) => { let mut $code = passes::$pass::run($($argument),*)?; };
+    (@ $code:ident . $pass:ident($($argument:expr),*) $($condition:expr)?) => {
+        $(if $condition)? { passes::$pass::run(&mut $code, $($argument),*) }
+    };
 }
 
-/// A kernel, and what it was made from.
-pub(crate) struct Products {
-    pub compiled: Compiled,
-    pub placed: Placed,
-    pub allocation: Allocation,
-    /// One for each machine instruction.
-    pub authors: Vec<Author>,
-}
-
-/// Compiles a shader under one configuration.
-pub fn compile(selected: &Selected, config: &Config) -> Result<Compiled, Error> {
-    Ok(run(selected, config, Spilling::Allowed, &Clock::start())?.compiled)
-}
-
-/// Like [`compile`], but gives up as soon as spills are certain, and then says what the try cost.
-pub fn compile_without_spills(selected: &Selected, config: &Config) -> Result<Result<Compiled, Times>, Error> {
-    let clock = Clock::start();
-    match run(selected, config, Spilling::Forbidden, &clock) {
-        Ok(products) => Ok(Ok(products.compiled)),
-        Err(Error::NoAllocation(_) | Error::Limit(_)) => Ok(Err(clock.times())),
-        Err(error) => Err(error),
+stages! {
+    /// Once for each shader, device and width.
+    fn selection(shader: &Shader, device: &Device, simd: Simd) -> function: Function {
+        function = select(shader, device, simd);
+        function.remove_dead_code();
+        function.choose_classes();
     }
-}
 
-/// The first problem that the allocator gets under this configuration.
-pub fn first_problem(selected: &Selected, config: &Config) -> Result<Problem, Error> {
-    with_attempts(selected, config, Spilling::Allowed, &Clock::start(), |attempts| attempts.first_problem())
-}
-
-/// All the passes.
-pub(crate) fn run(selected: &Selected, config: &Config, spilling: Spilling, clock: &Clock) -> Result<Products, Error> {
-    let (device, context) = (config.device, Context::new(config.seed));
-    let post_schedule = |run: &mut _| schedule_machine_code(run, device, config.post_scheduler, &context);
-
-    let (placed, allocation) = with_attempts(selected, config, spilling, clock, |attempts| attempts.best())?;
-    let (mut code, edits) = emit(&placed, &allocation, device)?;
-    clock.scheduling(|| code.reorder(post_schedule))?;
-    let (program, authors) = code.resolve();
-    let kernel = encode(&program, &placed, &allocation)?;
-    let times = clock.times();
-    let decoded = decode_legal(&kernel, device)?;
-    let metrics = Metrics::measure(&placed, &allocation, edits, &kernel, &decoded);
-    check_budget(&metrics, config.grf)?;
-
-    let compiled = Compiled { kernel, metrics, solver: allocation.solver.clone(), times };
-    Ok(Products { compiled, placed, allocation, authors })
-}
-
-/// The passes that all of the scheduler's attempts share. `work` then makes those attempts, each of which is
-/// scheduled, placed, allocated and checked.
-fn with_attempts<T>(
-    selected: &Selected,
-    config: &Config,
-    spilling: Spilling,
-    clock: &Clock,
-    work: impl FnOnce(&mut Attempts) -> Result<T, Error>,
-) -> Result<T, Error> {
-    let file = RegisterFile::new(config.device, selected.function.simd, config.grf)?;
-    let function = clock.scheduling(|| motion::apply(&selected.function, config.scheduler.motion(), file.grfs()));
-    let graphs = clock.scheduling(|| Graphs::of(&function, config.device, file.grfs()));
-    let planner = clock.scheduling(|| Planner::new(&function, &graphs, config.scheduler, &Context::new(config.seed)));
-    work(&mut Attempts { planner, kernel: &selected.kernel, file, config, spilling, clock })
-}
-
-fn encode(program: &[Instruction], placed: &Placed, allocation: &Allocation) -> Result<Kernel, Error> {
-    let code =
-        genlab_isa::encode(program).map_err(|error| Error::Failed(format!("the code cannot be encoded: {error}")))?;
-    let scratch_bytes = placed.scratch_grfs(allocation.spill_slot_count()) * GRF_BYTES as u32;
-    Ok(Kernel { code, scratch_bytes, ..placed.kernel.clone() })
-}
-
-fn decode_legal(kernel: &Kernel, device: &Device) -> Result<Vec<Instruction>, Error> {
-    let decoded = genlab_isa::decode(&kernel.code)
-        .map_err(|error| Error::Check(format!("the code cannot be decoded: {error}")))?;
-    legality::check(&decoded.instructions, device).map_err(|violation| Error::Check(violation.to_string()))?;
-    Ok(decoded.instructions)
-}
-
-fn check_budget(&Metrics { grf_used, .. }: &Metrics, budget: u32) -> Result<(), Error> {
-    if grf_used > budget.into() {
-        return Err(Error::Check(format!("the code uses {grf_used} registers of a budget of {budget}")));
+    /// Once for each configuration. `grfs` is the register budget.
+    fn code_motion(function: Function, motion: Motion, grfs: u32, thresholds: &Thresholds) -> function: Function {
+        function.sink() if matches!(motion, Motion::Sink | Motion::All);
+        function.remat(grfs) if matches!(motion, Motion::Remat | Motion::All);
+        function.hoist(grfs, thresholds) if matches!(motion, Motion::Hoist | Motion::All);
     }
-    Ok(())
+
+    /// Once for each of the scheduler's attempts.
+    fn scheduling(orders: &mut BlockOrders, attempt: u32, slots: Option<u32>) -> function: Function {
+        function = pre_schedule(orders, attempt, slots);
+    }
+
+    /// For each order that may fit. It settles all that is not a lane value, the same way for every allocator.
+    fn lowering(function: Function, file: RegisterFile, thresholds: &Thresholds, stage_fills: bool) -> placed: Placed {
+        function.load_constants();
+        function.pull_pushed_data(file.grfs(), thresholds);
+        function.copy_attributes(file.grfs());
+        function.remat_thread_values(file.grfs(), thresholds);
+        function.demote_scalars(file.grfs(), thresholds);
+        function.assign_flags();
+        function.lower_scalar_params();
+        function.isolate_tuples();
+        function.reserve_staging() if stage_fills;
+        file = choose_slots(&function, file);
+        function.fold_payload(&file);
+        threads = place_thread_values(function, file);
+        placed = state_problem(threads);
+    }
+
+    /// For each order that is worth the allocator's time.
+    fn allocation(placed: Placed, config: &Config, attempt: u32, clock: &Clock) -> allocated: Allocated {
+        allocated = allocate(placed, config, attempt, clock);
+    }
+
+    /// Once, for the allocation that is kept.
+    fn emission(allocated: &Allocated, config: &Config, clock: &Clock) -> binary: Binary {
+        code = emit(allocated, config.device);
+        code = post_schedule(code, config, clock);
+        program = resolve_branches(code);
+        program.resolve_hazards(config.device.target);
+        binary = encode(program, config.device.target);
+    }
 }

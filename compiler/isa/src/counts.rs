@@ -1,6 +1,6 @@
 //! What can be counted in decoded code without running it, defined as Mesa defines it.
 
-use crate::{Footprint, Instruction, Opcode};
+use crate::{Footprint, GrfSet, Instruction, Opcode, Target};
 
 /// Static counts.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -21,21 +21,21 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn of(instructions: &[Instruction]) -> Self {
+    pub fn of(instructions: &[Instruction], target: &Target) -> Self {
         let mut counts = Self::default();
-        let mut grfs = 0;
+        let mut grfs = GrfSet::EMPTY;
         for (index, instruction) in instructions.iter().enumerate() {
             counts.instructions += u32::from(instruction.opcode != Opcode::Nop);
             counts.loops += u32::from(instruction.loop_head(index).is_some());
-            counts.bank_conflicts += u32::from(instruction.has_bank_conflict());
-            match instruction.envelope().filter(|envelope| envelope.message.is_scratch_block()) {
+            counts.bank_conflicts += u32::from(target.has_bank_conflict(instruction));
+            match target.envelope(instruction).filter(|envelope| envelope.message.is_scratch_block()) {
                 Some(envelope) if envelope.response_length > 0 => counts.scratch_reads += 1,
                 Some(_) => counts.scratch_writes += 1,
                 None => counts.sends += u32::from(instruction.opcode.is_send()),
             }
-            let footprint = Footprint::named(instruction);
+            let footprint = Footprint::named(instruction, target);
             grfs |= footprint.reads.grfs | footprint.writes.grfs;
         }
-        Self { grfs_used: grfs.count_ones(), ..counts }
+        Self { grfs_used: grfs.count(), ..counts }
     }
 }

@@ -3,13 +3,14 @@
 //! A footprint never leaves a register out. Where the instruction alone does not tell (an indirect operand, a
 //! descriptor in a0), it holds all that could be meant.
 
-use crate::{Arf, Descriptor, GRF_BYTES, Instruction, Opcode, Place, PredicateMode, Region, SendFields, Source};
+use std::ops::Range;
+
+use crate::{Arf, Descriptor, GrfSet, Instruction, Opcode, Place, PredicateMode, Region, SendFields, Source, Target};
 
 /// The longest payload and response that a descriptor can ask for.
 const MAX_PAYLOAD: u8 = 15;
 const MAX_RESPONSE: u8 = 16;
 
-const ALL_FLAGS: u8 = 0b1111;
 const ACC0: u8 = 0b001;
 const ACC0_AND_ACC1: u8 = 0b011;
 const MACRO_ACCUMULATORS: u8 = 0b100;
@@ -17,8 +18,7 @@ const MACRO_ACCUMULATORS: u8 = 0b100;
 /// A set of registers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Registers {
-    /// Bit n is rn.
-    pub grfs: u128,
+    pub grfs: GrfSet,
     /// Bit n is [`crate::Flag`] n.
     pub flags: u8,
     /// Bit 0 is acc0 and bit 1 acc1. Bit 2 stands for all those of the IEEE macros.
@@ -30,42 +30,64 @@ pub struct Registers {
 }
 
 impl Registers {
-    /// The numbers of the GRFs, ascending.
-    pub fn grf_numbers(&self) -> impl Iterator<Item = usize> + use<> {
-        let mut rest = self.grfs;
-        std::iter::from_fn(move || {
-            let next = (rest != 0).then(|| rest.trailing_zeros() as usize);
-            rest &= rest.wrapping_sub(1);
+    /// Where [`Self::indices`] has the flags, the accumulators and the GRFs. Between the last two are a0, and one index
+    /// for all other architecture registers.
+    pub const FLAGS: Range<usize> = 0..8;
+    pub const ACCUMULATORS: Range<usize> = 8..16;
+    pub const GRFS: Range<usize> = 18..18 + GrfSet::CAPACITY;
+
+    /// A number for each member, as an index into a scoreboard. The GRFs come first.
+    #[inline]
+    pub fn indices(&self) -> impl Iterator<Item = usize> + use<> {
+        let mut others = u32::from(self.flags)
+            | u32::from(self.accumulators) << Self::ACCUMULATORS.start
+            | u32::from(self.address) << Self::ACCUMULATORS.end
+            | u32::from(self.special) << (Self::ACCUMULATORS.end + 1);
+        let others = std::iter::from_fn(move || {
+            let next = (others != 0).then(|| others.trailing_zeros() as usize);
+            others &= others.wrapping_sub(1);
             next
-        })
+        });
+        self.grfs.iter().map(|grf| Self::GRFS.start + grf).chain(others)
     }
 
     /// Adds `bytes` bytes from a place on.
-    fn add(&mut self, place: Place, bytes: usize) {
+    fn add(&mut self, place: Place, bytes: usize, target: &Target) {
         match place {
             Place::Null | Place::Immediate(_) => {}
-            Place::Grf { reg, byte } => self.grfs |= units(reg.into(), byte.into(), bytes, GRF_BYTES),
-            Place::Indirect { .. } => self.grfs = u128::MAX,
+            Place::Grf { .. } => self.grfs |= grfs(place, bytes, target),
+            Place::Indirect { .. } => self.grfs = GrfSet::of(0..target.grf_count() as usize),
             Place::Arf { reg: Arf::Address, .. } => self.address = true,
             Place::Arf { reg: Arf::Accumulator(2..), .. } => self.accumulators |= MACRO_ACCUMULATORS,
             Place::Arf { reg: Arf::Accumulator(number), byte } => {
-                self.accumulators |= units(number.into(), byte.into(), bytes, GRF_BYTES) as u8 & ACC0_AND_ACC1;
+                self.accumulators |= mask(units(number.into(), byte.into(), bytes, target.grf_bytes)) & ACC0_AND_ACC1;
             }
             Place::Arf { reg: Arf::Flag(number), byte } => {
-                self.flags |= units(2 * usize::from(number), byte.into(), bytes, 2) as u8 & ALL_FLAGS;
+                self.flags |= mask(units(2 * usize::from(number), byte.into(), bytes, 2)) & all_flags(target);
             }
             Place::Arf { .. } => self.special = true,
         }
     }
 }
 
-/// A mask of the units of size `unit` that `length` items touch, `offset` items into unit `first`.
-fn units(first: usize, offset: usize, length: usize, unit: usize) -> u128 {
-    if length == 0 {
-        return 0;
-    }
-    let below = |count: usize| if count >= 128 { u128::MAX } else { (1 << count) - 1 };
-    below(first + (offset + length).div_ceil(unit)) & !below(first + offset / unit)
+/// The units of size `unit` that `length` items touch, `offset` items into unit `first`.
+fn units(first: usize, offset: usize, length: usize, unit: usize) -> Range<usize> {
+    if length == 0 { 0..0 } else { first + offset / unit..first + (offset + length).div_ceil(unit) }
+}
+
+fn mask(bits: Range<usize>) -> u8 {
+    u8::MAX.unbounded_shl(bits.start as u32) & !u8::MAX.unbounded_shl(bits.end as u32)
+}
+
+fn all_flags(target: &Target) -> u8 {
+    mask(0..target.flags.into())
+}
+
+/// The registers of the target that `bytes` bytes from a place on touch, if it is a directly named GRF.
+fn grfs(place: Place, bytes: usize, target: &Target) -> GrfSet {
+    let Place::Grf { reg, byte } = place else { return GrfSet::EMPTY };
+    let Range { start, end } = units(reg.into(), byte.into(), bytes, target.grf_bytes);
+    GrfSet::of(start..end.min(target.grf_count() as usize))
 }
 
 /// What an instruction touches.
@@ -78,22 +100,22 @@ pub struct Footprint {
 }
 
 impl Footprint {
-    pub fn of(instruction: &Instruction) -> Self {
+    pub fn of(instruction: &Instruction, target: &Target) -> Self {
         let mut footprint = Self::default();
         match instruction.send {
-            Some(send) => footprint.add_message(instruction, send),
-            None => footprint.add_operands(instruction),
+            Some(send) => footprint.add_message(instruction, send, target),
+            None => footprint.add_operands(instruction, target),
         }
         let flag_halves = |group: u8| {
             let first = instruction.channel_offset / group * group;
-            units(instruction.flag.0.into(), first.into(), instruction.exec_size.max(group).into(), 16) as u8
-                & ALL_FLAGS
+            mask(units(instruction.flag.0.into(), first.into(), instruction.exec_size.max(group).into(), 16))
+                & all_flags(target)
         };
         if let Some(predicate) = instruction.predicate {
             footprint.reads.flags |= match predicate.mode {
                 PredicateMode::PerLane => flag_halves(1),
                 PredicateMode::Any(group) | PredicateMode::All(group) => flag_halves(group.max(1)),
-                PredicateMode::AnyVertical | PredicateMode::AllVertical => ALL_FLAGS,
+                PredicateMode::AnyVertical | PredicateMode::AllVertical => all_flags(target),
             };
         }
         if instruction.writes_flag() {
@@ -104,38 +126,35 @@ impl Footprint {
 
     /// Only the GRFs that the instruction certainly touches: none for an indirect operand, and one for each part of a
     /// message whose length is in a0.
-    pub(crate) fn named(instruction: &Instruction) -> Self {
-        let mut footprint = Self::of(instruction);
+    pub(crate) fn named(instruction: &Instruction, target: &Target) -> Self {
+        let mut footprint = Self::of(instruction, target);
         if footprint.inexact {
-            let grfs = |place: Place, bytes| {
-                let bytes = if instruction.opcode.is_send() { 1 } else { bytes };
-                place.address().map_or(0, |address| units(0, address, bytes, GRF_BYTES))
-            };
+            let grfs = |place: Place, bytes| grfs(place, if instruction.opcode.is_send() { 1 } else { bytes }, target);
             let sources = instruction.used_sources().iter().enumerate();
             footprint.reads.grfs =
-                sources.fold(0, |all, (index, it)| all | grfs(it.place, instruction.source_extent(index)));
-            footprint.writes.grfs = grfs(instruction.dst.place, instruction.destination_extent());
+                sources.fold(GrfSet::EMPTY, |all, (index, it)| all | grfs(it.place, instruction.source_extent(index)));
+            footprint.writes.grfs = grfs(instruction.dst.place, instruction.destination_extent(target));
         }
         footprint
     }
 
-    fn add_message(&mut self, instruction: &Instruction, send: SendFields) {
+    fn add_message(&mut self, instruction: &Instruction, send: SendFields, target: &Target) {
         let second = if send.extended.immediate().is_some() { send.second_length } else { MAX_PAYLOAD };
-        let bytes = |grfs: u8| usize::from(grfs) * GRF_BYTES;
-        self.reads.add(instruction.src[0].place, bytes(send.payload_length().unwrap_or(MAX_PAYLOAD)));
-        self.reads.add(instruction.src[1].place, bytes(second));
-        self.writes.add(instruction.dst.place, bytes(send.response_length().unwrap_or(MAX_RESPONSE)));
+        let bytes = |grfs: u8| usize::from(grfs) * target.grf_bytes;
+        self.reads.add(instruction.src[0].place, bytes(send.payload_length().unwrap_or(MAX_PAYLOAD)), target);
+        self.reads.add(instruction.src[1].place, bytes(second), target);
+        self.writes.add(instruction.dst.place, bytes(send.response_length().unwrap_or(MAX_RESPONSE)), target);
         self.inexact = [send.descriptor, send.extended].iter().any(|part| matches!(part, Descriptor::Address(_)));
         self.reads.address = self.inexact;
     }
 
-    fn add_operands(&mut self, instruction: &Instruction) {
+    fn add_operands(&mut self, instruction: &Instruction, target: &Target) {
         let (opcode, dst) = (instruction.opcode, instruction.dst);
         for index in 0..opcode.source_count() {
-            self.reads.add(instruction.src[index].place, instruction.source_extent(index));
+            self.reads.add(instruction.src[index].place, instruction.source_extent(index), target);
         }
-        let extent = instruction.destination_extent();
-        self.writes.add(dst.place, extent);
+        let extent = instruction.destination_extent(target);
+        self.writes.add(dst.place, extent, target);
         self.inexact = instruction
             .src
             .iter()
@@ -144,7 +163,7 @@ impl Footprint {
             .any(|place| matches!(place, Place::Indirect { .. }));
         self.reads.address |= self.inexact;
 
-        let implicit = if extent > GRF_BYTES { ACC0_AND_ACC1 } else { ACC0 };
+        let implicit = if extent > target.grf_bytes { ACC0_AND_ACC1 } else { ACC0 };
         if matches!(opcode, Opcode::Mac | Opcode::Mach) {
             self.reads.accumulators |= implicit;
         }
@@ -171,17 +190,17 @@ impl Instruction {
         last + source.ty.bytes()
     }
 
-    pub(crate) fn writes_two_grfs(&self) -> bool {
-        self.dst.place.address().is_some_and(|address| address % GRF_BYTES + self.destination_extent() > GRF_BYTES)
+    pub(crate) fn writes_two_grfs(&self, target: &Target) -> bool {
+        matches!(self.dst.place, Place::Grf { byte, .. } if usize::from(byte) + self.destination_extent(target) > target.grf_bytes)
     }
 
     /// Bytes from the destination's place to the end of the last element written.
-    pub(crate) fn destination_extent(&self) -> usize {
+    pub(crate) fn destination_extent(&self, target: &Target) -> usize {
         let lanes = usize::from(self.exec_size);
         let extent = self.dst.offset(lanes.saturating_sub(1)) + self.dst.ty.bytes();
         match self.opcode {
             // The remainders follow the quotients, in the next GRF.
-            Opcode::MathDivMod => extent + GRF_BYTES,
+            Opcode::MathDivMod => extent + target.grf_bytes,
             _ => extent,
         }
     }

@@ -3,7 +3,7 @@
 //! Fields that an opcode does not use keep the values that [`Instruction::new`] gives them. The constructors and
 //! the decoder both hold to that, which is why decoding gives back exactly what was encoded.
 
-use crate::{Arf, Descriptor, Destination, Envelope, Flag, Form, Opcode, Place, Region, SendFields, Source, Type};
+use crate::{Arf, Descriptor, Destination, Flag, Form, Opcode, Place, Region, SendFields, Source, Type};
 
 /// How flag bits decide whether a lane runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -119,22 +119,20 @@ impl Instruction {
         Self { jip, uip: if opcode.form() == Form::Fork { uip } else { 0 }, ..Self::new(opcode, exec_size) }
     }
 
-    /// A message, given the first GRF of its response and of each payload.
-    ///
-    /// It is `sends` if there is a second payload, and `sendc` or `sendsc` if it writes a render target.
-    pub fn send(exec_size: u8, envelope: Envelope, response: Option<u8>, payload: u8, second: Option<u8>) -> Self {
-        let ordered = matches!(envelope.message, crate::Message::RenderTargetWrite { .. });
-        let opcode = match (second.is_some(), ordered) {
-            (false, false) => Opcode::Send,
-            (false, true) => Opcode::Sendc,
-            (true, false) => Opcode::Sends,
-            (true, true) => Opcode::Sendsc,
-        };
+    /// See [`Target::send`](crate::Target::send), which knows the opcode and the fields of a message.
+    pub(crate) fn send(
+        opcode: Opcode,
+        exec_size: u8,
+        fields: SendFields,
+        response: Option<u8>,
+        payload: u8,
+        second: Option<u8>,
+    ) -> Self {
         let run = |reg| Source::scalar(reg, 0, Type::UD);
         Self {
             dst: response.map_or(Destination::NULL, |reg| Destination::grf(reg, Type::UD)),
             src: [run(payload), second.map_or(Source::NULL, run), Source::NULL],
-            send: Some(envelope.fields()),
+            send: Some(fields),
             ..Self::new(opcode, exec_size)
         }
     }
@@ -220,12 +218,6 @@ impl Instruction {
         Some(target as usize).filter(|&head| head <= index)
     }
 
-    /// The message of a send, if its descriptor is immediate and understood.
-    pub fn envelope(&self) -> Option<Envelope> {
-        let send = self.send?;
-        Envelope::decode(send.sfid, send.descriptor.immediate()?, send.second_length).ok()
-    }
-
     pub fn ends_thread(&self) -> bool {
         self.send.is_some_and(|send| send.end_of_thread)
     }
@@ -257,18 +249,6 @@ impl Instruction {
         types.rev().max_by_key(|ty| (ty.bytes(), ty.is_float())).unwrap_or(self.dst.ty)
     }
 
-    /// Whether it is a three-source instruction whose second and third source share a register bank.
-    ///
-    /// This is Mesa's empirical rule: a register that is read twice is fetched once.
-    pub fn has_bank_conflict(&self) -> bool {
-        let [first, Some(second), Some(third)] = self.src.map(|source| source.place.grf()) else { return false };
-        self.opcode.form() == Form::Ternary
-            && bank(second) == bank(third)
-            && second != third
-            && first != Some(second)
-            && first != Some(third)
-    }
-
     /// The source as the hardware reads it: `pln` and `line` read more than their regions say.
     pub(crate) fn effective_source(&self, index: usize) -> (Source, usize) {
         let source = self.src[index];
@@ -281,9 +261,4 @@ impl Instruction {
             _ => (source, self.exec_size.into()),
         }
     }
-}
-
-/// The bank of a GRF, 0 to 3: its parity, and the half of the file that it is in.
-pub const fn bank(reg: u8) -> u8 {
-    (reg & 1) | ((reg >> 6 & 1) << 1)
 }

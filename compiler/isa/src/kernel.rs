@@ -132,7 +132,7 @@ pub enum PayloadContent {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PayloadEntry {
-    /// The byte address in the register file, from 32 on: r0 is always the standard header.
+    /// The byte address in the register file, from r1 on: r0 is always the standard header.
     pub at: u32,
     pub content: PayloadContent,
 }
@@ -156,6 +156,11 @@ pub struct Kernel {
     pub samplers: Vec<Binding>,
     /// Applied in order, so a later entry overwrites an earlier one. Other bytes start poisoned.
     pub payload: Vec<PayloadEntry>,
+}
+
+impl PayloadContent {
+    /// The lanes of a `half`.
+    pub const HALF_LANES: u8 = 16;
 }
 
 impl Kernel {

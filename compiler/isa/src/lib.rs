@@ -1,10 +1,14 @@
-//! What Intel Gen is: instructions, messages, their encoding and assembly text, the rules that code must obey,
-//! device descriptions, and the kernel container. `docs/gen9.md` says how sure each hardware fact is.
+//! What Intel Gen is: instructions, messages, assembly text, the rules that code must obey, device descriptions, and
+//! the kernel container. A [`Target`] holds what differs between generations, and each family of encodings and messages
+//! has a folder. `docs/gen9.md` says how sure each hardware fact is.
 
 mod binary;
 mod counts;
 mod device;
 mod footprint;
+mod gen9;
+mod grf_set;
+mod hazards;
 mod instruction;
 mod kernel;
 pub mod legality;
@@ -13,20 +17,24 @@ mod opcode;
 mod operand;
 mod simd;
 mod static_cycles;
+mod target;
 mod text;
 
-pub use binary::{DecodeError, DecodeProblem, EncodeError, Program, decode, encode, encode_uncompacted};
+pub use binary::{DecodeError, DecodeProblem, EncodeError, Program};
 pub use counts::Counts;
 pub use device::{Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Pipe, Rates, Unit};
 pub use footprint::{Footprint, Registers};
-pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode, bank};
+pub use gen9::GEN9;
+pub use grf_set::GrfSet;
+pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode};
 pub use kernel::{Binding, Kernel, PayloadContent, PayloadEntry, Resource, Stage, Surface};
 pub use message::{
     AtomicOp, Descriptor, Envelope, InterpolateAt, Message, RenderTargetLayout, SURFACE_SCRATCH, SURFACE_SHARED,
     SURFACE_STATELESS, SamplerOp, SendFields, Sfid, UnknownMessage,
 };
 pub use opcode::{Form, Opcode};
-pub use operand::{Arf, Destination, Flag, GRF_BYTES, GRF_COUNT, Place, Region, Source, Type};
+pub use operand::{Arf, Destination, Flag, Place, Region, Source, Type};
 pub use simd::Simd;
 pub use static_cycles::static_cycles;
+pub use target::{Family, Features, FileSize, SlotGrid, Target, decode, encode, encode_uncompacted};
 pub use text::assembly;

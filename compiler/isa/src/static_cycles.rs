@@ -1,8 +1,6 @@
 //! Mesa's estimate of a shader's cycles (`brw_ir_performance.cpp`), applied to decoded code.
 
-use crate::{
-    Arf, Class, Footprint, GRF_BYTES, GRF_COUNT, Instruction, Message, Opcode, Place, Region, Registers, Sfid,
-};
+use crate::{Arf, Class, Footprint, Instruction, Message, Opcode, Place, Region, Registers, Sfid, Target};
 
 /// Mesa's guess at the trip count of every loop.
 const LOOP_WEIGHT: u64 = 10;
@@ -33,11 +31,11 @@ struct Timing {
 }
 
 /// Mesa 22.3's Gen9 constants. They are fixed here, so that the figure compares with Mesa's on any device.
-fn timing(it: &Instruction) -> Timing {
-    let grfs = |bytes: usize| (usize::from(it.exec_size) * bytes).div_ceil(GRF_BYTES) as u64;
+fn timing(it: &Instruction, target: &Target) -> Timing {
+    let grfs = |bytes: usize| (usize::from(it.exec_size) * bytes).div_ceil(target.grf_bytes) as u64;
     let size = grfs(it.execution_type().bytes());
     let written = grfs(it.dst.ty.bytes() * usize::from(it.dst.stride));
-    let conflict = if it.has_bank_conflict() { written } else { 0 };
+    let conflict = if target.has_bank_conflict(it) { written } else { 0 };
     let compute = |unit, issue, busy, latency| Timing { unit, issue, busy, latency, release: 0 };
     let message = |unit, busy, latency, release| Timing { unit, issue: 2, busy, latency, release };
     let fixed = |issue| compute(Unit::None, issue, 0, 0);
@@ -53,7 +51,7 @@ fn timing(it: &Instruction) -> Timing {
         )
     };
 
-    match Class::of(it) {
+    match Class::of(it, target) {
         // Mesa times its own IR, where a0 is set up inside the instruction that uses it, a barrier includes its
         // wait, and NOPs do not exist yet.
         _ if matches!(it.opcode, Opcode::Nop | Opcode::Wait) => fixed(0),
@@ -78,40 +76,36 @@ fn timing(it: &Instruction) -> Timing {
         _ if send.is_some_and(|send| send.sfid == Sfid::CONSTANT_CACHE) => {
             message(Unit::ConstantCache, 16 * size, 100, 10)
         }
-        _ if it.envelope().is_some_and(|envelope| is_atomic(envelope.message)) => {
+        _ if target.envelope(it).is_some_and(|envelope| is_atomic(envelope.message)) => {
             message(Unit::DataCache, 30 + 400 * size, 100 + 400 * response, 10)
         }
         Class::Memory | Class::Shared | Class::Atomic => message(Unit::DataCache, 20 * size, 100, 10),
     }
 }
 
-const FLAGS: usize = GRF_COUNT;
-const ACCUMULATORS: usize = FLAGS + 4;
-
-/// Numbers the GRFs, then the flag halves, then the accumulators.
+/// Mesa tracks the GRFs, the flags and the accumulators.
 fn tracked(registers: Registers) -> impl Iterator<Item = usize> {
-    let others = Registers { grfs: (registers.flags | registers.accumulators << 4).into(), ..Registers::default() };
-    registers.grf_numbers().chain(others.grf_numbers().map(|number| FLAGS + number))
+    Registers { address: false, special: false, ..registers }.indices()
 }
 
 /// Mesa's "cycles" statistic: one thread's walk over the code in layout order, weighted by 10 per loop level.
 ///
 /// Both arms of every branch count, and there are no caches or other threads, so it is no run time.
-pub fn static_cycles(instructions: &[Instruction]) -> u64 {
+pub fn static_cycles(instructions: &[Instruction], target: &Target) -> u64 {
     let mut loops_opened = vec![0; instructions.len()];
     for head in instructions.iter().enumerate().filter_map(|(index, it)| it.loop_head(index)) {
         loops_opened[head] += 1;
     }
-    let mut ready = [0u64; ACCUMULATORS + 4];
+    let mut ready = [0u64; Registers::GRFS.end];
     let mut unit_ready = [0u64; UNITS];
     let (mut clock, mut total, mut depth) = (0u64, 0u64, 0u32);
     let mut array_base = 0;
     for (index, it) in instructions.iter().enumerate() {
-        let (timing, mut footprint, start) = (timing(it), Footprint::named(it), clock);
+        let (timing, mut footprint, start) = (timing(it, target), Footprint::named(it, target), clock);
         // Mesa knows which array an indirect source is in. Its start is the constant last added into a0.
         if let Place::Indirect { offset, .. } = it.src[0].place {
-            footprint.reads.grfs |=
-                1 << (usize::wrapping_add_signed(array_base, offset.into()) / GRF_BYTES % GRF_COUNT);
+            let address = usize::wrapping_add_signed(array_base, offset.into()) % target.file_bytes();
+            footprint.reads.grfs.set(address / target.grf_bytes, true);
         }
         if footprint.writes.address {
             array_base = match (it.opcode, it.src[1].place) {
@@ -124,13 +118,13 @@ pub fn static_cycles(instructions: &[Instruction]) -> u64 {
         clock = (clock + timing.issue).max(unit_ready[timing.unit as usize]);
         unit_ready[timing.unit as usize] = clock + timing.busy;
         if it.opcode.is_send() {
-            footprint.reads.grf_numbers().for_each(|grf| ready[grf] = clock + timing.release);
+            footprint.reads.grfs.iter().for_each(|grf| ready[Registers::GRFS.start + grf] = clock + timing.release);
         }
         for id in tracked(footprint.writes) {
             ready[id] = match id {
-                ..FLAGS => clock + timing.latency,
-                FLAGS..ACCUMULATORS => clock + timing.latency + 4,
-                _ => clock + timing.latency.saturating_sub(4),
+                _ if Registers::FLAGS.contains(&id) => clock + timing.latency + 4,
+                _ if Registers::ACCUMULATORS.contains(&id) => clock + timing.latency.saturating_sub(4),
+                _ => clock + timing.latency,
             };
         }
         depth += loops_opened[index];

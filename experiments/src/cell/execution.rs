@@ -72,7 +72,7 @@ fn damaged(cause: impl Display) -> Failure {
 
 /// Refuses code that hardware would. A message that genlab does not know, and overlapping halves, may be valid.
 fn check_legality(kernel: &Kernel, device: &Device) -> Result<(), Failure> {
-    let code = genlab_isa::decode(&kernel.code).map_err(judge_foreign)?.instructions;
+    let code = genlab_isa::decode(&kernel.code, device.target).map_err(judge_foreign)?.instructions;
     let mut broken =
         violations(&code, device).filter(|it| !matches!(it.rule, Rule::UnknownMessage | Rule::HalvesOverlap));
     broken.next().map(damaged).map_or(Ok(()), Err)

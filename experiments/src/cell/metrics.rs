@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use genlab_ir::Reference;
-use genlab_isa::{Counts, Instruction, static_cycles};
+use genlab_isa::{Counts, Instruction, Target, static_cycles};
 use genlab_model::problem::{SolverReport, SolverStatus};
 use genlab_reports::{Metric, Metrics, Row};
 use genlab_simulator::{Stall, Stats};
@@ -61,15 +61,15 @@ fn record_solver(row: &mut Row, solver: &SolverReport) {
 }
 
 /// What another compiler's code tells by itself. Its block messages to scratch count as spills and fills.
-pub fn decoded(code: &[Instruction], bytes: usize) -> Metrics {
-    let (counts, mut metrics) = (Counts::of(code), Metrics::default());
+pub fn decoded(code: &[Instruction], bytes: usize, target: &Target) -> Metrics {
+    let (counts, mut metrics) = (Counts::of(code, target), Metrics::default());
     metrics.extend([
         (Metric::Instructions, counts.instructions.into()),
         (Metric::CodeBytes, bytes as f64),
         (Metric::Sends, counts.sends.into()),
         (Metric::Loops, counts.loops.into()),
         (Metric::BankConflicts, counts.bank_conflicts.into()),
-        (Metric::StaticCycles, static_cycles(code) as f64),
+        (Metric::StaticCycles, static_cycles(code, target) as f64),
         (Metric::Spills, counts.scratch_writes.into()),
         (Metric::Fills, counts.scratch_reads.into()),
         (Metric::GrfUsed, counts.grfs_used.into()),

@@ -6,6 +6,7 @@ mod dumps;
 mod entry;
 mod execution;
 mod guard;
+mod ir_text;
 mod memo;
 pub(crate) mod metrics;
 mod records;

@@ -168,8 +168,8 @@ fn measure(row: &mut Row, subject: &Subject, bench: &Bench, setup: &Setup) -> Re
 
 fn measure_dump(row: &mut Row, Dump { kernel, .. }: &Dump, bench: &Bench, device: &Device) -> Result<(), Failure> {
     row.simd = Some(kernel.simd.lanes().into());
-    let program = genlab_isa::decode(&kernel.code).map_err(judge_foreign)?;
-    row.metrics = metrics::decoded(&program.instructions, kernel.code.len());
+    let program = genlab_isa::decode(&kernel.code, device.target).map_err(judge_foreign)?;
+    row.metrics = metrics::decoded(&program.instructions, kernel.code.len(), device.target);
     let (executed, difference) = bench.measure_foreign(kernel, device)?;
     row.metrics.extend(executed.iter());
     (row.status, row.detail) = (Status::External, difference.into());

@@ -5,17 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use genlab_backend::trace::{Trace, compile_traced};
-use genlab_backend::{Compiled, Config, Selected, compile};
+use genlab_backend::{Compiled, Config, Listing, Pass, Selected, compile};
 use genlab_corpus::{BUILTIN_PREFIX, discover};
 use genlab_frontend::Module;
 use genlab_ir::{OptimiseOptions, Shader, Stage};
 use genlab_isa::{Device, Simd};
 use genlab_model::cpu::Stopwatch;
-use genlab_model::problem::Problem;
+use genlab_model::problem::{Allocation, Problem};
 use genlab_reports::{Status, Verdict, Width};
 use genlab_workloads::{Found, WorkloadCache, find_workload, read_workload, workload_file};
 
 use super::guard::guarded;
+use super::ir_text;
 use super::memo::Memo;
 use crate::{Failure, Import, Setup};
 
@@ -52,6 +53,14 @@ pub(crate) struct Times {
 impl Subject {
     /// The entry point of a file that `import` names, or else its only one. The path may be `builtin:SUITE/NAME`.
     pub fn load(path: &Path, import: &Import) -> Result<Subject, Failure> {
+        if ir_text::is_ir(path) {
+            return Ok(Subject::of_shader(
+                guarded(|| ir_text::read(path, import))?,
+                ir_text::ENTRY,
+                Duration::ZERO,
+                import,
+            ));
+        }
         let module = guarded(|| read_module(path, import))?;
         Subject::new(&module, chosen_entry(&module, import)?, import)
     }
@@ -72,9 +81,13 @@ impl Subject {
             let frontend_time = start.elapsed();
             let invalid = |error| Failure::new(Status::Crash, format!("the optimised IR is invalid: {error}"));
             genlab_ir::verify(&shader).map_err(invalid)?;
-            let cache = import.workload_cache.clone();
-            Ok(Subject { shader, entry: entry.to_owned(), frontend_time, cache, selections: Memo::new() })
+            Ok(Subject::of_shader(shader, entry, frontend_time, import))
         })
+    }
+
+    fn of_shader(shader: Shader, entry: &str, frontend_time: Duration, import: &Import) -> Subject {
+        let cache = import.workload_cache.clone();
+        Subject { shader, entry: entry.to_owned(), frontend_time, cache, selections: Memo::new() }
     }
 
     pub fn shader(&self) -> &Shader {
@@ -126,6 +139,17 @@ impl Subject {
     pub fn problem(&self, setup: &Setup) -> Result<Problem, Failure> {
         let selection = self.select(setup, self.width(setup)?)?;
         guarded(|| Ok(genlab_backend::first_problem(&selection.0, &setup.config())?))
+    }
+
+    /// The allocator's answer to [`Subject::problem`], checked.
+    pub fn allocation(&self, setup: &Setup) -> Result<Allocation, Failure> {
+        let selection = self.select(setup, self.width(setup)?)?;
+        guarded(|| Ok(genlab_backend::first_allocation(&selection.0, &setup.config())?))
+    }
+
+    pub fn listing_after(&self, pass: Pass, setup: &Setup) -> Result<Listing, Failure> {
+        let simd = self.width(setup)?;
+        guarded(|| Ok(genlab_backend::listing_after(pass, &self.shader, simd, &setup.config())?))
     }
 
     /// The kernel that [`Subject::compile`] gives, with its trace and without times.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use genlab_corpus::node::{Node, Read, or};
-use genlab_isa::GRF_COUNT;
+use genlab_isa::GrfSet;
 use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 
@@ -100,7 +100,7 @@ impl Reader<'_> {
         Ok(Matrix {
             device: list(device, |node| self.device(node, experiment))?,
             simd: list(simd, width)?,
-            grf: list(grf, |node| node.unsigned(1..=GRF_COUNT as u32))?,
+            grf: list(grf, |node| node.unsigned(1..=GrfSet::CAPACITY as u32))?,
             allocator: list(allocator, |node| self.allocator(node))?,
             scheduler: list(scheduler, |node| strategy(node, text(node)?, self.registry.schedulers()))?,
             post_scheduler: list(post, |node| strategy(node, text(node)?, self.registry.post_schedulers()))?,

@@ -18,8 +18,8 @@ pub(super) const UNNAMED: char = '%';
 
 pub(super) fn assemble(built: &Built, trace: &Trace, execution: &Execution, setup: &Setup) -> Result<Profile, Failure> {
     let (problem, stats) = (&trace.problem, &execution.stats);
-    let decoded =
-        genlab_isa::decode(&built.compiled.kernel.code).map_err(|error| Failure::new(Status::Crash, error))?;
+    let decoded = genlab_isa::decode(&built.compiled.kernel.code, setup.device.target)
+        .map_err(|error| Failure::new(Status::Crash, error))?;
     let steps = steps(trace);
     let (mut spills, spill_of) = spills(trace, &steps);
 
@@ -39,7 +39,7 @@ pub(super) fn assemble(built: &Built, trace: &Trace, execution: &Execution, setu
         let (text, step) = (format!("{instruction:#}"), purpose.step.as_u32() as usize);
         code.push(Instruction { text, step, role, value, spill, runs: counted.executions, cycles, waits: Vec::new() });
     }
-    waits::attribute(&decoded.instructions, &stats.instructions, &mut code);
+    waits::attribute(&decoded.instructions, &stats.instructions, &mut code, setup.device.target);
 
     let (suite, shader, entry) = Default::default();
     let key = Key { suite, shader, entry, configuration: setup.configuration(), seed: setup.seed, workload_seed: 0 };

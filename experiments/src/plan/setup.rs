@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use genlab_backend::Config;
+use genlab_backend::{Config, Thresholds};
 use genlab_isa::Device;
 use genlab_model::strategy::{Allocator, Configured, Scheduler, Setting};
 use genlab_reports::{Configuration, Width};
@@ -31,6 +31,7 @@ impl Setup {
             scheduler: self.scheduler.instance(),
             allocator: self.allocator.instance(),
             post_scheduler: self.post_scheduler.instance(),
+            thresholds: Thresholds::default(),
             seed: self.seed,
         }
     }

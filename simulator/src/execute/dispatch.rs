@@ -13,7 +13,6 @@ use super::memory::Memory;
 use super::message::SharedFunctions;
 use super::payload;
 use super::program::Program;
-use super::registers::GRF_END;
 use super::run::{Machine, Stop};
 use super::thread::Thread;
 use crate::trace::Trace;
@@ -62,7 +61,7 @@ impl<'a> Dispatch<'a> {
         options: &Options,
     ) -> Result<Self, Cause> {
         let width = u32::from(kernel.simd.lanes());
-        let stage = draw::stage(kernel)?;
+        let stage = draw::stage(kernel, device.target)?;
         let size = match kernel.stage {
             Stage::Compute { workgroup_size } => workgroup_size.into_iter().fold(1, u32::saturating_mul),
             _ => width,
@@ -92,7 +91,7 @@ impl<'a> Dispatch<'a> {
             kernel,
             workload,
             machine: Machine::new(SharedFunctions::new(memory, options), options),
-            threads: (0..threads).map(|_| Thread::new(program.steps.len(), options.poison)).collect(),
+            threads: (0..threads).map(|_| Thread::new(program.steps.len(), device.target, options.poison)).collect(),
             work,
             group: None,
             started: 0,
@@ -168,7 +167,7 @@ impl<'a> Dispatch<'a> {
             thread.restart(header, lanes);
             thread.scratch.reset(self.kernel, thread.registers.undefined);
             payload::load(self.kernel, &self.workload.push, memory, index, drawing.as_ref(), &mut thread.registers)?;
-            thread.registers.review(0..GRF_END / 4);
+            thread.registers.review(0..thread.registers.target.file_bytes() / 4);
         }
         Ok(())
     }

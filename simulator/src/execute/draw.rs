@@ -2,14 +2,14 @@
 //!
 //! Lanes that were not dispatched get poison, as hardware leaves anything there.
 
-use genlab_isa::{Kernel, PayloadContent, Simd, Stage};
+use genlab_isa::{Kernel, PayloadContent, Stage, Target};
 use genlab_semantics::{Batch, DrawStage, DrawThread, Pixel, Quad};
 
 use super::registers::ROW;
 use crate::Cause;
 
 /// The lanes that one pixel header, barycentric set or render target write covers at most.
-pub(super) const HALF: usize = 16;
+pub(super) const HALF: usize = PayloadContent::HALF_LANES as usize;
 
 /// A URB handle is one of these plus a lane, and for inputs plus eight times a vertex. Hardware's
 /// are offsets. These are unlike any small number, so a message notices an overwritten handle.
@@ -18,11 +18,13 @@ const INPUT_HANDLES: u32 = 0x6d00_0000;
 const HANDLES_OF_A_KIND: u32 = 1 << 16;
 
 /// The stage as a draw sees it, unless it is compute.
-pub(super) fn stage(kernel: &Kernel) -> Result<Option<DrawStage>, Cause> {
+pub(super) fn stage(kernel: &Kernel, target: &Target) -> Result<Option<DrawStage>, Cause> {
     Ok(Some(match kernel.stage {
         Stage::Compute { .. } => return Ok(None),
         Stage::Fragment { targets } => DrawStage::Fragment { targets },
-        _ if kernel.simd != Simd::X8 => return Err(Cause::Setup("vertex and geometry threads are SIMD8".into())),
+        _ if kernel.simd != target.vertex_width => {
+            return Err(Cause::Setup(format!("vertex and geometry threads are SIMD{}", target.vertex_width)));
+        }
         Stage::Vertex { output_slots } => DrawStage::Vertex { output_slots },
         Stage::Geometry { invocations, output_slots } => DrawStage::Geometry { invocations, output_slots },
     }))

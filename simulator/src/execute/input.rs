@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use genlab_isa::{Instruction, Place, Region, Source, Type};
+use genlab_isa::{Instruction, Place, Region, Source, Target, Type};
 use genlab_semantics::float::SIGN;
 
 use super::loops::{Lanes, each_lane};
@@ -62,7 +62,7 @@ impl Input {
     };
 
     /// `None` if the source needs the general path.
-    pub fn new(instruction: &Instruction, source: &Source) -> Option<Self> {
+    pub fn new(instruction: &Instruction, source: &Source, target: &Target) -> Option<Self> {
         let size = source.ty.bytes();
         let modifier = match (source.abs, source.negate) {
             (false, false) => UNMODIFIED,
@@ -79,7 +79,7 @@ impl Input {
             return Some(Input { constant: input.widen(bits as u32), ..Input::ZERO });
         }
         let (lanes, Region { vertical, width, horizontal }) = (usize::from(instruction.exec_size), source.region);
-        let start = source.place.address()?;
+        let start = target.address(source.place)?;
         let step = if lanes == 1 { 0 } else { source.offset(1) };
         let even = stride(source).is_some() || (0..lanes).all(|lane| source.offset(lane) == lane * step);
         let input = Input { at: (start / 4) as u16, from_register: !0, plain: false, ..input };

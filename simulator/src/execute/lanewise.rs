@@ -3,14 +3,14 @@
 //! Every lane reads its sources before any lane writes, even where the destination spans two GRFs.
 //! IGC's code relies on that.
 
-use genlab_isa::{Condition, GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
+use genlab_isa::{Condition, Instruction, Opcode, Place, Region, Source, Target, Type};
 use genlab_semantics::float;
 
 use super::arithmetic::{self, Operand, whole};
 use super::enable::{Enable, LaneBits, lanes_of};
 use super::number::{self, Number};
 use super::registers::{
-    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, GRF_END, ROW, Registers, locate, low_bytes, stride,
+    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, ROW, Registers, locate, low_bytes, stride,
 };
 use crate::Cause;
 
@@ -29,13 +29,13 @@ struct Written {
 }
 
 /// Checks that every direct operand is aligned and lies inside a register that is modelled.
-pub(super) fn check_operands(instruction: &Instruction) -> Result<(), Cause> {
+pub(super) fn check_operands(instruction: &Instruction, target: &Target) -> Result<(), Cause> {
     let lanes = usize::from(instruction.exec_size);
     let check = |place: Place, ty: Type, last: usize| {
         if matches!(place, Place::Immediate(_) | Place::Indirect { .. }) {
             return Ok(());
         }
-        let bytes = locate(place).ok_or_else(|| Cause::Unsupported(format!("the operand {place:?}")))?;
+        let bytes = locate(place, target).ok_or_else(|| Cause::Unsupported(format!("the operand {place:?}")))?;
         let fits = bytes.start.is_multiple_of(ty.bytes()) && bytes.start + last + ty.bytes() <= bytes.end;
         if fits { Ok(()) } else { Err(Cause::Illegal("an operand is misaligned or runs past its registers".into())) }
     };
@@ -45,7 +45,7 @@ pub(super) fn check_operands(instruction: &Instruction) -> Result<(), Cause> {
         check(source.place, source.ty, last)?;
     }
     if instruction.opcode == Opcode::Pln {
-        check_plane(instruction)?;
+        check_plane(instruction, target)?;
     }
     let dst = instruction.dst;
     check(dst.place, dst.ty, if dst.place == Place::Null { 0 } else { dst.offset(lanes - 1) })?;
@@ -57,13 +57,15 @@ pub(super) fn check_operands(instruction: &Instruction) -> Result<(), Cause> {
 }
 
 /// `pln` reads a whole plane and two coordinates for each lane, whatever its regions say.
-fn check_plane(instruction: &Instruction) -> Result<(), Cause> {
+fn check_plane(instruction: &Instruction, target: &Target) -> Result<(), Cause> {
     let fits = |source: Source, alignment: usize, bytes: usize| {
-        let inside = source.place.address().is_some_and(|at| at.is_multiple_of(alignment) && at + bytes <= GRF_END);
+        let inside = target
+            .address(source.place)
+            .is_some_and(|at| at.is_multiple_of(alignment) && at + bytes <= target.file_bytes());
         inside && source.ty == Type::F && !source.abs && !source.negate
     };
     let (lanes, [plane, coordinates, _]) = (usize::from(instruction.exec_size), instruction.src);
-    if matches!(lanes, 8 | 16) && fits(plane, 16, 16) && fits(coordinates, GRF_BYTES, 8 * lanes) {
+    if matches!(lanes, 8 | 16) && fits(plane, 16, 16) && fits(coordinates, target.grf_bytes, 8 * lanes) {
         return Ok(());
     }
     Err(Cause::Illegal("`pln` takes 8 or 16 lanes and aligned float operands without modifiers".into()))
@@ -71,7 +73,7 @@ fn check_plane(instruction: &Instruction) -> Result<(), Cause> {
 
 /// One lane of a `pln`, and its poison.
 fn interpolate(instruction: &Instruction, registers: &Registers, lane: usize) -> (Number, u64) {
-    let [plane, coordinates, _] = instruction.src.map(|source| source.place.address().unwrap_or(0) / 4);
+    let [plane, coordinates, _] = instruction.src.map(|source| registers.target.address(source.place).unwrap_or(0) / 4);
     let u = coordinates + lane / ROW * 2 * ROW + lane % ROW;
     let dwords = [plane, plane + 1, plane + 3, u, u + ROW];
     let [a, b, c, u, v] = dwords.map(|at| f32::from_bits(registers.data[at]));
@@ -180,7 +182,7 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
 fn indirect(registers: &Registers, index: usize, offset: isize, ty: Type) -> Option<usize> {
     let base = (index < 16).then(|| registers.read(ADDRESS + 2 * index, 2)).filter(|base| base.poison == 0)?;
     let address = usize::try_from(isize::from(base.bits as i16) + offset).ok()?;
-    (address < GRF_END && address.is_multiple_of(ty.bytes())).then_some(address)
+    (address < registers.target.file_bytes() && address.is_multiple_of(ty.bytes())).then_some(address)
 }
 
 /// Whether an element is a dword of an integer accumulator, which has 32 more bits.
@@ -197,7 +199,7 @@ fn read(source: &Source, opcode: Opcode, registers: &Registers, lane: usize) -> 
             indirect(registers, usize::from(index) + row, isize::from(offset) + source.offset(lane) as isize, ty)
         }
         Place::Null => None,
-        place => locate(place).map(|bytes| bytes.start + source.offset(lane)),
+        place => locate(place, registers.target).map(|bytes| bytes.start + source.offset(lane)),
     };
     let Element { mut bits, poison } = match (source.place, address) {
         (Place::Immediate(bits), _) => Element { bits: number::immediate(bits, ty, lane), poison: 0 },
@@ -238,7 +240,7 @@ fn write(instruction: &Instruction, registers: &mut Registers, lane: usize, resu
             let address = indirect(registers, index.into(), isize::from(offset) + dst.offset(lane) as isize, dst.ty);
             Some(address.ok_or_else(|| Cause::Illegal("a0 is undefined, or points at no element of the GRFs".into()))?)
         }
-        place => locate(place).map(|bytes| bytes.start + dst.offset(lane)),
+        place => locate(place, registers.target).map(|bytes| bytes.start + dst.offset(lane)),
     };
     let mut store = |address: usize, element, exact: Number| {
         registers.write(address, dst.ty.bytes(), element);

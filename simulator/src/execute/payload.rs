@@ -1,10 +1,10 @@
 //! What the registers hold when a thread starts.
 
-use genlab_isa::{GRF_BYTES, Kernel, PayloadContent, Stage};
+use genlab_isa::{Kernel, PayloadContent, Stage};
 
 use super::draw::{self, Drawing};
 use super::memory::{Memory, Target};
-use super::registers::{Element, GRF_END, ROW, Registers};
+use super::registers::{Element, GRF_BYTES, ROW, Registers};
 use crate::Cause;
 
 /// The fields of r0 that identify the thread. None is zero, so a message notices an overwritten header.
@@ -23,15 +23,16 @@ pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3], drawing: Option<&Draw
     [THREAD_HANDLE | face, x, BARRIER_ID, SAMPLER_STATES | scratch_size, 0, SCRATCH_BASE, y, z]
 }
 
-fn check_range(at: usize, length: usize, alignment: usize) -> Result<(), Cause> {
-    if at < GRF_BYTES || at + length > GRF_END || !at.is_multiple_of(alignment) {
-        return Err(Cause::Setup(format!("the payload at byte {at} is misaligned or not within r1 to r127")));
+fn check_range(registers: &Registers, at: usize, length: usize, alignment: usize) -> Result<(), Cause> {
+    if at < GRF_BYTES || at + length > registers.target.file_bytes() || !at.is_multiple_of(alignment) {
+        let last = registers.target.grf_count() - 1;
+        return Err(Cause::Setup(format!("the payload at byte {at} is misaligned or not within r1 to r{last}")));
     }
     Ok(())
 }
 
 fn fill_dwords(registers: &mut Registers, at: u32, dwords: &[Option<u32>]) -> Result<(), Cause> {
-    check_range(at as usize, 4 * dwords.len(), 4)?;
+    check_range(registers, at as usize, 4 * dwords.len(), 4)?;
     for (index, dword) in (at as usize / 4..).zip(dwords) {
         registers.data[index] = dword.unwrap_or(0);
         registers.poison[index] = if dword.is_some() { 0 } else { registers.undefined };
@@ -42,7 +43,7 @@ fn fill_dwords(registers: &mut Registers, at: u32, dwords: &[Option<u32>]) -> Re
 /// Defines the bytes from `at` on.
 fn fill(registers: &mut Registers, at: u32, length: usize, byte: impl Fn(usize) -> Option<u8>) -> Result<(), Cause> {
     let at = at as usize;
-    check_range(at, length, 1)?;
+    check_range(registers, at, length, 1)?;
     for index in 0..length {
         registers.write(at + index, 1, Element { bits: byte(index).unwrap_or(0).into(), poison: 0 });
     }

@@ -6,6 +6,7 @@ use super::enable::Enable;
 use super::flow::Branch;
 use super::lanewise::check_operands;
 use super::message::{Send, Spill};
+use super::registers::GRF_BYTES;
 use super::vector::Vector;
 use crate::trace::Routine;
 use crate::{Cause, Engine, Fault};
@@ -44,8 +45,12 @@ pub(crate) struct Program {
 
 impl Program {
     pub fn decode(kernel: &Kernel, device: &Device, engine: Engine) -> Result<Self, Fault> {
-        let genlab_isa::Program { instructions, offsets: addresses } = genlab_isa::decode(&kernel.code)?;
-        let footprints: Vec<_> = instructions.iter().map(Footprint::of).collect();
+        let target = device.target;
+        if target.grf_bytes != GRF_BYTES {
+            return Err(Cause::Unsupported(format!("registers of {} bytes", target.grf_bytes)).into());
+        }
+        let genlab_isa::Program { instructions, offsets: addresses } = genlab_isa::decode(&kernel.code, target)?;
+        let footprints: Vec<_> = instructions.iter().map(|instruction| Footprint::of(instruction, target)).collect();
         let step = |index| Step {
             enable: Enable::of(&instructions[index]),
             action: action(&instructions, index, &footprints[index], device, engine)
@@ -71,7 +76,7 @@ fn action(
     if let Some(fields) = instruction.send {
         return match (fields.descriptor.immediate(), fields.extended.immediate()) {
             (Some(descriptor), Some(_)) => {
-                let send = Send::new(instruction, fields, descriptor)?;
+                let send = Send::new(instruction, fields, descriptor, device.target)?;
                 let fast = Spill::new(&send, &Enable::of(instruction), device.cache.line_bytes)
                     .filter(|_| engine.takes_shortcuts());
                 Ok(fast.map_or(Action::Send(send), |spill| Action::Spill(spill, send)))
@@ -91,8 +96,12 @@ fn action(
         }
         (_, Form::Jump | Form::Fork) => Branch::new(code, index).map(Action::Branch),
         (opcode, _) if opcode.is_arithmetic() => {
-            check_operands(instruction)?;
-            let fast = if engine.takes_shortcuts() { Vector::new(instruction, footprint, engine) } else { None };
+            check_operands(instruction, device.target)?;
+            let fast = if engine.takes_shortcuts() {
+                Vector::new(instruction, footprint, device.target, engine)
+            } else {
+                None
+            };
             Ok(fast.map_or(Action::Lanewise, Action::Vector))
         }
         (opcode, _) => Err(Cause::unsupported_opcode(opcode)),

@@ -5,15 +5,18 @@
 
 use std::ops::Range;
 
-use genlab_isa::{Arf, GRF_BYTES, GRF_COUNT, Place, Source};
+use genlab_isa::{Arf, GrfSet, Place, Source, Target};
 
+/// The size of register that execution is compiled for, so that its loops have fixed lengths. A target with another
+/// is refused.
+pub(super) const GRF_BYTES: usize = 32;
 /// Dwords in a GRF.
 pub(super) const ROW: usize = GRF_BYTES / 4;
 /// The longest response to a message, in GRFs.
 pub(super) const MAX_RESPONSE: usize = 16;
 
-// Byte addresses.
-pub(super) const GRF_END: usize = GRF_COUNT * GRF_BYTES;
+// Byte addresses. There is room for the GRFs of any target, and those that it lacks are never touched.
+pub(super) const GRF_END: usize = GrfSet::CAPACITY * GRF_BYTES;
 pub(super) const ACCUMULATORS: Range<usize> = GRF_END..GRF_END + 2 * GRF_BYTES;
 pub(super) const ADDRESS: usize = ACCUMULATORS.end;
 pub(super) const FLAGS: usize = ADDRESS + GRF_BYTES;
@@ -23,9 +26,6 @@ pub(super) const CHANNEL_ENABLE: usize = STATE + GRF_BYTES;
 /// Where writes to `null` go. Nothing reads it.
 pub(super) const SINK: usize = CHANNEL_ENABLE + GRF_BYTES;
 pub(super) const WORDS: usize = SINK / 4 + MAX_RESPONSE * ROW;
-
-/// A bit for each GRF.
-pub(super) type GrfSet = [u64; GRF_COUNT / 64];
 
 /// Bits, and which of them are undefined.
 #[derive(Clone, Copy, Debug, Default)]
@@ -44,13 +44,14 @@ pub(super) struct Registers {
     pub accumulator_high: [i32; 2 * ROW],
     /// The poison of a dword with no defined value: all ones, or zero if poison is off.
     pub undefined: u32,
+    pub target: &'static Target,
 }
 
 /// The bytes from a directly named place to the end of its register file, if that is modelled.
-pub(super) fn locate(place: Place) -> Option<Range<usize>> {
+pub(super) fn locate(place: Place, target: &Target) -> Option<Range<usize>> {
     let (start, end, byte) = match place {
         Place::Null => (SINK, 4 * WORDS, 0),
-        Place::Grf { reg, byte } => (usize::from(reg) * GRF_BYTES, GRF_END, byte),
+        Place::Grf { reg, byte } => (usize::from(reg) * GRF_BYTES, target.file_bytes(), byte),
         Place::Arf { reg, byte } => match reg {
             Arf::Accumulator(number @ 0..2) => (GRF_END + usize::from(number) * GRF_BYTES, ACCUMULATORS.end, byte),
             Arf::Address => (ADDRESS, FLAGS, byte),
@@ -80,17 +81,27 @@ pub(super) fn low_bytes(size: usize) -> u64 {
 }
 
 impl Registers {
-    pub fn new(poison: bool) -> Self {
+    pub fn new(target: &'static Target, poison: bool) -> Self {
         let undefined = if poison { !0 } else { 0 };
-        Registers { data: [0; WORDS], poison: [0; WORDS], suspect: [!0; 2], accumulator_high: [0; 2 * ROW], undefined }
+        Registers {
+            data: [0; WORDS],
+            poison: [0; WORDS],
+            suspect: GrfSet::EMPTY,
+            accumulator_high: [0; 2 * ROW],
+            undefined,
+            target,
+        }
     }
 
     /// Makes everything undefined but the control and state registers.
     pub fn reset(&mut self, dispatch_mask: u32) {
-        self.data.fill(0);
+        let grfs = ..self.target.file_bytes() / 4;
+        self.data[grfs].fill(0);
+        self.data[GRF_END / 4..].fill(0);
         self.accumulator_high.fill(0);
-        self.suspect = [!0; 2];
-        self.poison[..CONTROL / 4].fill(self.undefined);
+        self.suspect = GrfSet::of(0..GrfSet::CAPACITY);
+        self.poison[grfs].fill(self.undefined);
+        self.poison[GRF_END / 4..CONTROL / 4].fill(self.undefined);
         self.poison[CONTROL / 4..].fill(0);
         // sr0.2 and sr0.3: the dispatch and vector masks.
         self.data[STATE / 4 + 2..][..2].fill(dispatch_mask);
@@ -99,17 +110,16 @@ impl Registers {
     /// Brings [`Self::suspect`] up to date for the GRFs among some dwords.
     #[inline(always)]
     pub fn review(&mut self, dwords: Range<usize>) {
-        for grf in dwords.start / ROW..dwords.end.div_ceil(ROW).min(GRF_COUNT) {
+        for grf in dwords.start / ROW..dwords.end.div_ceil(ROW).min(GrfSet::CAPACITY) {
             let has_poison = self.poison[grf * ROW..][..ROW].iter().fold(0, |any, bits| any | bits) != 0;
-            let (word, bit) = (&mut self.suspect[grf / 64], grf % 64);
-            *word = *word & !(1 << bit) | u64::from(has_poison) << bit;
+            self.suspect.set(grf, has_poison);
         }
     }
 
     /// Whether all the GRFs of a set are sure to hold no poison.
     #[inline(always)]
     pub fn are_defined(&self, grfs: &GrfSet) -> bool {
-        self.suspect[0] & grfs[0] | self.suspect[1] & grfs[1] == 0
+        !self.suspect.meets(grfs)
     }
 
     /// The element of `size` bytes at an address that is aligned to it.
@@ -125,7 +135,7 @@ impl Registers {
     #[inline]
     pub fn write(&mut self, address: usize, size: usize, element: Element) {
         if element.poison != 0 && address < GRF_END {
-            self.suspect[address / GRF_BYTES / 64] |= 1 << (address / GRF_BYTES % 64);
+            self.suspect.set(address / GRF_BYTES, true);
         }
         let shift = 8 * (address % 4);
         let mask = (low_bytes(size) as u32) << shift;

@@ -1,5 +1,7 @@
 //! The state of one hardware thread.
 
+use genlab_isa::Target;
+
 use super::flow::LaneStates;
 use super::memory::Scratch;
 use super::registers::{ROW, Registers};
@@ -23,9 +25,9 @@ pub(super) struct Thread {
 }
 
 impl Thread {
-    pub fn new(instructions: usize, poison: bool) -> Self {
+    pub fn new(instructions: usize, target: &'static Target, poison: bool) -> Self {
         Thread {
-            registers: Registers::new(poison),
+            registers: Registers::new(target, poison),
             scratch: Scratch::default(),
             trace: Trace::default(),
             at: 0,

@@ -4,7 +4,7 @@
 //! sources in the GRFs or immediate. If an enabled lane reads poison it declines, so it needs no rules
 //! for poison. [`super::lanewise`] does the rest. Like that, it reads all sources before it writes.
 
-use genlab_isa::{Footprint, GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
+use genlab_isa::{Footprint, GrfSet, Instruction, Opcode, Place, Region, Source, Target, Type};
 use genlab_semantics::Op;
 use genlab_semantics::float;
 
@@ -12,7 +12,7 @@ use super::enable::{Enable, LaneBits};
 use super::input::Input;
 use super::loops::{Lanes, Loop, each_lane};
 use super::operation::{Domain, comparison, operation};
-use super::registers::{GrfSet, ROW, Registers, WORDS, locate};
+use super::registers::{ROW, Registers, WORDS, locate};
 use crate::Engine;
 
 #[derive(Clone, Copy, Debug)]
@@ -94,8 +94,8 @@ fn plane_dwords(plane: u16) -> [usize; 3] {
 }
 
 /// The u or the v of a barycentric set, in which they take turns by GRF.
-fn coordinate(set: Source, axis: usize) -> Source {
-    let place = set.place.address().map_or(set.place, |start| Place::at(start + axis * GRF_BYTES));
+fn coordinate(set: Source, axis: usize, target: &Target) -> Source {
+    let place = target.address(set.place).map_or(set.place, |start| target.place(start + axis * target.grf_bytes));
     Source { place, ..set.region(Region::new(2 * ROW as u8, ROW as u8, 1)) }
 }
 
@@ -126,7 +126,7 @@ fn blend(mask: u32, chosen: &Lanes, other: &Lanes) -> Lanes {
 
 impl Vector {
     /// The fast form of an instruction whose operands are known to be in bounds, if it has one.
-    pub fn new(instruction: &Instruction, footprint: &Footprint, engine: Engine) -> Option<Self> {
+    pub fn new(instruction: &Instruction, footprint: &Footprint, target: &Target, engine: Engine) -> Option<Self> {
         let dst = instruction.dst;
         let (from, to) = (source_domain(instruction)?, domain_of(dst.ty)?);
         let is_dword = matches!(dst.place, Place::Grf { .. } | Place::Null) && dst.ty.bytes() == 4;
@@ -148,7 +148,7 @@ impl Vector {
                 _ => (Action::Compute(each(Op::FToU)), [0; 3]),
             },
             (_, true) => return None,
-            (Opcode::Pln, _) => (Action::Plane((instruction.src[0].place.address()? / 4) as u16), [0, 1, 0]),
+            (Opcode::Pln, _) => (Action::Plane((target.address(instruction.src[0].place)? / 4) as u16), [0, 1, 0]),
             (Opcode::Sel, _) if instruction.condition.is_none() => (Action::Pick, [0, 1, 2]),
             (Opcode::Sel, _) if instruction.predicate.is_some() => return None,
             _ => operation(instruction, from).map(|(op, order)| (Action::Compute(each(op)), order))?,
@@ -159,20 +159,19 @@ impl Vector {
             Some(condition) => comparison(condition, to)
                 .map(|(op, order)| FlagWrite::Test { test: each(op), swapped: order[0] == 1 })?,
         };
-        let coordinates = [0, 1].map(|axis| coordinate(instruction.src[1], axis));
+        let coordinates = [0, 1].map(|axis| coordinate(instruction.src[1], axis, target));
         let sources = if instruction.opcode == Opcode::Pln { &coordinates } else { instruction.used_sources() };
         let mut inputs = [Input::ZERO; 3];
         for number in 0..sources.len() {
-            inputs[number] = Input::new(instruction, &sources[order[number]])?;
+            inputs[number] = Input::new(instruction, &sources[order[number]], target)?;
         }
-        let grfs = footprint.reads.grfs | footprint.writes.grfs;
         Some(Vector {
             action,
             inputs,
-            grfs: [grfs as u64, (grfs >> 64) as u64],
+            grfs: footprint.reads.grfs | footprint.writes.grfs,
             is_ternary: sources.len() == 3,
             exec_size: instruction.exec_size,
-            destination: (locate(dst.place)?.start / 4) as u16,
+            destination: (locate(dst.place, target)?.start / 4) as u16,
             saturate: instruction.saturate,
             flag,
         })

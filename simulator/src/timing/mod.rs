@@ -28,7 +28,7 @@ use memory::SharedUnits;
 use queue::ReadyQueue;
 use residency::Residency;
 use schedule::{Kind, Schedule, Timed};
-use scoreboard::{FLAG_ENTRIES, Scoreboard};
+use scoreboard::{Scoreboard, is_grf};
 use steady::{Repeats, Share};
 
 /// How many waves of fillers run between the staggered start and the first measured workgroup.
@@ -359,7 +359,7 @@ impl Subslice<'_> {
             thread.written = thread.written.max(done);
         }
         let (reads, writes) = self.schedule.registers(timed);
-        for &entry in reads.iter().filter(|&&entry| entry < FLAG_ENTRIES.start) {
+        for &entry in reads.iter().filter(|&&entry| is_grf(entry)) {
             thread.scoreboard.hold(entry, now + u64::from(latency.payload_release));
         }
         for &entry in writes {

@@ -3,15 +3,11 @@
 use genlab_isa::{Device, Footprint, Instruction, Opcode, Unit};
 
 use super::fetch::InstructionCache;
-use super::scoreboard::{ENTRY_COUNT, Entry, FLAG_ENTRIES, entries};
+use super::scoreboard::{ALWAYS_READY, Entry, IGNORED, entries, is_flag};
 use super::settled::Settled;
 use crate::Engine;
 use crate::execute::Program;
 use crate::trace::Routine;
-
-/// Two entries beyond the registers' pad lists: one that is never written, and one that is never read.
-const ALWAYS_READY: Entry = ENTRY_COUNT as Entry;
-const IGNORED: Entry = ALWAYS_READY + 1;
 
 /// The entries that an instruction may have to wait for, if they are few. They are padded, so that
 /// walking them takes no branch.
@@ -100,8 +96,8 @@ pub(super) struct Timed {
     pub shortcut: Option<Results>,
     /// Its part of [`Schedule::entries`]: those read, then those written.
     first: u32,
-    reads: u8,
-    writes: u8,
+    reads: u16,
+    writes: u16,
 }
 
 pub(super) struct Schedule {
@@ -113,7 +109,7 @@ pub(super) struct Schedule {
 
 /// When a result of arithmetic lands in an entry. Flags take longer.
 pub(super) fn latency(cycles: u16, entry: Entry, device: &Device) -> u32 {
-    u32::from(cycles) + u32::from(FLAG_ENTRIES.contains(&entry)) * device.execution.flag_extra_latency
+    u32::from(cycles) + u32::from(is_flag(entry)) * device.execution.flag_extra_latency
 }
 
 impl Schedule {
@@ -154,8 +150,7 @@ impl Schedule {
             return None;
         }
         let list = |flag: bool| {
-            let writes =
-                self.registers(timed).1.iter().copied().filter(move |entry| FLAG_ENTRIES.contains(entry) == flag);
+            let writes = self.registers(timed).1.iter().copied().filter(move |&entry| is_flag(entry) == flag);
             writes.filter(|&entry| self.may_await(later, entry, latency(timed.latency, entry, device)))
         };
         let (registers, [flag]) = (padded(list(false), IGNORED)?, padded(list(true), IGNORED)?);
@@ -216,8 +211,8 @@ impl Schedule {
             waits,
             shortcut: None,
             first: first as u32,
-            reads: reads.len() as u8,
-            writes: writes.len() as u8,
+            reads: reads.len() as u16,
+            writes: writes.len() as u16,
         });
     }
 

@@ -1,32 +1,35 @@
 //! When each of a thread's registers can next be read and written. Tracking is by whole GRF, and
 //! there is no renaming.
 
-use std::ops::Range;
-
-use genlab_isa::{GRF_COUNT, Registers};
+use genlab_isa::Registers;
 
 use crate::{Stall, Stalls};
 
-/// An entry of a thread's scoreboard: the GRFs, four flag halves, three accumulators, a0, and the rest.
-pub(super) type Entry = u8;
-pub(super) const FLAG_ENTRIES: Range<Entry> = GRF_COUNT as Entry..GRF_COUNT as Entry + 4;
-pub(super) const ENTRY_COUNT: usize = GRF_COUNT + 9;
+/// An entry of a thread's scoreboard: one of [`Registers::indices`].
+pub(super) type Entry = u16;
+pub(super) const ENTRY_COUNT: usize = Registers::GRFS.end;
+/// Two more entries pad lists: one that is never written, and one that is never read.
+pub(super) const ALWAYS_READY: Entry = ENTRY_COUNT as Entry;
+pub(super) const IGNORED: Entry = ALWAYS_READY + 1;
+const ENTRIES: usize = IGNORED as usize + 1;
 
 /// The entries of a set of registers.
 pub(super) fn entries(registers: &Registers) -> impl Iterator<Item = Entry> {
-    let others = u16::from(registers.flags & 15)
-        | u16::from(registers.accumulators & 7) << 4
-        | u16::from(registers.address) << 7
-        | u16::from(registers.special) << 8;
-    let others = (0..(u16::BITS - others.leading_zeros()) as usize).filter(move |bit| others >> bit & 1 != 0);
-    registers.grf_numbers().chain(others.map(|bit| GRF_COUNT + bit)).map(|entry| entry as Entry)
+    registers.indices().map(|index| index as Entry)
+}
+
+#[inline(always)]
+pub(super) fn is_flag(entry: Entry) -> bool {
+    Registers::FLAGS.contains(&entry.into())
+}
+
+#[inline(always)]
+pub(super) fn is_grf(entry: Entry) -> bool {
+    Registers::GRFS.contains(&entry.into())
 }
 
 const CAUSE_BITS: u32 = Stall::ALL.len().ilog2();
 const _: () = assert!(Stall::ALL.len() == 1 << CAUSE_BITS, "a cause is read back as a remainder");
-
-/// One for every value of an [`Entry`], so that indexing needs no check.
-const ENTRIES: usize = 1 << Entry::BITS;
 
 #[derive(Clone, Copy, Default)]
 #[repr(align(16))]

@@ -2,7 +2,7 @@
 
 use genlab_isa::Condition::{Eq, Lt};
 use genlab_isa::Opcode::*;
-use genlab_isa::{Descriptor, Destination, Flag, Instruction, Message, SendFields, Simd, Source, Type};
+use genlab_isa::{Descriptor, Destination, Flag, GEN9, Instruction, Message, SendFields, Simd, Source, Type};
 use genlab_semantics::Binding;
 use genlab_simulator::Cause;
 
@@ -113,7 +113,7 @@ fn barriers_that_cannot_fill() {
 #[test]
 fn bad_code_names_its_address() {
     let start = set(20, ud(LANE));
-    let address = genlab_isa::encode(&[start]).unwrap().len() as u32;
+    let address = genlab_isa::encode(&[start], &GEN9).unwrap().len() as u32;
     let cause = |bad: Instruction| {
         let fault = Test::bare(&[start, bad]).run().unwrap_err();
         assert_eq!(fault.address, Some(address), "{fault}");
@@ -140,7 +140,7 @@ fn bad_code_names_its_address() {
 #[test]
 fn code_must_end_with_every_lane() {
     let mut test = Test::bare(&[]);
-    test.kernel.code = genlab_isa::encode(&[Instruction::nop()]).unwrap();
+    test.kernel.code = genlab_isa::encode(&[Instruction::nop()], &GEN9).unwrap();
     assert_eq!(test.cause(), Cause::EndOfCode);
     test.kernel.code.pop();
     assert!(matches!(test.cause(), Cause::Illegal(_)));

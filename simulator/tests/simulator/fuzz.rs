@@ -1,8 +1,8 @@
 //! Seeded random code. [`Test::run`] checks that the engines agree on it.
 
 use genlab_isa::{
-    Condition, Destination, Flag, Instruction, Message, Opcode, Place, Region, SURFACE_SHARED, Simd, Source, Stage,
-    Type, encode,
+    Condition, Destination, Flag, GEN9, Instruction, Message, Opcode, Place, Region, SURFACE_SHARED, Simd, Source,
+    Stage, Type, encode,
 };
 use genlab_semantics::Buffer;
 use genlab_simulator::Cause;
@@ -78,7 +78,7 @@ fn the_engines_agree_on_random_arithmetic() {
         if rng.random_ratio(1, 10) {
             instruction.dst.place = Place::Null;
         }
-        if encode(&[instruction]).is_err() {
+        if encode(&[instruction], &GEN9).is_err() {
             continue;
         }
         let flags = random_flags(rng);
@@ -125,7 +125,7 @@ fn random_program(rng: &mut ChaCha8Rng) -> Vec<Instruction> {
             instruction.options.no_dd_check = rng.random_ratio(1, 10);
             instruction
         };
-        (0..5).map(instruction).filter(|&it| encode(&[it]).is_ok()).collect()
+        (0..5).map(instruction).filter(|&it| encode(&[it], &GEN9).is_ok()).collect()
     };
     let [before, inside, after] = [(); 3].map(|()| part(rng));
     let branch = |opcode, target| Instruction::branch(opcode, 16, target, target);

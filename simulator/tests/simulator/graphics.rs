@@ -3,8 +3,8 @@
 use genlab_isa::Opcode::*;
 use genlab_isa::PayloadContent::{self, *};
 use genlab_isa::{
-    Arf, Condition, Destination, Device, Envelope, Flag, Instruction, Kernel, Message, PayloadEntry, PredicateMode,
-    Region, RenderTargetLayout, Simd, Source, Stage, Type, encode,
+    Arf, Condition, Destination, Device, Envelope, Flag, GEN9, Instruction, Kernel, Message, PayloadEntry,
+    PredicateMode, Region, RenderTargetLayout, Simd, Source, Stage, Type, encode,
 };
 use genlab_semantics::{Draw, Pixel, Primitive, Quad, Triangle, Vertex, Workload};
 use genlab_simulator::{Cause, Options, Stall};
@@ -17,8 +17,10 @@ const LAST: u8 = 112;
 fn drawn(code: &[Instruction], simd: Simd, stage: Stage, payload: &[(u8, PayloadContent)], draw: Draw) -> Test {
     let entry =
         |(reg, content): &(u8, PayloadContent)| PayloadEntry { at: 32 * u32::from(*reg), content: content.clone() };
-    let kernel =
-        Kernel { payload: payload.iter().map(entry).collect(), ..Kernel::new(encode(code).unwrap(), simd, stage) };
+    let kernel = Kernel {
+        payload: payload.iter().map(entry).collect(),
+        ..Kernel::new(encode(code, &GEN9).unwrap(), simd, stage)
+    };
     Test {
         kernel,
         workload: Workload { draw, ..Workload::default() },
@@ -89,11 +91,8 @@ fn urb_messages_need_their_handles_and_defined_data() {
 #[test]
 fn geometry_threads_read_vertices_and_write_at_their_own_offsets() {
     let read = Envelope::new(Message::UrbRead { offset: 1, per_lane_offsets: false }, 1, 0).with_response_length(4);
-    let code = [
-        Instruction::send(8, read, Some(10), 4, None),
-        copy(13, 3),
-        urb_write(1, true, (1, 2), Some((10, 4))).end_of_thread(),
-    ];
+    let code =
+        [GEN9.send(8, read, Some(10), 4, None), copy(13, 3), urb_write(1, true, (1, 2), Some((10, 4))).end_of_thread()];
     let primitive = |at| Primitive { id: 50 + at, vertices: vec![vec![9; 8], vec![9, 9, 9, 9, at, 2 * at]] };
     let draw = Draw { primitives: (0..9).map(primitive).collect(), ..Draw::default() };
     let payload = [(1, UrbHandles), (2, InvocationId), (3, PrimitiveId), (4, VertexHandles { vertex: 1 })];
@@ -236,7 +235,7 @@ fn further_targets_need_a_true_header() {
     let test = |damage: Instruction, has_header: bool| {
         let message = target_message(1, 16, false);
         let write = if has_header {
-            Instruction::send(16, Envelope::new(message, 2, 8).with_header(), None, 10, Some(LAST))
+            GEN9.send(16, Envelope::new(message, 2, 8).with_header(), None, 10, Some(LAST))
         } else {
             send(message, None, (LAST, 8), None)
         };

@@ -4,8 +4,8 @@
 //! four times its local index, and a kernel leaves its result in [`OUT`]. Surface 0 is the output.
 
 use genlab_isa::{
-    Condition, Destination, Device, Envelope, Flag, Instruction, Kernel, Message, Opcode, PayloadContent, PayloadEntry,
-    Resource, Simd, Source, Stage, Type, encode,
+    Condition, Destination, Device, Envelope, Flag, GEN9, Instruction, Kernel, Message, Opcode, PayloadContent,
+    PayloadEntry, Resource, Simd, Source, Stage, Type, encode,
 };
 use genlab_semantics::{Binding, Buffer, Workload};
 use genlab_simulator::{Cause, Engine, Fault, Options, Run, Stats, simulate};
@@ -67,7 +67,7 @@ pub fn when(instruction: Instruction) -> Instruction {
 /// A SIMD16 send. Each payload is its first GRF and its length.
 pub fn send(message: Message, response: Option<u8>, first: (u8, u8), second: Option<(u8, u8)>) -> Instruction {
     let envelope = Envelope::new(message, first.1, second.map_or(0, |second| second.1));
-    Instruction::send(16, envelope, response, first.0, second.map(|second| second.0))
+    GEN9.send(16, envelope, response, first.0, second.map(|second| second.0))
 }
 
 pub fn load(surface: u8, reg: u8, address: u8) -> Instruction {
@@ -130,7 +130,7 @@ impl Test {
 
     /// Just `code`, and the end of the thread.
     pub fn bare(code: &[Instruction]) -> Self {
-        let code = encode(&[code, &end()].concat()).unwrap();
+        let code = encode(&[code, &end()].concat(), &GEN9).unwrap();
         let lanes = PayloadContent::Bytes((0..32u32).flat_map(u32::to_le_bytes).collect());
         let kernel = Kernel {
             scratch_bytes: 1024,
@@ -172,7 +172,7 @@ impl Test {
             |engine| simulate(&self.kernel, &self.workload, &self.device, &self.options.clone().with_engine(engine));
         let result = run(Engine::Lanewise);
         for engine in [Engine::Native, Engine::Portable] {
-            assert!(run(engine) == result, "{engine:?} differs on {:#?}", genlab_isa::decode(&self.kernel.code));
+            assert!(run(engine) == result, "{engine:?} differs on {:#?}", genlab_isa::decode(&self.kernel.code, &GEN9));
         }
         if let Ok(Run { stats, .. }) = &result {
             assert_eq!(stats.thread_cycles, stats.issue_cycles + stats.stalls.total());

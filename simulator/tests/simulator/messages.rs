@@ -2,8 +2,8 @@
 
 use genlab_isa::Opcode::*;
 use genlab_isa::{
-    Arf, AtomicOp, Condition, Destination, Envelope, Instruction, Message, Resource, SURFACE_SCRATCH, SURFACE_SHARED,
-    SamplerOp, Simd, Source, Type,
+    Arf, AtomicOp, Condition, Destination, Envelope, GEN9, Instruction, Message, Resource, SURFACE_SCRATCH,
+    SURFACE_SHARED, SamplerOp, Simd, Source, Type,
 };
 use genlab_semantics::{Binding, Buffer, Filter, Format, Image, ImageShape, Sampler};
 use genlab_simulator::Cause;
@@ -49,8 +49,7 @@ fn untyped_reads_pack_their_components_and_stop_at_the_end() {
 fn a_uniform_load_writes_one_lane() {
     let envelope = Envelope::new(Message::UntypedRead { surface: 1, simd: Simd::X8, components: 1 }, 1, 0);
     let address = Instruction::mov(1, to(20), Source::ud(8)).no_mask();
-    let test =
-        with_input(&[set(OUT, ud(LANE)), address, Instruction::send(1, envelope, Some(OUT), 20, None).no_mask()]);
+    let test = with_input(&[set(OUT, ud(LANE)), address, GEN9.send(1, envelope, Some(OUT), 20, None).no_mask()]);
     assert_eq!(test.output(), per_lane(|lane| if lane == 0 { 102 } else { lane }));
 }
 
@@ -113,7 +112,7 @@ fn fills_honour_the_mask_unless_no_mask() {
 fn private_arrays_start_as_zeros_and_are_no_spills() {
     let private = |message, response, grfs| {
         let header = Envelope::new(message, 1, grfs).with_header();
-        Instruction::send(16, header, response, 30, Some(20))
+        GEN9.send(16, header, response, 30, Some(20))
     };
     let mut test = Test::new(&[
         // r0 itself will not do as the header, whose dword 2 is added to every offset.

@@ -1,6 +1,6 @@
 //! Sampler messages, against values worked out from the formulas.
 
-use genlab_isa::{Envelope, Instruction, Message, Opcode, Resource, SamplerOp, Simd, Source, Type};
+use genlab_isa::{Envelope, GEN9, Instruction, Message, Opcode, Resource, SamplerOp, Simd, Source, Type};
 use genlab_semantics::{Binding, Filter, Format, Image, ImageShape, Sampler};
 use genlab_simulator::Cause;
 
@@ -52,9 +52,9 @@ impl Case {
         let sample = |response| match self.header {
             Some(_) => {
                 let envelope = Envelope::new(message, 1, grfs as u8).with_header();
-                Instruction::send(8, envelope, Some(response), HEADER, Some(PARAMETERS))
+                GEN9.send(8, envelope, Some(response), HEADER, Some(PARAMETERS))
             }
-            None => Instruction::send(8, Envelope::new(message, grfs as u8, 0), Some(response), PARAMETERS, None),
+            None => GEN9.send(8, Envelope::new(message, grfs as u8, 0), Some(response), PARAMETERS, None),
         };
         let (control, moved) = self.header.unwrap_or_default();
         let pointer = [Source::scalar(0, 3, Type::UD), Source::ud(moved)];
@@ -65,7 +65,7 @@ impl Case {
         ];
         code.extend((0..repeats).map(|index| sample(41 + 4 * (index % 20) as u8)));
         let write = Message::UntypedWrite { surface: 0, simd: Simd::X8, components: 15 };
-        code.push(Instruction::send(1, Envelope::new(write, 1, 4), None, 25, Some(41)));
+        code.push(GEN9.send(1, Envelope::new(write, 1, 4), None, 25, Some(41)));
         let values = self.parameters.as_flattened().iter().map(|value| value.to_bits());
         let mut test = Test::bare(&code).invocations(self.lanes).preset(25, [0]).preset(PARAMETERS, values);
         test.kernel.surfaces.push(Resource::Image(binding(1)).into());

@@ -14,7 +14,7 @@ use crate::cli::prepare;
 
 #[derive(Args)]
 pub struct ShaderFlags {
-    /// A shader: .spv, .wgsl, GLSL as .comp, .vert, .frag or .geom, or builtin:SUITE/NAME
+    /// A shader: .spv, .wgsl, GLSL as .comp, .vert, .frag or .geom, IR text as .ir, or builtin:SUITE/NAME
     pub file: PathBuf,
     #[command(flatten)]
     setup: SetupFlags,

@@ -9,7 +9,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use genlab_isa::{DecodeError, Instruction, assembly, decode};
+use genlab_isa::{DecodeError, GEN9, Instruction, assembly, decode};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Disagreement {
@@ -33,11 +33,11 @@ pub fn available() -> bool {
 
 /// Runs both round trips, with their files in `folder`.
 pub fn cross_check(code: &[u8], folder: &Path) -> Result<(), Disagreement> {
-    let ours = decode(code)?.instructions;
+    let ours = decode(code, &GEN9)?.instructions;
     let (disassembly, mut warnings) = run(&["-d", "-Xprint-hex-floats"], code, folder)?;
     for (route, text) in [("iga64's disassembly", disassembly), ("our text", assembly(&ours).into_bytes())] {
         let (code, messages) = run(&["-a", "-Wall"], &text, folder)?;
-        let theirs = decode(&code)?.instructions;
+        let theirs = decode(&code, &GEN9)?.instructions;
         // It pads its output to a multiple of 16 bytes.
         let theirs = if theirs.len() == ours.len() + 1 && theirs.last() == Some(&Instruction::nop()) {
             &theirs[..ours.len()]

@@ -1,4 +1,4 @@
-//! Keeps scalars honest: one that reads a lane value must become a lane value itself, since lane 0
+//! A scalar that reads a lane value must become a lane value itself, since lane 0
 //! may be inactive and hold stale bytes.
 
 use cranelift_entity::SecondaryMap;
@@ -8,7 +8,7 @@ use super::{Class, Function, Origin, Reg};
 
 impl Function {
     /// Demotes every scalar that depends on a lane value, directly or through others.
-    pub fn settle_classes(&mut self) {
+    pub fn propagate_classes(&mut self) {
         let mut dependents: SecondaryMap<Reg, SmallVec<[Reg; 2]>> = SecondaryMap::with_capacity(self.classes.len());
         let mut demoted = Vec::new();
         for (block, data) in &self.blocks {

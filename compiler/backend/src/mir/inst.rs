@@ -1,5 +1,7 @@
 //! Machine instructions on virtual registers.
 
+use std::ops::Range;
+
 use genlab_ir::LineTag;
 use genlab_isa::{Condition, Flag, Form, Message, Opcode, Type};
 use smallvec::SmallVec;
@@ -46,7 +48,7 @@ pub(crate) enum Op {
         offset: u32,
     },
     Send(Send),
-    /// A message that takes only 8 lanes at a time, whose payload and response pass through `temp`.
+    /// A message that takes only one register of lanes at a time, whose payload and response pass through `temp`.
     NarrowSend(Send),
     /// Waits for the workgroup's other threads. Its source is r0.
     Barrier,
@@ -264,6 +266,14 @@ impl Src {
         if let Origin::Reg { reg, .. } | Origin::Vector { reg, .. } = &mut self.origin {
             *reg = to;
         }
+    }
+}
+
+impl Send {
+    /// The sources that make up each of its payloads of lane values, given how many it has in all.
+    pub fn payloads(self, sources: usize) -> impl Iterator<Item = Range<usize>> {
+        let split = usize::from(self.split);
+        [usize::from(self.headers)..split, split..sources].into_iter().filter(|payload| !payload.is_empty())
     }
 }
 

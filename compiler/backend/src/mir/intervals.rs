@@ -7,7 +7,7 @@ use std::ops::Index;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use super::{Function, GRF_DWORDS, Reg};
+use super::{Function, Reg};
 use crate::problem::Block;
 
 /// From the first instruction that writes a register to the last that needs it, both included.
@@ -37,6 +37,8 @@ impl Intervals {
             for (position, inst) in (starts[block.index()]..).zip(&data.insts) {
                 for reg in inst.uses().chain(inst.writes()) {
                     let interval = intervals[reg].get_or_insert(Interval { first: position, last: position });
+                    // A value from outside a loop is needed again in the next iteration, so it lives to the end of the
+                    // outermost loop that it enters.
                     let entered = loops.iter().take_while(|&&(start, _)| start > interval.first).last();
                     interval.last = interval.last.max(entered.map_or(position, |&(_, end)| end));
                 }
@@ -78,8 +80,12 @@ impl Intervals {
     }
 
     /// Where more is live than `grfs` registers hold.
-    pub fn overflow(&self, function: &Function, grfs: u32) -> Stretches {
-        Stretches::new(self.profile(|reg| function.dwords(reg)).into_iter().map(|dwords| dwords > GRF_DWORDS * grfs))
+    pub fn overflow(&self, function: &Function, grfs: u32) -> PositionSet {
+        PositionSet::new(
+            self.profile(|reg| function.dwords(reg))
+                .into_iter()
+                .map(|dwords| dwords > function.grid.grf_dwords() * grfs),
+        )
     }
 }
 
@@ -98,16 +104,16 @@ impl Interval {
 }
 
 /// The positions at which something holds.
-pub(crate) struct Stretches {
+pub(crate) struct PositionSet {
     /// How many of them lie before each position.
     before: Vec<u32>,
 }
 
-impl Stretches {
+impl PositionSet {
     pub fn new(holds: impl Iterator<Item = bool>) -> Self {
         let mut before = vec![0];
         holds.for_each(|holds| before.push(before[before.len() - 1] + u32::from(holds)));
-        Stretches { before }
+        PositionSet { before }
     }
 
     pub fn is_empty(&self) -> bool {

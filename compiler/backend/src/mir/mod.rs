@@ -8,18 +8,17 @@ mod classes;
 mod inst;
 mod intervals;
 mod print;
+mod verify;
+
+use std::sync::Arc;
 
 use cranelift_entity::{PrimaryMap, SecondaryMap, entity_impl};
-use genlab_isa::{Flag, GRF_BYTES, PayloadContent, Simd};
+use genlab_isa::{Flag, Kernel, PayloadContent, SlotGrid, Target};
 
 use crate::problem::{Block, BlockInfo, Loop, LoopInfo};
 
 pub(crate) use inst::{Access, Alu, FlagScope, FlagUse, Inst, Memory, Op, Origin, Scan, Send, Src};
-pub(crate) use intervals::{Interval, Intervals, Stretches};
-
-pub(crate) const GRF_DWORDS: u32 = GRF_BYTES as u32 / 4;
-/// The flag registers of 16 bits: f0.0, f0.1, f1.0 and f1.1.
-pub(crate) const FLAG_COUNT: usize = 4;
+pub(crate) use intervals::{Interval, Intervals, PositionSet};
 
 /// A virtual register.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -37,10 +36,33 @@ pub(crate) enum Class {
     Grfs(u8),
 }
 
+/// How far lowering has come. Each level adds to what must hold, or takes from it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Level {
+    /// In SSA form. A value is a scalar if it is uniform, even where it cannot be computed as one.
+    Selected,
+    /// No scalar is computed from a lane value, or is a message's response.
+    ClassesChosen,
+    /// Immediates stand only where the hardware takes them.
+    ConstantsLoaded,
+    /// A predicated instruction has a flag, and no longer its condition as a source.
+    FlagsAssigned,
+    /// No parameter is a scalar, and a scalar may be written several times.
+    ScalarsOutOfSsa,
+    /// Payloads and jump arguments are plain lane values, and none is in two different tuples.
+    TuplesIsolated,
+}
+
 /// A whole shader.
 #[derive(Clone, Debug)]
 pub(crate) struct Function {
-    pub simd: Simd,
+    pub target: &'static Target,
+    pub grid: SlotGrid,
+    pub level: Level,
+    /// All of the kernel but its code and its scratch size.
+    pub kernel: Kernel,
+    /// The source's names, where the shader has them.
+    pub names: Arc<SecondaryMap<Reg, Option<Arc<str>>>>,
     /// In layout order.
     pub blocks: PrimaryMap<Block, BlockData>,
     pub loops: PrimaryMap<Loop, LoopInfo>,
@@ -51,15 +73,15 @@ pub(crate) struct Function {
     pub header: Reg,
     /// The rest of the thread payload, in order. The entry block's label defines it.
     pub payload: Vec<(Reg, PayloadContent)>,
+    /// The pushed data that left the payload, and whose loads stand at the entry until they move to their uses.
+    pub pulled: Vec<Reg>,
+    /// The copies of parts of the payload, each with the register at which it must start.
+    pub pinned: Vec<(Reg, u8)>,
     /// Where unmasked fills land before they are moved under the mask. It lives to the end too.
     pub staging: Option<Reg>,
     /// [`Function::LIVE_PIXELS`] is in use.
     pub tracks_live_pixels: bool,
 }
-
-/// Machine IR in the order in which it will be allocated.
-#[derive(Clone)]
-pub(crate) struct Scheduled(pub Function);
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BlockData {
@@ -95,17 +117,23 @@ impl Function {
     pub const LIVE_PIXELS: Flag = Flag::F1_0;
 
     /// A function with r0 and no code yet.
-    pub fn new(simd: Simd) -> Self {
+    pub fn new(target: &'static Target, kernel: Kernel) -> Self {
         let mut classes = PrimaryMap::new();
         let header = classes.push(Class::Grfs(1));
         Function {
-            simd,
+            target,
+            grid: target.grid(kernel.simd),
+            level: Level::Selected,
+            kernel,
+            names: Arc::default(),
             blocks: PrimaryMap::new(),
             loops: PrimaryMap::new(),
             flow: Vec::new(),
             classes,
             header,
             payload: Vec::new(),
+            pulled: Vec::new(),
+            pinned: Vec::new(),
             staging: None,
             tracks_live_pixels: false,
         }
@@ -127,7 +155,7 @@ impl Function {
     }
 
     pub fn lanes(&self) -> u8 {
-        self.simd.lanes()
+        self.grid.lanes()
     }
 
     pub fn insts(&self) -> impl Iterator<Item = &Inst> {
@@ -147,13 +175,13 @@ impl Function {
         match self.classes[reg] {
             Class::Lane => self.lanes().into(),
             Class::Scalar => 1,
-            Class::Grfs(count) => GRF_DWORDS * u32::from(count),
+            Class::Grfs(count) => self.grid.grf_dwords() * u32::from(count),
         }
     }
 
     /// The GRFs that a register touches.
     pub fn grfs(&self, reg: Reg) -> u32 {
-        self.dwords(reg).div_ceil(GRF_DWORDS)
+        self.grid.grfs_for(self.dwords(reg))
     }
 
     pub fn is_lane(&self, reg: Reg) -> bool {
@@ -165,6 +193,12 @@ impl Function {
         inst.defs.first().is_none_or(|&def| self.is_lane(def))
     }
 
+    /// Whether each lane's one result follows from that lane's sources alone, wherever it runs.
+    pub fn is_lanewise(&self, inst: &Inst) -> bool {
+        let computes = inst.is_arithmetic() || inst.op == Op::Interpolate;
+        computes && inst.temp.is_none() && matches!(inst.defs[..], [def] if self.is_lane(def))
+    }
+
     /// How many sources name each register.
     pub fn use_counts(&self) -> SecondaryMap<Reg, u32> {
         let mut counts = SecondaryMap::with_capacity(self.classes.len());
@@ -172,10 +206,10 @@ impl Function {
         counts
     }
 
-    /// Adds to `code` an instruction that computes the one result of `recipe` again, and gives its new register.
-    pub fn compute_again(&mut self, recipe: &Inst, code: &mut Vec<Inst>) -> Reg {
-        let copy = self.classes.push(self.classes[recipe.defs[0]]);
-        code.push(Inst { defs: [copy].into_iter().collect(), ..recipe.clone() });
+    /// Adds to `code` an instruction that computes the one result of `original` again, and gives its new register.
+    pub fn rematerialise(&mut self, original: &Inst, code: &mut Vec<Inst>) -> Reg {
+        let copy = self.classes.push(self.classes[original.defs[0]]);
+        code.push(Inst { defs: [copy].into_iter().collect(), ..original.clone() });
         copy
     }
 
@@ -222,7 +256,9 @@ impl Function {
     pub fn with_blocks(&self, blocks: impl Iterator<Item = BlockData>) -> Function {
         let Function { loops, flow, classes, payload, .. } = self;
         let (loops, flow, classes, payload) = (loops.clone(), flow.clone(), classes.clone(), payload.clone());
-        Function { blocks: blocks.collect(), loops, flow, classes, payload, ..*self }
+        let (kernel, names) = (self.kernel.clone(), self.names.clone());
+        let (pulled, pinned) = (self.pulled.clone(), self.pinned.clone());
+        Function { blocks: blocks.collect(), loops, flow, classes, payload, kernel, names, pulled, pinned, ..*self }
     }
 
     /// The loops around a block, innermost first.

@@ -1,4 +1,6 @@
 //! Machine IR as text, for people. `%n` is a lane value, `$n` a scalar and `@n` whole GRFs.
+//!
+//! Once a register has a place, that follows its name in braces.
 
 use std::fmt::{self, Display, Formatter};
 
@@ -6,47 +8,78 @@ use genlab_isa::Type;
 
 use super::{Class, Function, Inst, Op, Origin, Reg, Src};
 
+/// Where a register lies, if it has a place yet.
+type Locate<'a> = &'a dyn Fn(Reg) -> Option<String>;
+
 impl Display for Function {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (block, data) in &self.blocks {
-            let params: Vec<String> = data.insts[0].defs.iter().map(|&reg| self.name(reg)).collect();
-            writeln!(f, "{block}({}):", params.join(", "))?;
-            for inst in &data.insts[1..] {
-                write!(f, "    {}", self.describe(inst))?;
-                if matches!(inst.op, Op::Jump | Op::Branch { .. }) {
-                    write!(f, " -> {:?}", data.info.successors)?;
-                }
-                writeln!(f)?;
-            }
-        }
-        Ok(())
+        self.write(f, |_, _| None, |_| Vec::new())
     }
 }
 
 impl Function {
-    /// One instruction as text.
-    pub fn describe(&self, inst: &Inst) -> String {
-        let defs: Vec<String> = inst.defs.iter().map(|&reg| self.name(reg)).collect();
-        let srcs: Vec<String> = inst.srcs.iter().map(|&src| self.source(src)).collect();
-        let assign = if defs.is_empty() { "" } else { " = " };
-        format!("{}{assign}{} {}", defs.join(", "), mnemonic(inst.op), srcs.join(", ")).trim_end().to_owned()
+    /// The listing. For the instruction at each position, `locate` tells where a register lies, and `before` gives lines
+    /// to put before it.
+    pub fn write(
+        &self,
+        f: &mut Formatter<'_>,
+        locate: impl Fn(usize, Reg) -> Option<String>,
+        before: impl Fn(usize) -> Vec<String>,
+    ) -> fmt::Result {
+        let insts = self.blocks.iter().flat_map(|(block, data)| data.insts.iter().map(move |inst| (block, inst)));
+        for (position, (block, inst)) in insts.enumerate() {
+            let locate = &|reg| locate(position, reg);
+            before(position).iter().try_for_each(|line| writeln!(f, "    {line}"))?;
+            if inst.op == Op::Label {
+                writeln!(f, "{block}({}):", self.defs(inst, locate))?;
+                continue;
+            }
+            write!(f, "    {}", self.text(inst, locate))?;
+            if let Some(flag) = inst.flag {
+                write!(f, " {} {}", if inst.is_predicated() { "if" } else { "sets" }, flag.flag)?;
+            }
+            if let Some(temp) = inst.temp {
+                write!(f, " using {}", self.name(temp, locate))?;
+            }
+            if matches!(inst.op, Op::Jump | Op::Branch { .. }) {
+                write!(f, " -> {:?}", self.blocks[block].info.successors)?;
+            }
+            writeln!(f)?;
+        }
+        Ok(())
     }
 
-    fn name(&self, reg: Reg) -> String {
+    /// One instruction as text.
+    pub fn describe(&self, inst: &Inst) -> String {
+        self.text(inst, &|_| None)
+    }
+
+    fn text(&self, inst: &Inst, locate: Locate) -> String {
+        let srcs: Vec<String> = inst.srcs.iter().map(|&src| self.source(src, locate)).collect();
+        let assign = if inst.defs.is_empty() { "" } else { " = " };
+        format!("{}{assign}{} {}", self.defs(inst, locate), mnemonic(inst.op), srcs.join(", ")).trim_end().to_owned()
+    }
+
+    fn defs(&self, inst: &Inst, locate: Locate) -> String {
+        inst.defs.iter().map(|&reg| self.name(reg, locate)).collect::<Vec<_>>().join(", ")
+    }
+
+    fn name(&self, reg: Reg, locate: Locate) -> String {
         let sigil = match self.classes[reg] {
             Class::Lane => '%',
             Class::Scalar => '$',
             Class::Grfs(_) => '@',
         };
-        format!("{sigil}{}", reg.as_u32())
+        let place = locate(reg).map(|place| format!("{{{place}}}")).unwrap_or_default();
+        format!("{sigil}{}{place}", reg.as_u32())
     }
 
-    fn source(&self, src: Src) -> String {
+    fn source(&self, src: Src, locate: Locate) -> String {
         let body = match src.origin {
-            Origin::Reg { reg, byte: 0 } => self.name(reg),
-            Origin::Reg { reg, byte } => format!("{}+{byte}", self.name(reg)),
-            Origin::Vector { reg, byte: 0, .. } => format!("{}[lane]", self.name(reg)),
-            Origin::Vector { reg, byte, .. } => format!("{}[lane]+{byte}", self.name(reg)),
+            Origin::Reg { reg, byte: 0 } => self.name(reg, locate),
+            Origin::Reg { reg, byte } => format!("{}+{byte}", self.name(reg, locate)),
+            Origin::Vector { reg, byte: 0, .. } => format!("{}[lane]", self.name(reg, locate)),
+            Origin::Vector { reg, byte, .. } => format!("{}[lane]+{byte}", self.name(reg, locate)),
             Origin::Immediate(bits) if src.ty == Type::F => format!("{:?}", f32::from_bits(bits)),
             Origin::Immediate(bits) => format!("{bits:#x}"),
         };

@@ -14,10 +14,11 @@ use rustc_hash::FxHashMap;
 
 use crate::attempts::Spilling;
 use crate::clock::Clock;
-use crate::emit::Author;
-use crate::mir::{self, Class, Function, GRF_DWORDS, Intervals, Op, Reg};
-use crate::pipeline::{self, Products};
-use crate::place::Placed;
+use crate::code::Provenance;
+use crate::compile::{self, Products};
+use crate::mir::{self, Class, Function, Intervals, Op, Reg};
+use crate::observer::Observer;
+use crate::placed::{Allocated, Placed};
 use crate::problem::{Allocation, Inst, Location, Problem};
 use crate::{Compiled, Config, Error, Selected};
 use stays::Demands;
@@ -107,15 +108,15 @@ pub struct Purpose {
     pub edit: Option<usize>,
 }
 
-/// Like [`compile`](crate::compile), which gives the same kernel.
+/// Like [`compile`](crate::compile()), which gives the same kernel.
 pub fn compile_traced(selected: &Selected, config: &Config) -> Result<(Compiled, Trace), Error> {
-    let Products { compiled, placed, allocation, authors } =
-        pipeline::run(selected, config, Spilling::Allowed, &Clock::start())?;
-    let purpose = |author| match author {
-        Author::Inst(step) => Purpose { step, edit: None },
-        Author::Edit(index) => Purpose { step: allocation.edits[index as usize].0, edit: Some(index as usize) },
+    let Products { compiled, allocated: Allocated { placed, allocation }, provenance } =
+        compile::run(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default())?;
+    let purpose = |made_for| match made_for {
+        Provenance::Inst(step) => Purpose { step, edit: None },
+        Provenance::Edit(index) => Purpose { step: allocation.edits[index as usize].0, edit: Some(index as usize) },
     };
-    let purposes = authors.into_iter().map(purpose).collect();
+    let purposes = provenance.into_iter().map(purpose).collect();
     let demands = Demands::follow(&placed.problem, &allocation);
     let (values, stays) = values_and_stays(selected, &placed, &demands);
     let mut registers: Vec<u8> = placed.file.slots().iter().flat_map(|slot| placed.file.grfs_of(slot)).collect();
@@ -154,8 +155,8 @@ fn lines(function: &Function) -> Vec<LineTag> {
     lines
 }
 
-fn names(selected: &Selected, function: &Function) -> SecondaryMap<Reg, Option<Arc<str>>> {
-    let mut names = selected.names.clone();
+fn names(function: &Function) -> SecondaryMap<Reg, Option<Arc<str>>> {
+    let mut names = SecondaryMap::clone(&function.names);
     let mut inherit = |to: Reg, from: Option<Reg>| {
         if let Some(name) = from.and_then(|from| names[from].clone()) {
             names[to].get_or_insert(name);
@@ -173,7 +174,7 @@ fn names(selected: &Selected, function: &Function) -> SecondaryMap<Reg, Option<A
 
 fn values_and_stays(selected: &Selected, placed: &Placed, demands: &Demands) -> (Vec<TracedValue>, Vec<Stay>) {
     let Placed { function, problem, file, addresses, .. } = placed;
-    let names = names(selected, function);
+    let names = names(function);
     let lane_value = |(value, def): (_, Inst)| TracedValue {
         name: None,
         selected_as: None,
@@ -189,8 +190,10 @@ fn values_and_stays(selected: &Selected, placed: &Placed, demands: &Demands) -> 
         match *location {
             Location::Spill(_) => stays.push(stay(None)),
             Location::Slot(slot) => {
-                let starts = (0..function.lanes()).step_by(16).map(|lane| GRF_DWORDS * u32::from(file.grf(slot, lane)));
-                stays.extend(starts.map(|start| stay(Some(start..start + GRF_DWORDS * u32::from(file.piece_grfs())))));
+                let (grid, piece) = (function.grid, function.grid.piece().lanes());
+                let starts =
+                    (0..grid.pieces()).map(|index| grid.grf_dwords() * u32::from(file.grf(slot, index * piece)));
+                stays.extend(starts.map(|start| stay(Some(start..start + u32::from(piece)))));
             }
         }
     }

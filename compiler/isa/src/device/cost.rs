@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::timing::Pipe;
-use crate::{GRF_BYTES, Instruction, Message, Opcode, SURFACE_SHARED, Sfid, Source};
+use crate::{Instruction, Message, Opcode, SURFACE_SHARED, Sfid, Source, Target};
 
 /// Instructions that cost the same, size for size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,10 +60,10 @@ pub struct Cost {
 }
 
 impl Class {
-    pub fn of(instruction: &Instruction) -> Self {
+    pub fn of(instruction: &Instruction, target: &Target) -> Self {
         use Opcode::*;
         if let Some(send) = instruction.send {
-            return match (instruction.envelope(), send.sfid) {
+            return match (target.envelope(instruction), send.sfid) {
                 (Some(envelope), _) => Self::of_message(&envelope.message),
                 (None, Sfid::SAMPLER) => Self::Sampler,
                 (None, Sfid::URB) => Self::Urb,
@@ -103,23 +103,23 @@ impl Class {
     }
 }
 
-fn operand_grfs(instruction: &Instruction) -> u32 {
+fn operand_grfs(instruction: &Instruction, target: &Target) -> u32 {
     let element = instruction.execution_type().bytes().max(instruction.dst.ty.bytes());
-    (usize::from(instruction.exec_size) * element).div_ceil(GRF_BYTES) as u32
+    (usize::from(instruction.exec_size) * element).div_ceil(target.grf_bytes) as u32
 }
 
 impl Device {
     /// The cost of an instruction, with any bank conflict.
     pub fn cost(&self, instruction: &Instruction) -> Cost {
-        let mut cost = self.class_cost(Class::of(instruction), operand_grfs(instruction));
+        let mut cost = self.class_cost(Class::of(instruction, self.target), operand_grfs(instruction, self.target));
         cost.issue += self.bank_conflict_cycles(instruction);
         cost
     }
 
     /// The part of an instruction's issue time that a bank conflict causes.
     pub fn bank_conflict_cycles(&self, instruction: &Instruction) -> u32 {
-        if instruction.has_bank_conflict() {
-            self.execution.bank_conflict_per_grf * operand_grfs(instruction)
+        if self.target.has_bank_conflict(instruction) {
+            self.execution.bank_conflict_per_grf * operand_grfs(instruction, self.target)
         } else {
             0
         }

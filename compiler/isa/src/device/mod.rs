@@ -3,11 +3,13 @@
 //! `devices/gen9.toml` explains each constant. A [`Device`] from [`Device::from_toml`] has every value in range.
 //!
 //! Files of every earlier version must keep opening, with the same meaning. So no key is ever renamed or dropped. A new
-//! one raises the format version, and has a `#[serde(default)]` under which genlab does what it did without it.
+//! one has a `#[serde(default)]` under which genlab does what it did without it. While it has that value it is not
+//! serialised, so that the hashes of configurations stay.
 
 mod cost;
 mod error;
 mod ranges;
+mod targets;
 mod timing;
 
 use serde::{Deserialize, Serialize};
@@ -15,6 +17,8 @@ use serde::{Deserialize, Serialize};
 pub use cost::{Class, Cost, Unit};
 pub use error::DeviceError;
 pub use timing::{Caches, Execution, Latencies, Pipe, Rates};
+
+use crate::Target;
 
 /// The latest.
 const FORMAT_VERSION: u32 = 1;
@@ -37,6 +41,9 @@ pub enum Fills {
 pub struct Device {
     format_version: u32,
     pub name: String,
+    /// Its instruction set.
+    #[serde(default = "targets::default", skip_serializing_if = "targets::is_default", with = "targets")]
+    pub target: &'static Target,
     pub grf_count: u32,
     pub eus_per_subslice: u32,
     pub threads_per_eu: u32,

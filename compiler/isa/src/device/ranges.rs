@@ -3,7 +3,6 @@
 use super::error::DeviceError;
 use super::timing::Pipe;
 use super::{Device, FORMAT_VERSION};
-use crate::GRF_COUNT;
 
 const MAX_EXECUTION_CYCLES: i64 = 1000;
 const MAX_LATENCY: i64 = 100_000;
@@ -43,7 +42,8 @@ pub(super) fn check(device: &Device) -> Checked {
 }
 
 fn check_limits(device: &Device) -> Checked {
-    in_range("grf_count", device.grf_count, 16, GRF_COUNT as i64)?;
+    in_range("grf_count", device.grf_count, 16, device.target.grf_count().into())?;
+    require(!device.split_sends || device.target.features.split_sends, "split_sends", "false, as the target has none")?;
     require(device.grf_count.is_multiple_of(2), "grf_count", "even, since SIMD16 uses registers in pairs")?;
     in_range("eus_per_subslice", device.eus_per_subslice, 1, 64)?;
     in_range("threads_per_eu", device.threads_per_eu, 1, 16)?;

@@ -8,6 +8,7 @@ mod sends;
 
 use self::rule::Broken;
 pub use self::rule::Rule;
+pub use crate::hazards::needs_nop_between;
 use crate::{Device, Form, Instruction, Opcode};
 
 /// An instruction that breaks a rule.
@@ -30,7 +31,7 @@ pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> im
         let mut broken = Broken(Vec::new());
         controls(it, &mut broken);
         broken.unless(targets_are_sound(it, index, instructions.len()), Rule::BranchTarget);
-        broken.when(index > 0 && needs_nop_between(&instructions[index - 1], it), Rule::PowHazard);
+        broken.when(index > 0 && needs_nop_between(&instructions[index - 1], it, device.target), Rule::PowHazard);
         if it.opcode.is_arithmetic() {
             operands::check(it, device, &mut broken);
         } else if it.opcode.is_send() {
@@ -38,13 +39,6 @@ pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> im
         }
         broken.0.into_iter().map(move |rule| Violation { index, text: it.to_string(), rule })
     })
-}
-
-/// Whether two instructions must not be neighbours, by [`Rule::PowHazard`].
-pub fn needs_nop_between(first: &Instruction, second: &Instruction) -> bool {
-    matches!(first.opcode, Opcode::MathPow | Opcode::MathFdiv)
-        && second.opcode.is_arithmetic()
-        && second.writes_two_grfs()
 }
 
 fn controls(it: &Instruction, broken: &mut Broken) {

@@ -2,13 +2,14 @@
 
 use super::rule::{Broken, Rule};
 use crate::opcode::Domain;
-use crate::{Arf, Device, Form, GRF_BYTES, Instruction, Opcode, Place, Region, Source, Type};
+use crate::{Arf, Device, Form, Instruction, Opcode, Place, Region, Source, Target, Type};
 
 pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
+    let target = device.target;
     broken.when(it.dst.stride == 0, Rule::DestinationStride);
     let widest = it.execution_type().bytes().max(it.dst.ty.bytes());
-    broken.when(usize::from(it.exec_size) * widest > 2 * GRF_BYTES, Rule::TwoGrfSpan);
-    placement(it.dst.place, it.dst.ty, it.destination_extent(), 2, device, broken);
+    broken.when(usize::from(it.exec_size) * widest > 2 * target.grf_bytes, Rule::TwoGrfSpan);
+    placement(it.dst.place, it.dst.ty, it.destination_extent(target), 2, device, broken);
     for (index, source) in it.used_sources().iter().enumerate() {
         // `pln` reads two coordinates per lane.
         let most_grfs = if it.opcode == Opcode::Pln { 4 } else { 2 };
@@ -18,27 +19,28 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
         if source.is_immediate() {
             immediate(it, index, broken);
         } else if it.opcode.form() != Form::Ternary && !it.align16 {
-            region(it, index, broken);
+            region(it, index, target, broken);
         }
     }
     types(it, broken);
     if it.opcode.form() == Form::Ternary {
-        three_sources(it, broken);
+        three_sources(it, target, broken);
     } else if it.exec_size > 1 && it.dst.place != Place::Null {
         destination_layout(it, broken);
     }
     if it.opcode.is_math() {
-        math(it, broken);
+        math(it, target, broken);
     }
     if it.opcode == Opcode::Pln {
-        let aligned = |index: usize, bytes| it.src[index].place.address().is_some_and(|at| at.is_multiple_of(bytes));
+        let aligned =
+            |index: usize, bytes| target.address(it.src[index].place).is_some_and(|at| at.is_multiple_of(bytes));
         let plain = it.src.iter().all(|source| !source.negate && !source.abs);
         broken.unless(
-            matches!(it.exec_size, 8 | 16) && plain && aligned(0, 16) && aligned(1, GRF_BYTES),
+            matches!(it.exec_size, 8 | 16) && plain && aligned(0, 16) && aligned(1, target.grf_bytes),
             Rule::PlaneOperand,
         );
     }
-    broken.when(halves_overlap(it), Rule::HalvesOverlap);
+    broken.when(halves_overlap(it, target), Rule::HalvesOverlap);
 }
 
 fn is_accumulator(place: Place) -> bool {
@@ -55,20 +57,22 @@ fn first_byte(place: Place) -> Option<usize> {
 
 fn placement(place: Place, ty: Type, extent: usize, most_grfs: usize, device: &Device, broken: &mut Broken) {
     let Some(byte) = first_byte(place) else { return };
-    let end = byte + extent;
+    let (end, target) = (byte + extent, device.target);
     broken.unless(byte.is_multiple_of(ty.bytes()), Rule::Misaligned);
     broken.when(ty.bytes() == 1 && matches!(place, Place::Arf { .. }), Rule::ArfBytes);
-    broken.when(end > most_grfs * GRF_BYTES, Rule::TwoGrfSpan);
+    broken.when(end > most_grfs * target.grf_bytes, Rule::TwoGrfSpan);
     let fits = match place {
-        Place::Grf { reg, .. } => usize::from(reg) * GRF_BYTES + end <= device.grf_count as usize * GRF_BYTES,
+        Place::Grf { reg, .. } => {
+            usize::from(reg) * target.grf_bytes + end <= device.grf_count as usize * target.grf_bytes
+        }
         Place::Arf { reg: Arf::Flag(_), .. } => end <= 4,
-        Place::Arf { reg: Arf::Address, .. } => end <= GRF_BYTES,
+        Place::Arf { reg: Arf::Address, .. } => end <= target.grf_bytes,
         _ => true,
     };
     broken.unless(fits, Rule::PastRegisterFile);
 }
 
-fn region(it: &Instruction, index: usize, broken: &mut Broken) {
+fn region(it: &Instruction, index: usize, target: &Target, broken: &mut Broken) {
     let (source, size) = (it.src[index], it.exec_size);
     let Region { vertical, width, horizontal } = source.region;
     broken.when(width > size, Rule::WidthExceedsSize);
@@ -79,9 +83,9 @@ fn region(it: &Instruction, index: usize, broken: &mut Broken) {
     broken.when(width == size && horizontal != 0 && vertical != width.wrapping_mul(horizontal), Rule::VerticalStride);
     let must_be_scalar = size == 1 || (vertical == 0 && horizontal == 0);
     broken.when(must_be_scalar && source.region != Region::SCALAR, Rule::ScalarRegion);
-    if let Some(address) = source.place.address() {
+    if let Some(address) = target.address(source.place) {
         let width = usize::from(width.clamp(1, size.max(1)));
-        let grf = |lane| (address + source.offset(lane)) / GRF_BYTES;
+        let grf = |lane| (address + source.offset(lane)) / target.grf_bytes;
         let crosses = width > 1 && (0..usize::from(size)).step_by(width).any(|row| grf(row) != grf(row + width - 1));
         broken.when(crosses, Rule::RowCrossesGrf);
     }
@@ -150,8 +154,8 @@ fn destination_layout(it: &Instruction, broken: &mut Broken) {
     broken.when(converts_half && (step != 4 || !byte.is_multiple_of(4)), Rule::HalfConversion);
 }
 
-fn three_sources(it: &Instruction, broken: &mut Broken) {
-    let aligned = |place: Place| place.address().is_some_and(|address| address.is_multiple_of(16));
+fn three_sources(it: &Instruction, target: &Target, broken: &mut Broken) {
+    let aligned = |place: Place| target.address(place).is_some_and(|address| address.is_multiple_of(16));
     let lanes = usize::from(it.exec_size);
     let source_fits = |source: &Source| {
         let packed = || aligned(source.place) && (0..lanes).all(|lane| source.region.element(lane) == lane);
@@ -163,7 +167,7 @@ fn three_sources(it: &Instruction, broken: &mut Broken) {
     broken.when(lanes == 1 && dst_fits && !aligned(it.dst.place) && !ignores_lane, Rule::ScalarThreeSource);
 }
 
-fn math(it: &Instruction, broken: &mut Broken) {
+fn math(it: &Instruction, target: &Target, broken: &mut Broken) {
     let sources = it.used_sources();
     let half = it.dst.ty == Type::HF || sources.iter().any(|source| source.ty == Type::HF);
     let in_grfs =
@@ -173,19 +177,21 @@ fn math(it: &Instruction, broken: &mut Broken) {
     broken.when(it.opcode.is_integer_divide() && it.exec_size > 8, Rule::IntegerDivide);
     if let Some(byte) = first_byte(it.dst.place) {
         let lanes = usize::from(it.exec_size);
-        let in_first = (0..lanes).filter(|&lane| byte + it.dst.offset(lane) < GRF_BYTES).count();
+        let in_first = (0..lanes).filter(|&lane| byte + it.dst.offset(lane) < target.grf_bytes).count();
         broken.when(in_first != lanes && 2 * in_first != lanes, Rule::UnevenSplit);
     }
 }
 
 /// A two-GRF instruction runs as two in turn. This compares their bytes exactly.
-fn halves_overlap(it: &Instruction) -> bool {
-    let Some(dst) = it.dst.place.address().filter(|_| it.writes_two_grfs() && it.exec_size > 1) else { return false };
+fn halves_overlap(it: &Instruction, target: &Target) -> bool {
+    let Some(dst) = target.address(it.dst.place).filter(|_| it.writes_two_grfs(target) && it.exec_size > 1) else {
+        return false;
+    };
     let (half, step, size) = (usize::from(it.exec_size / 2), it.dst.offset(1).max(1), it.dst.ty.bytes());
     let written = |byte: usize| byte >= dst && (byte - dst) / step < half && (byte - dst) % step < size;
     (0..it.opcode.source_count()).any(|index| {
         let (source, lanes) = it.effective_source(index);
-        let Some(start) = source.place.address() else { return false };
+        let Some(start) = target.address(source.place) else { return false };
         if start >= dst + half * step || start + it.source_extent(index) <= dst {
             return false;
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::rule::{Broken, Rule};
-use crate::{Device, Form, GRF_COUNT, Instruction, Message, Place};
+use crate::{Device, Form, Instruction, Message, Place};
 
 fn overlap(first: &Range<u32>, second: &Range<u32>) -> bool {
     first.start.max(second.start) < first.end.min(second.end)
@@ -21,7 +21,7 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
     broken.when(it.opcode.form() == Form::SplitSend && !device.split_sends, Rule::SplitSendUnavailable);
     broken.when(payloads.iter().chain([&response]).any(|run| run.end > device.grf_count), Rule::PastRegisterFile);
     broken.when(overlap(&payloads[0], &payloads[1]), Rule::PayloadOverlap);
-    let reaches_last = response.end >= GRF_COUNT as u32;
+    let reaches_last = device.target.features.last_grf_hazard && response.end >= device.target.grf_count();
     broken.when(reaches_last && payloads.iter().any(|payload| overlap(payload, &response)), Rule::ResponseInLastGrf);
     if send.end_of_thread {
         let in_window = payloads.iter().all(|payload| payload.is_empty() || payload.start >= device.first_eot_grf);
@@ -31,7 +31,7 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
     if send.descriptor.immediate().is_none() {
         return;
     }
-    let Some(envelope) = it.envelope() else { return broken.when(true, Rule::UnknownMessage) };
+    let Some(envelope) = device.target.envelope(it) else { return broken.when(true, Rule::UnknownMessage) };
     broken.when(envelope.message == Message::EndOfThread && !send.end_of_thread, Rule::EndOfThread);
     if second_length.is_some() {
         let placed = |run: &Range<u32>, length: u8| run.len() == usize::from(length);

@@ -1,9 +1,7 @@
 //! A whole descriptor: the message, the header bit and the lengths.
 
-use super::fields::{Descriptor, SendFields, Sfid, payload_length, response_length};
+use super::fields::Sfid;
 use super::kinds::Message;
-
-const HEADER: u32 = 1 << 19;
 
 /// A message with its lengths in GRFs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,37 +58,5 @@ impl Envelope {
             && body.is_some_and(|body| payload.contains(&body) && whole(body))
             && response.contains(&self.response_length)
             && whole(self.response_length)
-    }
-
-    /// The 32-bit descriptor, or `None` if a field does not fit it.
-    pub fn descriptor(&self) -> Option<u32> {
-        let (sfid, control) = self.message.encode();
-        let lengths = u32::from(self.payload_length) << 25 | u32::from(self.response_length) << 20;
-        let descriptor = lengths | if self.header { HEADER } else { 0 } | control;
-        (Self::decode(sfid, descriptor, self.second_length) == Ok(*self)).then_some(descriptor)
-    }
-
-    /// What a send stores. A message that does not fit gets a descriptor that the encoder refuses.
-    pub fn fields(&self) -> SendFields {
-        SendFields {
-            sfid: self.message.sfid(),
-            descriptor: Descriptor::Immediate(self.descriptor().unwrap_or(u32::MAX)),
-            extended: Descriptor::Immediate(0),
-            second_length: self.second_length,
-            end_of_thread: self.message == Message::EndOfThread,
-        }
-    }
-
-    /// Reads a descriptor, be it from an instruction or from a0.
-    pub fn decode(sfid: Sfid, descriptor: u32, second_length: u8) -> Result<Self, UnknownMessage> {
-        // Bits 30:29 ask for 16-bit data.
-        let message = Message::decode(sfid, descriptor).filter(|_| descriptor >> 29 == 0);
-        Ok(Self {
-            message: message.ok_or(UnknownMessage { sfid, descriptor })?,
-            header: descriptor & HEADER != 0,
-            payload_length: payload_length(descriptor),
-            second_length,
-            response_length: response_length(descriptor),
-        })
     }
 }

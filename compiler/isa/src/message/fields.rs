@@ -57,10 +57,10 @@ impl SendFields {
     }
 }
 
-pub(super) fn payload_length(descriptor: u32) -> u8 {
+pub(crate) fn payload_length(descriptor: u32) -> u8 {
     (descriptor >> 25 & 15) as u8
 }
 
-pub(super) fn response_length(descriptor: u32) -> u8 {
+pub(crate) fn response_length(descriptor: u32) -> u8 {
     (descriptor >> 20 & 31) as u8
 }

@@ -9,7 +9,7 @@ mod source;
 mod types;
 
 pub use destination::Destination;
-pub use place::{Arf, Flag, GRF_BYTES, GRF_COUNT, Place};
+pub use place::{Arf, Flag, Place};
 pub use region::Region;
 pub use source::Source;
 pub use types::Type;

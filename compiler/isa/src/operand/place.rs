@@ -2,11 +2,6 @@
 
 use super::types::Type;
 
-/// Bytes in a general register.
-pub const GRF_BYTES: usize = 32;
-/// General registers that an instruction can name.
-pub const GRF_COUNT: usize = 128;
-
 /// An architecture register other than `null`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Arf {
@@ -30,7 +25,7 @@ pub enum Arf {
     Timestamp,
 }
 
-/// A 16-bit half of a flag register: 0 to 3 for f0.0, f0.1, f1.0, f1.1.
+/// A 16-bit half of a flag register: 0 for f0.0, 1 for f0.1, 2 for f1.0 and so on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Flag(pub u8);
 
@@ -63,21 +58,6 @@ pub enum Place {
 }
 
 impl Place {
-    /// The place at a byte address of the register file.
-    pub const fn at(address: usize) -> Self {
-        let reg = address / GRF_BYTES;
-        // An address far past the file must stay out of range, so that the encoder refuses it.
-        Self::Grf { reg: if reg > 255 { 255 } else { reg as u8 }, byte: (address % GRF_BYTES) as u8 }
-    }
-
-    /// The byte address in the register file, if this is a directly named GRF.
-    pub const fn address(self) -> Option<usize> {
-        match self {
-            Self::Grf { reg, byte } => Some(reg as usize * GRF_BYTES + byte as usize),
-            _ => None,
-        }
-    }
-
     /// The register number, if this is a directly named GRF.
     pub const fn grf(self) -> Option<u8> {
         match self {
@@ -86,8 +66,9 @@ impl Place {
         }
     }
 
+    /// The encoder refuses an element beyond the register. [`Target::element`](crate::Target::element) takes those.
     pub(super) const fn element(reg: u8, element: u8, ty: Type) -> Self {
-        Self::at(reg as usize * GRF_BYTES + element as usize * ty.bytes())
+        Self::Grf { reg, byte: element.saturating_mul(ty.bytes() as u8) }
     }
 
     pub(super) const fn flag(flag: Flag) -> Self {

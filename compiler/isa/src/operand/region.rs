@@ -1,7 +1,9 @@
 //! Which element of a source each lane reads.
 
-use super::place::GRF_BYTES;
 use super::types::Type;
+
+/// A row must not cross from one register to the next, and no target has registers smaller than this.
+const ROW_BYTES: usize = 32;
 
 /// `<vertical;width,horizontal>`, in elements.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -20,12 +22,12 @@ impl Region {
         Self { vertical, width, horizontal }
     }
 
-    /// One element every `stride`, in the widest rows that fit a GRF.
+    /// One element every `stride`, in the widest rows that fit any GRF.
     pub const fn strided(ty: Type, stride: u8) -> Self {
         if stride == 0 || stride > 4 {
             return Self::new(stride, 1, 0);
         }
-        let width = GRF_BYTES / (ty.bytes() * stride as usize);
+        let width = ROW_BYTES / (ty.bytes() * stride as usize);
         Self::rows(if width > 16 { 16 } else { width as u8 }, stride)
     }
 

@@ -1,8 +1,8 @@
 //! Footprints, bank conflicts and static figures.
 
 use genlab_isa::{
-    Condition, Counts, Destination as Dst, Envelope, Flag, Footprint, Instruction, Message, Opcode, PredicateMode,
-    Simd, Source as Src, Type, static_cycles,
+    Condition, Counts, Destination as Dst, Envelope, Flag, Footprint, GEN9, Instruction, Message, Opcode,
+    PredicateMode, Simd, Source as Src, Type, static_cycles,
 };
 
 use crate::{float, packed};
@@ -20,23 +20,23 @@ fn footprints_hold_the_grfs_touched() {
         (float(Mov, 8, 2, &[3]).predicated(Flag::F0_0, false), &[3], &[2]),
         (float(Sel, 8, 2, &[3, 4]).predicated(Flag::F0_0, false), &[3, 4], &[2]),
         (packed(MathDivMod, 8, D, 2, &[5, 6]), &[5, 6], &[2, 3]),
-        (Instruction::send(16, write, None, 4, Some(9)), &[4, 5, 9, 10], &[]),
-        (Instruction::send(16, fill, Some(7), 0, None), &[0], &[7, 8]),
+        (GEN9.send(16, write, None, 4, Some(9)), &[4, 5, 9, 10], &[]),
+        (GEN9.send(16, fill, Some(7), 0, None), &[0], &[7, 8]),
     ];
     for (it, reads, writes) in cases {
-        let footprint = Footprint::of(&it);
-        assert_eq!(footprint.reads.grf_numbers().collect::<Vec<_>>(), reads, "{it}");
-        assert_eq!(footprint.writes.grf_numbers().collect::<Vec<_>>(), writes, "{it}");
+        let footprint = Footprint::of(&it, &GEN9);
+        assert_eq!(footprint.reads.grfs.iter().collect::<Vec<_>>(), reads, "{it}");
+        assert_eq!(footprint.writes.grfs.iter().collect::<Vec<_>>(), writes, "{it}");
         assert!(!footprint.inexact, "{it}");
     }
-    let indirect = Footprint::of(&Instruction::mov(8, Dst::grf(2, F), Src::indirect_per_lane(0, F)));
-    assert!(indirect.inexact && indirect.reads.address && indirect.reads.grfs == u128::MAX);
+    let indirect = Footprint::of(&Instruction::mov(8, Dst::grf(2, F), Src::indirect_per_lane(0, F)), &GEN9);
+    assert!(indirect.inexact && indirect.reads.address && indirect.reads.grfs.count() == GEN9.grf_count());
 }
 
 #[test]
 fn footprints_hold_flags_and_accumulators() {
     use Opcode::*;
-    let flags = |it: Instruction| (Footprint::of(&it).reads.flags, Footprint::of(&it).writes.flags);
+    let flags = |it: Instruction| (Footprint::of(&it, &GEN9).reads.flags, Footprint::of(&it, &GEN9).writes.flags);
     let lesser = |opcode| float(opcode, 16, 2, &[4, 6]).condition(Condition::Lt, Flag::F1_0);
     assert_eq!(flags(lesser(Cmp)), (0, 0b0100));
     assert_eq!(flags(lesser(Cmp).channel_offset(16)), (0, 0b1000));
@@ -45,15 +45,15 @@ fn footprints_hold_flags_and_accumulators() {
     assert_eq!(flags(float(Mov, 1, 2, &[3]).predicated_by(Flag::F1_0, PredicateMode::Any(32), false)), (0b1100, 0));
     assert_eq!(flags(Instruction::mov(1, Dst::flag(Flag::F0_1, Type::UW), Src::flag(Flag::F1_0, Type::UD))), (12, 2));
 
-    let mul = Footprint::of(&packed(Mul, 8, Type::D, 0, &[4, 5]).dst(Dst::acc(Type::D)));
-    let mach = Footprint::of(&packed(Mach, 8, Type::D, 2, &[4, 5]));
-    let mov = Footprint::of(&float(Mov, 8, 2, &[4]));
+    let mul = Footprint::of(&packed(Mul, 8, Type::D, 0, &[4, 5]).dst(Dst::acc(Type::D)), &GEN9);
+    let mach = Footprint::of(&packed(Mach, 8, Type::D, 2, &[4, 5]), &GEN9);
+    let mov = Footprint::of(&float(Mov, 8, 2, &[4]), &GEN9);
     assert_eq!([mul, mach, mov].map(|it| (it.reads.accumulators, it.writes.accumulators)), [(0, 1), (1, 1), (0, 0)]);
 }
 
 #[test]
 fn bank_conflicts_follow_mesa() {
-    let conflicts = |sources: [u8; 3]| float(Opcode::Mad, 8, 1, &sources).has_bank_conflict();
+    let conflicts = |sources: [u8; 3]| GEN9.has_bank_conflict(&float(Opcode::Mad, 8, 1, &sources));
     assert_eq!([[3, 4, 6], [3, 65, 127]].map(conflicts), [true; 2]);
     assert_eq!([[3, 4, 5], [3, 4, 68], [3, 4, 4], [4, 4, 6], [6, 4, 6]].map(conflicts), [false; 5]);
 }
@@ -61,12 +61,12 @@ fn bank_conflicts_follow_mesa() {
 #[test]
 fn static_cycles_weigh_stalls_and_loops() {
     let step = |size| float(Opcode::Add, size, 2, &[2, 4]);
-    assert_eq!(static_cycles(&[step(8); 3]), 2 + 10 + 10);
-    assert_eq!(static_cycles(&[step(16); 3]), 4 + 12 + 12);
-    assert_eq!(static_cycles(&[float(Opcode::MathInv, 8, 2, &[2]); 2]), 2 + 18);
+    assert_eq!(static_cycles(&[step(8); 3], &GEN9), 2 + 10 + 10);
+    assert_eq!(static_cycles(&[step(16); 3], &GEN9), 4 + 12 + 12);
+    assert_eq!(static_cycles(&[float(Opcode::MathInv, 8, 2, &[2]); 2], &GEN9), 2 + 18);
     let repeat = Instruction::branch(Opcode::While, 8, 0, 0);
     let nest = [step(8), repeat, repeat, float(Opcode::Mad, 8, 9, &[3, 4, 6]), Instruction::nop()];
-    assert_eq!(static_cycles(&nest), 100 * (2 + 8) + 10 * 8 + 3);
-    let counts = Counts::of(&nest);
+    assert_eq!(static_cycles(&nest, &GEN9), 100 * (2 + 8) + 10 * 8 + 3);
+    let counts = Counts::of(&nest, &GEN9);
     assert_eq!((counts.instructions, counts.loops, counts.bank_conflicts, counts.grfs_used), (4, 2, 1, 5));
 }

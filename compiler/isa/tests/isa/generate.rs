@@ -1,7 +1,7 @@
 //! Seeded random programs. Candidates are drawn broadly, and the legality rules choose among them.
 
 use genlab_isa::{
-    Arf, Condition, Destination, Device, Flag, Form, Instruction, Opcode, Options, Place, PredicateMode, Region,
+    Arf, Condition, Destination, Device, Flag, Form, GEN9, Instruction, Opcode, Options, Place, PredicateMode, Region,
     Source, Type, legality,
 };
 use rand::{RngExt, SeedableRng};
@@ -40,7 +40,7 @@ impl Generator {
                 let legal =
                     legality::violations(&[candidate], &device).all(|it| it.rule == legality::Rule::BranchTarget);
                 if legal {
-                    break if legality::needs_nop_between(&previous, &candidate) {
+                    break if legality::needs_nop_between(&previous, &candidate, &GEN9) {
                         Instruction::nop()
                     } else {
                         candidate
@@ -89,8 +89,7 @@ impl Generator {
         envelope.second_length = total - envelope.payload_length;
         let mut run = |length: u8| (length > 0).then(|| self.0.random_range(0..128));
         let (response, payload, second) = (run(envelope.response_length), run(1).unwrap(), run(envelope.second_length));
-        let it =
-            Instruction { opcode, ..Instruction::send(self.pick(&[1, 8, 16]), envelope, response, payload, second) };
+        let it = Instruction { opcode, ..GEN9.send(self.pick(&[1, 8, 16]), envelope, response, payload, second) };
         if self.one_in(5) { it.descriptor_in_a0() } else { it }
     }
 

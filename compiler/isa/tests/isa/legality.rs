@@ -2,7 +2,7 @@
 
 use genlab_isa::legality::{self, Rule};
 use genlab_isa::{
-    Condition, Descriptor, Destination as Dst, Device, Envelope, Flag, Instruction, Message, Opcode, Place, Region,
+    Condition, Descriptor, Destination as Dst, Device, Envelope, Flag, GEN9, Instruction, Message, Opcode, Region,
     SendFields, Simd, Source as Src, Type,
 };
 
@@ -14,16 +14,16 @@ fn broken(code: &[Instruction], device: &Device) -> Vec<Rule> {
 
 fn read(response: u8, payload: u8) -> Instruction {
     let message = Message::UntypedRead { surface: 0, simd: Simd::X16, components: 1 };
-    Instruction::send(16, Envelope::new(message, 2, 0), Some(response), payload, None)
+    GEN9.send(16, Envelope::new(message, 2, 0), Some(response), payload, None)
 }
 
 fn write(payload: u8, second: u8, second_length: u8) -> Instruction {
     let message = Message::UntypedWrite { surface: 0, simd: Simd::X16, components: 1 };
-    Instruction::send(16, Envelope::new(message, 2, second_length), None, payload, Some(second))
+    GEN9.send(16, Envelope::new(message, 2, second_length), None, payload, Some(second))
 }
 
 fn end(payload: u8) -> Instruction {
-    Instruction::send(8, Envelope::new(Message::EndOfThread, 1, 0), None, payload, None)
+    GEN9.send(8, Envelope::new(Message::EndOfThread, 1, 0), None, payload, None)
 }
 
 fn offenders() -> Vec<(Rule, Instruction)> {
@@ -58,7 +58,7 @@ fn offenders() -> Vec<(Rule, Instruction)> {
         (Rule::PastRegisterFile, float(Pln, 16, 2, &[4, 125])),
         (Rule::PastRegisterFile, read(127, 4)),
         (Rule::PastRegisterFile, write(4, 127, 2)),
-        (Rule::Misaligned, mov(1, Dst::grf(2, F), Src::new(Place::at(130), F, Region::SCALAR))),
+        (Rule::Misaligned, mov(1, Dst::grf(2, F), Src::new(GEN9.place(130), F, Region::SCALAR))),
         (Rule::NullSource, mov(8, Dst::grf(2, UD), Src::NULL)),
         (Rule::ArfSource, add(8, Src::grf(4, F), Src::acc(F))),
         (Rule::PlaneOperand, alu(Pln, 8, Dst::grf(2, F), &[Src::scalar(4, 1, F), Src::grf(6, F)])),

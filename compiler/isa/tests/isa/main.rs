@@ -7,6 +7,7 @@ mod legality;
 mod messages;
 mod other_compilers;
 mod round_trips;
+mod targets;
 mod vectors;
 
 use genlab_isa::{Destination, Instruction, Opcode, Source, Type};

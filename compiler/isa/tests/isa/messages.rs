@@ -1,8 +1,6 @@
 //! Descriptors against those that Mesa and IGC emit, and against `iga64`'s reading of them.
 
-use genlab_isa::{
-    AtomicOp, Envelope, Instruction, InterpolateAt, Message, RenderTargetLayout, SamplerOp, Sfid, Simd, encode,
-};
+use genlab_isa::{AtomicOp, Envelope, GEN9, InterpolateAt, Message, RenderTargetLayout, SamplerOp, Sfid, Simd, encode};
 use genlab_test_support::iga;
 
 /// A message of each kind, its descriptor, and words from `iga64`'s description of it.
@@ -69,11 +67,19 @@ pub fn examples() -> Vec<(Envelope, u32, &'static str)> {
     ]
 }
 
+/// The shared function and the descriptor, unless the encoder refuses the message.
+fn descriptor_of(envelope: Envelope) -> Option<(Sfid, u32)> {
+    let send = GEN9.send(8, envelope, Some(2), 112, (envelope.second_length > 0).then_some(120));
+    encode(&[send], &GEN9).ok()?;
+    send.send.and_then(|fields| Some((fields.sfid, fields.descriptor.immediate()?)))
+}
+
 #[test]
 fn messages_have_the_known_descriptors() {
     for (envelope, descriptor, _) in examples() {
-        assert_eq!(envelope.descriptor(), Some(descriptor), "{envelope:?}");
-        assert_eq!(Envelope::decode(envelope.message.sfid(), descriptor, envelope.second_length), Ok(envelope));
+        let (sfid, ours) = descriptor_of(envelope).unwrap();
+        assert_eq!(ours, descriptor, "{envelope:?}");
+        assert_eq!(GEN9.family.read_message(sfid, descriptor, envelope.second_length), Ok(envelope));
         assert!(envelope.is_consistent(), "{envelope:?}");
         assert!(!envelope.with_response_length(15).is_consistent(), "{envelope:?}");
     }
@@ -85,9 +91,9 @@ fn iga_reads_each_message_as_we_mean_it() {
         return;
     }
     let send = |it: Envelope| {
-        Instruction::send(8, it, (it.response_length > 0).then_some(2), 112, (it.second_length > 0).then_some(120))
+        GEN9.send(8, it, (it.response_length > 0).then_some(2), 112, (it.second_length > 0).then_some(120))
     };
-    let code = encode(&examples().into_iter().map(|example| send(example.0)).collect::<Vec<_>>()).unwrap();
+    let code = encode(&examples().into_iter().map(|example| send(example.0)).collect::<Vec<_>>(), &GEN9).unwrap();
     let listing = iga::disassemble(&code, tempfile::tempdir().unwrap().path()).unwrap().to_lowercase();
     let comments: Vec<_> = listing.lines().filter_map(|line| Some(line.split_once("//")?.1)).collect();
     assert_eq!(comments.len(), examples().len());
@@ -101,12 +107,11 @@ fn every_known_descriptor_converts_both_ways() {
     let mut known = 0;
     for sfid in (0..16).map(Sfid) {
         for control in 0..1 << 11 {
-            let Ok(envelope) = Envelope::decode(sfid, 1 << 25 | control << 8 | (0x17 + control % 2), 0) else {
+            let Ok(envelope) = GEN9.family.read_message(sfid, 1 << 25 | control << 8 | (0x17 + control % 2), 0) else {
                 continue;
             };
             known += 1;
-            assert_eq!(envelope.message.sfid(), sfid);
-            assert!(envelope.descriptor().is_some(), "{envelope:?}");
+            assert_eq!(descriptor_of(envelope).map(|(sfid, _)| sfid), Some(sfid), "{envelope:?}");
         }
     }
     assert!(known > 5000, "{known}");
@@ -125,7 +130,7 @@ fn a_message_that_does_not_fit_has_no_descriptor() {
         TypedAtomic { surface: 0, high: false, op: AtomicOp::FloatMax, returns: false },
         Sample { surface: 0, sampler: 16, op: SamplerOp::Sample, simd: Simd::X8 },
     ] {
-        assert_eq!(Envelope::new(message, 1, 0).descriptor(), None, "{message:?}");
+        assert_eq!(descriptor_of(Envelope::new(message, 1, 0)), None, "{message:?}");
     }
-    assert_eq!(Envelope::new(Barrier, 16, 0).descriptor(), None);
+    assert_eq!(descriptor_of(Envelope::new(Barrier, 16, 0)), None);
 }

@@ -2,13 +2,13 @@
 
 use std::process::Command;
 
-use genlab_isa::{Counts, Device, Instruction, Opcode, decode, encode, legality, static_cycles};
+use genlab_isa::{Counts, Device, GEN9, Instruction, Opcode, decode, encode, legality, static_cycles};
 use genlab_test_support::{iga, tool_available};
 
 fn accept(name: &str, code: &[u8]) -> Vec<Instruction> {
-    let program = decode(code).unwrap_or_else(|error| panic!("{name}: {error}")).instructions;
+    let program = decode(code, &GEN9).unwrap_or_else(|error| panic!("{name}: {error}")).instructions;
     legality::check(&program, &Device::gen9()).unwrap_or_else(|error| panic!("{name}: {error}"));
-    assert_eq!(decode(&encode(&program).unwrap()).unwrap().instructions, program, "{name}");
+    assert_eq!(decode(&encode(&program, &GEN9).unwrap(), &GEN9).unwrap().instructions, program, "{name}");
     if iga::available() {
         match iga::cross_check(code, tempfile::tempdir().unwrap().path()) {
             // Both compilers emit a few operand types that `iga64` frowns on.
@@ -31,10 +31,10 @@ fn mesa_binaries_give_the_figures_that_mesa_prints() {
     ] {
         let code = std::fs::read(format!("{}/tests/isa/mesa/{name}.bin", env!("CARGO_MANIFEST_DIR"))).unwrap();
         let program = accept(name, &code);
-        let counts = Counts::of(&program);
+        let counts = Counts::of(&program, &GEN9);
         assert_eq!([counts.instructions, counts.sends, counts.loops], figures, "{name}");
         // Mesa times its IR, in which a few operations stand for several instructions.
-        let ours = static_cycles(&program);
+        let ours = static_cycles(&program, &GEN9);
         assert!(ours.abs_diff(cycles) * 100 <= cycles, "{name}: {ours} cycles against {cycles}");
     }
 }

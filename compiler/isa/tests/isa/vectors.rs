@@ -1,8 +1,8 @@
 //! Fixed instructions with the bits that `iga64` 1.1.0 gives them, so that the encoding is tested without it too.
 
 use genlab_isa::{
-    Condition, DecodeError, DecodeProblem, Destination as Dst, Envelope, Flag, Instruction, Message, Opcode, Region,
-    Simd, Source as Src, Type, assembly, decode, encode, encode_uncompacted,
+    Condition, DecodeError, DecodeProblem, Destination as Dst, Envelope, Flag, GEN9, Instruction, Message, Opcode,
+    Region, Simd, Source as Src, Type, assembly, decode, encode, encode_uncompacted,
 };
 
 use crate::{float, packed};
@@ -76,17 +76,17 @@ fn instructions_have_the_bits_and_text_of_iga() {
             "0080005a 21403ae8 3a0000d0 008d0040",
         ),
         (
-            Instruction::send(16, read, Some(16), 12, None).dst(Dst::grf(16, W)),
+            GEN9.send(16, read, Some(16), 12, None).dst(Dst::grf(16, W)),
             "send (16|M0) r16:w r12 0xC 0x04205E00",
             "0c800031 22000268 06000180 04205e00",
         ),
         (
-            Instruction::send(16, write, None, 12, Some(16)).dst(Dst::null(W)),
+            GEN9.send(16, write, None, 12, Some(16)).dst(Dst::null(W)),
             "sends (16|M0) null:w r12 r16 0x8C 0x04025E00",
             "0c800033 00010070 00000182 04025e00",
         ),
         (
-            Instruction::send(8, Envelope::new(Message::EndOfThread, 1, 0), None, 127, None).no_mask(),
+            GEN9.send(8, Envelope::new(Message::EndOfThread, 1, 0), None, 127, None).no_mask(),
             "(W) send (8|M0) null:ud r127 0x27 0x02000010 {EOT}",
             "07600031 20000204 06000fe0 82000010",
         ),
@@ -94,8 +94,8 @@ fn instructions_have_the_bits_and_text_of_iga() {
     ];
     for (instruction, text, bits) in cases {
         assert_eq!(instruction.to_string(), text);
-        assert_eq!(encode_uncompacted(&[instruction]).unwrap(), bytes(bits), "{text}");
-        assert_eq!(decode(&bytes(bits)).unwrap().instructions, [instruction], "{text}");
+        assert_eq!(encode_uncompacted(&[instruction], &GEN9).unwrap(), bytes(bits), "{text}");
+        assert_eq!(decode(&bytes(bits), &GEN9).unwrap().instructions, [instruction], "{text}");
     }
 }
 
@@ -108,9 +108,9 @@ fn compacted_instructions_have_the_bits_of_iga() {
         (add, "00800040 21400a28 0a8d0080 000000e0", "20019640 07040a07"),
         (mad, "0080015b 101e0000 390101c8 022724e6", "2001025b 11cc8402"),
     ] {
-        assert_eq!(encode_uncompacted(&[instruction]).unwrap(), bytes(full));
-        assert_eq!(encode(&[instruction]).unwrap(), bytes(short));
-        assert_eq!(decode(&bytes(short)).unwrap().instructions, [instruction]);
+        assert_eq!(encode_uncompacted(&[instruction], &GEN9).unwrap(), bytes(full));
+        assert_eq!(encode(&[instruction], &GEN9).unwrap(), bytes(short));
+        assert_eq!(decode(&bytes(short), &GEN9).unwrap().instructions, [instruction]);
     }
 }
 
@@ -125,17 +125,17 @@ fn branches_have_the_bits_of_iga() {
     ] {
         let mut program = [Instruction::nop(); 11];
         program[6] = branch;
-        let code = encode(&program).unwrap();
+        let code = encode(&program, &GEN9).unwrap();
         assert_eq!(code[96..112], bytes(bits), "{branch}");
-        assert_eq!(decode(&code).unwrap().instructions, program);
+        assert_eq!(decode(&code, &GEN9).unwrap().instructions, program);
     }
 }
 
 #[test]
 fn branch_distances_follow_compaction() {
     let program = [float(Opcode::Add, 8, 2, &[3, 4]), Instruction::branch(Opcode::While, 8, 0, 0)];
-    let code = encode(&program).unwrap();
-    assert_eq!(decode(&code).unwrap().offsets, [0, 8]);
+    let code = encode(&program, &GEN9).unwrap();
+    assert_eq!(decode(&code, &GEN9).unwrap().offsets, [0, 8]);
     assert_eq!(code[20..], (-8i32).to_le_bytes());
     let text = "L0:\n          add (8|M0) r2.0<1>:f r3.0<8;8,1>:f r4.0<8;8,1>:f\n          while (8|M0) L0\n";
     assert_eq!(assembly(&program), text);
@@ -149,7 +149,10 @@ fn bad_code_is_reported_with_its_address() {
         ("00e00001 20400208 008d0020 00000000", DecodeProblem::Field("execution size")),
         ("00810027 20000000 0e000000 fffffffc", DecodeProblem::Target(4)),
     ] {
-        assert_eq!(decode(&bytes(&format!("20019640 07040a07 {tail}"))), Err(DecodeError { address: 8, problem }));
+        assert_eq!(
+            decode(&bytes(&format!("20019640 07040a07 {tail}")), &GEN9),
+            Err(DecodeError { address: 8, problem })
+        );
     }
 }
 
@@ -170,10 +173,10 @@ fn nothing_is_cut_to_fit() {
         (mad(Src::f(1.0)), "operand outside"),
         (mad(Src::strided(5, 0, F, 2)), "region"),
         (float(MathInv, 8, 2, &[3]).condition(Condition::Eq, Flag::F0_0), "condition"),
-        (Instruction::send(8, far, Some(2), 0, None), "message"),
+        (GEN9.send(8, far, Some(2), 0, None), "message"),
         (Instruction::branch(Endif, 8, 3, 0), "branch target"),
     ] {
-        let error = encode(&[Instruction::nop(), instruction]).unwrap_err();
+        let error = encode(&[Instruction::nop(), instruction], &GEN9).unwrap_err();
         assert!(error.index == 1 && error.field.starts_with(part), "{error}");
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! Dword i of a block belongs to lane i mod 16. NoMask moves the whole block.
 
-use genlab_isa::{GRF_BYTES, Message, SURFACE_SCRATCH};
+use genlab_isa::{Message, SURFACE_SCRATCH};
 use genlab_semantics::Buffer;
 
 use super::exchange::{Exchange, merge};
 use crate::Cause;
 use crate::execute::enable::{first_lanes, spread};
 use crate::execute::memory::Target;
+use crate::execute::registers::GRF_BYTES;
 use crate::execute::thread::Thread;
 use crate::trace::{Service, Transfer};
 

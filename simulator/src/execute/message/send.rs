@@ -1,6 +1,6 @@
 //! A `send`: checking its descriptor, gathering its payload, and passing it to its shared function.
 
-use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHARED, SendFields};
+use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHARED, SendFields, Target};
 
 use super::block::Block;
 use super::exchange::{BARRIER_FIELDS, END_FIELDS, Exchange, Payload, Request};
@@ -9,7 +9,7 @@ use super::scattered::Scatter;
 use crate::execute::draw::Drawing;
 use crate::execute::enable::Enable;
 use crate::execute::memory::Memory;
-use crate::execute::registers::{ADDRESS, GRF_END, MAX_RESPONSE, ROW, Registers, SINK};
+use crate::execute::registers::{ADDRESS, MAX_RESPONSE, ROW, Registers, SINK};
 use crate::execute::thread::Thread;
 use crate::trace::{Service, Transfer};
 use crate::{Cause, Engine, Options};
@@ -55,8 +55,8 @@ pub(in crate::execute) struct Send {
 }
 
 impl Send {
-    pub fn new(instruction: &Instruction, fields: SendFields, descriptor: u32) -> Result<Self, Cause> {
-        let envelope = Envelope::decode(fields.sfid, descriptor, fields.second_length)?;
+    pub fn new(instruction: &Instruction, fields: SendFields, descriptor: u32, target: &Target) -> Result<Self, Cause> {
+        let envelope = target.family.read_message(fields.sfid, descriptor, fields.second_length)?;
         let too_long = usize::from(envelope.response_length) > MAX_RESPONSE;
         if too_long || !envelope.is_consistent() || (envelope.message == Message::EndOfThread && !fields.end_of_thread)
         {
@@ -64,7 +64,7 @@ impl Send {
         }
         let run = |place: Place, grfs: u8| match place.grf().map(|first| usize::from(first) * ROW) {
             _ if grfs == 0 => Ok(0),
-            Some(first) if first + usize::from(grfs) * ROW <= GRF_END / 4 => Ok(first as u16),
+            Some(first) if first + usize::from(grfs) * ROW <= target.file_bytes() / 4 => Ok(first as u16),
             _ => Err(Cause::Illegal("a payload or the response is not within the GRFs".into())),
         };
         let (dst, [first, second, _]) = (instruction.dst.place, instruction.src);
@@ -93,7 +93,7 @@ impl Send {
             // Bits 9:6 of the extended descriptor.
             fields.second_length = (value(fields.extended)? >> 6 & 15) as u8;
         }
-        Send::new(instruction, fields, value(fields.descriptor)?)
+        Send::new(instruction, fields, value(fields.descriptor)?, registers.target)
     }
 
     /// Serves the message, and says whether it ends the thread.

@@ -1,0 +1,146 @@
+//! Takes a shader through the stages of the pass list, and checks and measures the kernel.
+
+use std::fmt;
+
+use genlab_ir::Shader;
+use genlab_isa::{Device, Instruction, Kernel, Simd, legality};
+
+use crate::attempts::{Attempts, Spilling};
+use crate::clock::{Clock, Times};
+use crate::code::{Binary, Provenance};
+use crate::metrics::Metrics;
+use crate::mir::Function;
+use crate::observer::Observer;
+use crate::passes::pre_schedule::{BlockOrders, Graphs};
+use crate::placed::Allocated;
+use crate::problem::{Allocation, Problem, SolverReport};
+use crate::register_file::RegisterFile;
+use crate::strategy::{Context, Motion};
+use crate::{Config, Error, pipeline};
+
+/// A shader whose instructions are selected: in SSA form, with messages lowered and register
+/// classes chosen. It serves any budget and any strategy, and displays as machine IR.
+#[derive(Clone, Debug)]
+pub struct Selected {
+    pub(crate) function: Function,
+}
+
+impl fmt::Display for Selected {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.function.fmt(f)
+    }
+}
+
+/// A kernel whose allocation, schedules and machine code have passed their checks.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Compiled {
+    /// The machine code, and what it needs to run.
+    pub kernel: Kernel,
+    /// What can be measured without running it.
+    pub metrics: Metrics,
+    /// From an allocator that uses a solver.
+    pub solver: Option<SolverReport>,
+    /// What compiling took.
+    pub times: Times,
+}
+
+/// A kernel, and what it was made from.
+pub(crate) struct Products {
+    pub compiled: Compiled,
+    pub allocated: Allocated,
+    /// One for each machine instruction.
+    pub provenance: Vec<Provenance>,
+}
+
+/// Selects instructions for a verified shader.
+pub fn select(shader: &Shader, device: &Device, simd: Simd) -> Result<Selected, Error> {
+    Ok(Selected { function: pipeline::selection(shader, device, simd, &Observer::default())? })
+}
+
+/// Compiles a shader under one configuration.
+pub fn compile(selected: &Selected, config: &Config) -> Result<Compiled, Error> {
+    Ok(run(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default())?.compiled)
+}
+
+/// Like [`compile`], but gives up as soon as spills are certain, and then says what the try cost.
+pub fn compile_without_spills(selected: &Selected, config: &Config) -> Result<Result<Compiled, Times>, Error> {
+    let clock = Clock::start();
+    match run(selected, config, Spilling::Forbidden, &clock, &Observer::default()) {
+        Ok(products) => Ok(Ok(products.compiled)),
+        Err(Error::NoAllocation(_) | Error::Limit(_)) => Ok(Err(clock.times())),
+        Err(error) => Err(error),
+    }
+}
+
+/// The first problem that the allocator gets under this configuration.
+pub fn first_problem(selected: &Selected, config: &Config) -> Result<Problem, Error> {
+    let (clock, observer) = (Clock::start(), Observer::default());
+    with_attempts(selected, config, Spilling::Allowed, &clock, &observer, |attempts| Ok(attempts.first()?.problem))
+}
+
+/// The allocator's checked answer to [`first_problem`], in the context of attempt 0.
+pub fn first_allocation(selected: &Selected, config: &Config) -> Result<Allocation, Error> {
+    let (clock, observer) = (Clock::start(), Observer::default());
+    let placed = with_attempts(selected, config, Spilling::Allowed, &clock, &observer, |attempts| attempts.first())?;
+    Ok(pipeline::allocation(placed, config, 0, &clock, &observer)?.allocation)
+}
+
+/// All the passes after selection.
+pub(crate) fn run(
+    selected: &Selected,
+    config: &Config,
+    spilling: Spilling,
+    clock: &Clock,
+    observer: &Observer,
+) -> Result<Products, Error> {
+    let allocated = with_attempts(selected, config, spilling, clock, observer, |attempts| attempts.best())?;
+    let Binary { bytes, provenance, edits, .. } = pipeline::emission(&allocated, config, clock, observer)?;
+    let Allocated { placed, allocation } = &allocated;
+    let scratch_bytes = placed.scratch_grfs(allocation.spill_slot_count()) * placed.function.grid.grf_bytes();
+    let kernel = Kernel { code: bytes, scratch_bytes, ..placed.function.kernel.clone() };
+    let times = clock.times();
+
+    // The checks and the metrics see the bytes, and so what would run.
+    let decoded = decode_legal(&kernel, config.device)?;
+    let metrics = Metrics::measure(&allocated, edits, &kernel, &decoded);
+    check_budget(&metrics, config.grf)?;
+    let compiled = Compiled { kernel, metrics, solver: allocation.solver.clone(), times };
+    Ok(Products { compiled, allocated, provenance })
+}
+
+/// Does what all of the scheduler's attempts share, and lets `work` make them.
+fn with_attempts<T>(
+    selected: &Selected,
+    config: &Config,
+    spilling: Spilling,
+    clock: &Clock,
+    observer: &Observer,
+    work: impl FnOnce(&mut Attempts) -> Result<T, Error>,
+) -> Result<T, Error> {
+    let (file, motion) =
+        (RegisterFile::new(config.device, selected.function.grid, config.grf)?, config.scheduler.motion());
+    // Most compiles move nothing, and are spared the copy.
+    let may_move = motion != Motion::None && selected.function.blocks.len() > 1;
+    let move_code =
+        || pipeline::code_motion(selected.function.clone(), motion, file.grfs(), &config.thresholds, observer);
+    let moved = (may_move || observer.wants_listing()).then(|| clock.scheduling(move_code)).transpose()?;
+    let function = moved.as_ref().unwrap_or(&selected.function);
+    let graphs = clock.scheduling(|| Graphs::of(function, config.device, file.grfs()));
+    let orders = clock.scheduling(|| BlockOrders::new(function, &graphs, config.scheduler, &Context::new(config.seed)));
+    work(&mut Attempts { orders, file, config, spilling, clock, observer })
+}
+
+fn decode_legal(kernel: &Kernel, device: &Device) -> Result<Vec<Instruction>, Error> {
+    let decoded = genlab_isa::decode(&kernel.code, device.target)
+        .map_err(|error| Error::Check(format!("the code cannot be decoded: {error}")))?;
+    legality::check(&decoded.instructions, device).map_err(|violation| Error::Check(violation.to_string()))?;
+    Ok(decoded.instructions)
+}
+
+fn check_budget(&Metrics { grf_used, .. }: &Metrics, budget: u32) -> Result<(), Error> {
+    if grf_used > budget.into() {
+        return Err(Error::Check(format!("the code uses {grf_used} registers of a budget of {budget}")));
+    }
+    Ok(())
+}

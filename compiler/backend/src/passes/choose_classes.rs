@@ -1,0 +1,102 @@
+//! Decides which uniform values are worth keeping as scalars.
+//!
+//! Uniform arithmetic is scalar wherever its sources are, since that costs nothing. Moving between
+//! the classes costs an instruction, so it is done only for values that outlive their block.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+
+use crate::mir::{Class, Function, Inst, Level, Op, Reg, Src};
+use crate::problem::Block;
+
+pub(crate) fn run(function: &mut Function) {
+    // A response arrives only in the active lanes. A scalar is read from lane 0, so that lane must surely be one of them.
+    demote_responses(function, |converged, _| !converged);
+    // That read costs an instruction, which pays only if some value that it feeds outlives the block.
+    let escaping = escaping(function);
+    let wanted = feeding(function, escaping.clone());
+    demote_responses(function, |_, response| !wanted.contains(response));
+    read_first_lanes(function);
+    compute_payloads_per_lane(function, &escaping);
+    function.level = Level::ClassesChosen;
+}
+
+/// `demote` is told whether the block is converged, and the register.
+fn demote_responses(function: &mut Function, demote: impl Fn(bool, Reg) -> bool) {
+    for block in function.blocks.values() {
+        let responses = block.insts.iter().filter(|inst| inst.is_message()).flat_map(|inst| &inst.defs);
+        for &response in responses.filter(|&&response| demote(block.converged, response)) {
+            function.classes[response] = Class::Lane;
+        }
+    }
+    function.propagate_classes();
+}
+
+/// The scalars that are read outside the block that defines them.
+fn escaping(function: &Function) -> EntitySet<Reg> {
+    let mut home: SecondaryMap<Reg, Option<Block>> = SecondaryMap::with_capacity(function.classes.len());
+    let mut escaping = EntitySet::new();
+    for (block, data) in &function.blocks {
+        for inst in &data.insts {
+            escaping.extend(inst.uses().filter(|&reg| home[reg] != Some(block) && !function.is_lane(reg)));
+            inst.defs.iter().for_each(|&def| home[def] = Some(block));
+        }
+    }
+    escaping
+}
+
+/// Adds the scalars from which the given ones, or scalar parameters, are computed.
+fn feeding(function: &Function, mut wanted: EntitySet<Reg>) -> EntitySet<Reg> {
+    for (block, data) in function.blocks.iter().rev() {
+        let passed = function.passed(block).filter(|&(param, _)| !function.is_lane(param));
+        wanted.extend(passed.filter_map(|(_, arg)| arg.reg()));
+        for inst in data.insts.iter().rev().filter(|inst| inst.is_arithmetic()) {
+            if wanted.contains(inst.defs[0]) && !function.is_lane(inst.defs[0]) {
+                wanted.extend(inst.uses());
+            }
+        }
+    }
+    wanted
+}
+
+/// A response that stays a scalar lands in a lane value, of which lane 0 is then read.
+fn read_first_lanes(function: &mut Function) {
+    let Function { blocks, classes, .. } = function;
+    for block in blocks.values_mut() {
+        for mut inst in std::mem::take(&mut block.insts) {
+            let mut reads = Vec::new();
+            if inst.is_message() {
+                for def in &mut inst.defs {
+                    if classes[*def] == Class::Scalar {
+                        let scalar = std::mem::replace(def, classes.push(Class::Lane));
+                        reads.push(Inst::new(Op::FirstLane, [scalar], [Src::of(*def)]));
+                    }
+                }
+            }
+            block.insts.push(inst);
+            block.insts.extend(reads);
+        }
+    }
+}
+
+/// A short-lived scalar that must go into a payload anyway is computed there directly.
+fn compute_payloads_per_lane(function: &mut Function, escaping: &EntitySet<Reg>) {
+    let (mut per_lane, mut per_thread) = (EntitySet::new(), EntitySet::new());
+    for (block, data) in &function.blocks {
+        for (param, arg) in function.passed(block) {
+            (if function.is_lane(param) { &mut per_lane } else { &mut per_thread }).extend(arg.reg());
+        }
+        for inst in &data.insts {
+            if matches!(inst.op, Op::Send(_)) {
+                per_lane.extend(inst.uses());
+            } else if inst.is_arithmetic() && !function.is_lane(inst.defs[0]) {
+                per_thread.extend(inst.uses());
+            }
+        }
+    }
+    for inst in function.blocks.values().flat_map(|block| &block.insts).filter(|inst| inst.is_arithmetic()) {
+        let def = inst.defs[0];
+        if per_lane.contains(def) && !per_thread.contains(def) && !escaping.contains(def) {
+            function.classes[def] = Class::Lane;
+        }
+    }
+}

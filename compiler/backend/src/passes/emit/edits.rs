@@ -1,0 +1,107 @@
+//! Emits what the allocator added: moves, swaps, spills, fills and rematerialisations.
+//!
+//! Spill slots follow the private arrays in scratch. Spills are scratch block writes in dword mode,
+//! which honours the execution mask. Fills are the matching reads or, on a device that does not trust
+//! those with the mask, NoMask reads that are staged wherever lanes may be parked.
+
+use cranelift_entity::EntityRef;
+use genlab_isa::{Destination, Envelope, Fills, Instruction, Message, Opcode, Source, Type};
+
+use super::Emitter;
+use super::arithmetic::widest;
+use super::operands::{Chunk, Operands};
+use crate::Error;
+use crate::mir::{Access, Memory, Op};
+use crate::placed::Placed;
+use crate::problem::{Allocation, Block, Edit, Slot, SpillSlot, Value};
+
+pub(super) fn check_scratch_fits(placed: &Placed, allocation: &Allocation) -> Result<(), Error> {
+    let target = placed.function.target;
+    let (slots, bytes) = (allocation.spill_slot_count(), |grfs: u32| grfs as usize * target.grf_bytes);
+    if slots > 0 && placed.scratch_grfs(slots) > target.spill_reach {
+        let (needed, most) = (bytes(placed.scratch_grfs(slots)), bytes(target.spill_reach));
+        return Err(Error::Limit(format!(
+            "spills and private arrays take {needed} bytes per thread, but spill messages reach {most}"
+        )));
+    }
+    Ok(())
+}
+
+impl Emitter<'_> {
+    pub(super) fn edit(&mut self, edit: Edit, block: Block) {
+        match edit {
+            Edit::Move { from, to } => self.copy(from, to),
+            Edit::Swap(a, b) => {
+                [(a, b), (b, a), (a, b)].into_iter().for_each(|(to, from)| self.combine(Opcode::Xor, to, &[to, from]))
+            }
+            Edit::Spill { from, to } => self.spill(from, to),
+            Edit::Fill { from, to } => self.fill(from, to, block),
+            Edit::Remat { value, to } => self.rematerialise(value, to),
+            _ => unreachable!("the backend cannot emit `{edit}`"),
+        }
+    }
+
+    pub(super) fn copy(&mut self, from: Slot, to: Slot) {
+        if from != to {
+            self.combine(Opcode::Mov, to, &[from]);
+        }
+    }
+
+    fn combine(&mut self, opcode: Opcode, to: Slot, from: &[Slot]) {
+        let file = self.placed.file;
+        for chunk in self.pieces() {
+            let sources: Vec<Source> =
+                from.iter().map(|&slot| Source::grf(file.grf(slot, chunk.first), Type::UD)).collect();
+            let dst = Destination::grf(file.grf(to, chunk.first), Type::UD);
+            self.push(chunk.confine(Instruction::alu(opcode, chunk.size, dst, &sources)));
+            self.counts.copies += 1;
+        }
+    }
+
+    fn spill(&mut self, from: Slot, to: SpillSlot) {
+        let file = self.placed.file;
+        for chunk in self.pieces() {
+            let (offset, grfs) = (self.offset(to, chunk), self.grid.piece_grfs());
+            let envelope = Envelope::new(Message::ScratchWrite { offset, grfs, dword_mode: true }, 1, grfs);
+            let store = self.target.send(chunk.size, envelope, None, 0, Some(file.grf(from, chunk.first)));
+            self.push_access(chunk.confine(store), Access::Write(Memory::Spill(offset)));
+            self.counts.spills += 1;
+        }
+    }
+
+    fn fill(&mut self, from: SpillSlot, to: Slot, block: Block) {
+        let Placed { file, function, addresses, .. } = self.placed;
+        let masked = self.device.fills == Fills::Masked;
+        let stage = function
+            .staging
+            .filter(|_| !function.blocks[block].converged)
+            .map(|reg| (u32::from(addresses[reg]) / self.grid.grf_dwords()) as u8);
+        for chunk in self.pieces() {
+            let (offset, grfs, target) = (self.offset(from, chunk), self.grid.piece_grfs(), file.grf(to, chunk.first));
+            let envelope = Envelope::new(Message::ScratchRead { offset, grfs, dword_mode: masked }, 1, 0);
+            let load = self.target.send(chunk.size, envelope, Some(stage.unwrap_or(target)), 0, None);
+            self.push_access(Chunk { masked, ..chunk }.confine(load), Access::Read(Memory::Spill(offset)));
+            self.counts.fills += 1;
+            if let Some(stage) = stage {
+                let settle =
+                    Instruction::mov(chunk.size, Destination::grf(target, Type::UD), Source::grf(stage, Type::UD));
+                self.push(chunk.confine(settle));
+            }
+        }
+    }
+
+    fn rematerialise(&mut self, value: Value, to: Slot) {
+        let Placed { function, problem, .. } = self.placed;
+        let def = problem.values[value].def;
+        let block = problem.insts[def].block;
+        let inst = &function.blocks[block].insts[def.index() - problem.blocks[block].label().index()];
+        let Op::Alu(alu) = inst.op else { unreachable!("only arithmetic is marked for rematerialisation") };
+        self.alu(alu, inst, &Operands::with_result(self.placed, value, to));
+        self.counts.remats += Chunk::split(function.lanes(), widest(alu, inst, self.grid)).count() as u32;
+    }
+
+    /// Where a piece of a spill slot lies in scratch, in GRFs.
+    fn offset(&self, slot: SpillSlot, chunk: Chunk) -> u16 {
+        (self.placed.scratch_grfs(slot.as_u32()) + u32::from(self.grid.grf_offset(chunk.first))) as u16
+    }
+}

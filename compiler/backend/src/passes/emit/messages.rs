@@ -1,0 +1,174 @@
+//! Emits messages and their headers.
+
+use genlab_isa::{Destination, Envelope, Instruction, Message, Opcode, Source, Type};
+
+use super::Emitter;
+use super::operands::{Chunk, Operands};
+use crate::code::Item;
+use crate::mir::{Function, Inst, Send};
+
+/// The dword and the bits of r0 that a header needs: the barrier's ID, and the size and base of scratch.
+const BARRIER_ID: (u8, u32) = (2, 0x8f00_0000);
+const SCRATCH_SIZE: (u8, u32) = (3, 0xf);
+const SCRATCH_BASE: (u8, u32) = (5, 0xffff_fc00);
+const OWORD_BYTES: u32 = 16;
+/// The dword of a header that says what is asked for: an offset, sampler controls or a render target.
+pub(super) const CONTROL_DWORD: u8 = 2;
+/// The dword of r0, and of a sampler header, that points to the sampler table.
+const SAMPLER_TABLE_DWORD: u8 = 3;
+
+impl Emitter<'_> {
+    pub(super) fn send(&mut self, send: Send, inst: &Inst, operands: &Operands) {
+        let (function, grid) = (&self.placed.function, self.grid);
+        let (first, second) = inst.srcs.split_at(send.split.into());
+        let length = |values: usize| values as u8 * grid.piece_grfs();
+        let mut code = Vec::new();
+        for (piece, chunk) in self.pieces().enumerate() {
+            let (mut message, mut guarded) = (send.message, false);
+            if let Message::RenderTargetWrite { upper, .. } = &mut message {
+                (*upper, guarded) = (piece > 0, function.tracks_live_pixels);
+            }
+            let lead = if send.headers > 0 { first[piece % first.len()] } else { first[0] };
+            let lead = lead.reg().expect("a payload is in registers");
+            let envelope = if send.headers > 0 {
+                Envelope::new(message, function.grfs(lead) as u8, length(second.len())).with_header()
+            } else {
+                Envelope::new(message, length(first.len()), length(second.len()))
+            };
+            let grf = |reg| operands.grf(reg, chunk.first);
+            let (response, rest) =
+                (inst.defs.first().copied().map(grf), second.first().and_then(|src| src.reg()).map(grf));
+            let envelope = envelope.with_response_length(length(inst.defs.len()));
+            let instruction = chunk.confine(self.target.send(chunk.size, envelope, response, grf(lead), rest));
+            code.push(if guarded { instruction.predicated(Function::LIVE_PIXELS, false) } else { instruction });
+        }
+        if send.ends_thread {
+            self.items.push(Item::End(code, self.provenance));
+        } else {
+            code.into_iter().for_each(|instruction| self.push_access(instruction, send.access));
+        }
+    }
+
+    /// The temporary holds one or two areas, each for the payload and then the response of one register of lanes.
+    pub(super) fn narrow_send(&mut self, send: Send, inst: &Inst, operands: &Operands) {
+        let (header, data) = inst.srcs.split_at(send.headers.into());
+        let (payload, response) = (data.len() as u8, inst.defs.len() as u8);
+        let areas = inst.temp.map_or(1, |temp| self.placed.function.grfs(temp) as u8 / payload.max(response));
+        let grid = self.grid;
+        let area = |chunk: Chunk| operands.temp(inst) + grid.grf_offset(chunk.first) % areas * payload.max(response);
+        let chunks: Vec<Chunk> = self.grf_chunks().collect();
+        for in_flight in chunks.chunks(areas.into()) {
+            for &chunk in in_flight {
+                for (grf, &src) in (area(chunk)..).zip(data) {
+                    let gather =
+                        Instruction::mov(chunk.size, Destination::grf(grf, src.ty), operands.source(src, chunk));
+                    self.push(chunk.confine(gather));
+                }
+                let message = for_half(send.message, chunk);
+                let (envelope, first, second) = match header.first() {
+                    Some(&header) => (
+                        Envelope::new(message, 1, payload).with_header(),
+                        operands.first_grf(header),
+                        Some(area(chunk)),
+                    ),
+                    None => (Envelope::new(message, payload, 0), area(chunk), None),
+                };
+                let reply = (response > 0).then(|| area(chunk));
+                let instruction =
+                    self.target.send(chunk.size, envelope.with_response_length(response), reply, first, second);
+                self.push_access(chunk.confine(instruction), send.access);
+            }
+            for &chunk in in_flight {
+                for (grf, &def) in (area(chunk)..).zip(&inst.defs) {
+                    let dst = operands.destination(def, Type::UD, 0, chunk);
+                    self.push(chunk.confine(Instruction::mov(chunk.size, dst, Source::grf(grf, Type::UD))));
+                }
+            }
+        }
+    }
+
+    pub(super) fn sampler_header(&mut self, control: u32, state: u32, grf: u8) {
+        self.copy_grf(0, grf);
+        self.set_dword(grf, CONTROL_DWORD, control);
+        if state != 0 {
+            let sources = [Source::scalar(0, SAMPLER_TABLE_DWORD, Type::UD), Source::ud(state)];
+            self.push(
+                Instruction::alu(Opcode::Add, 1, Destination::scalar(grf, SAMPLER_TABLE_DWORD, Type::UD), &sources)
+                    .no_mask(),
+            );
+        }
+    }
+
+    /// The header is built where the response will land.
+    pub(super) fn block_load(&mut self, surface: u8, offset: u32, inst: &Inst, operands: &Operands) {
+        let (grf, owords) = (operands.grf(inst.defs[0], 0), self.placed.function.dwords(inst.defs[0]) as u8 / 4);
+        self.header(grf, &[]);
+        if offset != 0 {
+            self.set_dword(grf, CONTROL_DWORD, offset / OWORD_BYTES);
+        }
+        let envelope = Envelope::new(Message::ConstantBlockRead { surface, owords }, 1, 0);
+        self.push(self.target.send(self.grid.grf_lanes(), envelope, Some(grf), grf, None).no_mask());
+    }
+
+    pub(super) fn scratch_header(&mut self, grf: u8) {
+        self.header(grf, &[SCRATCH_SIZE, SCRATCH_BASE]);
+    }
+
+    pub(super) fn barrier(&mut self, grf: u8) {
+        self.header(grf, &[BARRIER_ID]);
+        let signal =
+            self.target.send(self.grid.grf_lanes(), Envelope::new(Message::Barrier, 1, 0), None, grf, None).no_mask();
+        self.items.push(Item::Pinned(vec![signal, Instruction::wait()], self.provenance));
+    }
+
+    /// With a register for the reply, it waits for that by reading it.
+    pub(super) fn fence(&mut self, reply: Option<u8>) {
+        let envelope = Envelope::new(Message::Fence { commit: true }, 1, 0);
+        let code = reply.into_iter().flat_map(|grf| {
+            [
+                self.target.send(self.grid.grf_lanes(), envelope, Some(grf), 0, None),
+                Instruction::mov(self.grid.grf_lanes(), Destination::NULL, Source::grf(grf, Type::UD)),
+            ]
+        });
+        let code = code.map(Instruction::no_mask).collect();
+        self.items.push(Item::Pinned(code, self.provenance));
+    }
+
+    /// The next thread's payload may already be arriving in r0, so a copy of it is sent.
+    pub(super) fn end_thread(&mut self) {
+        let grf = self.placed.file.last_grf();
+        self.copy_grf(0, grf);
+        let end = self.target.send(self.grid.grf_lanes(), Envelope::new(Message::EndOfThread, 1, 0), None, grf, None);
+        self.items.push(Item::End(vec![end.no_mask()], self.provenance));
+    }
+
+    pub(super) fn copy_grf(&mut self, from: u8, to: u8) {
+        self.push(
+            Instruction::mov(self.grid.grf_lanes(), Destination::grf(to, Type::UD), Source::grf(from, Type::UD))
+                .no_mask(),
+        );
+    }
+
+    pub(super) fn set_dword(&mut self, grf: u8, dword: u8, bits: u32) {
+        self.push(Instruction::mov(1, Destination::scalar(grf, dword, Type::UD), Source::ud(bits)).no_mask());
+    }
+
+    /// Zeros, but for the given bits of the given dwords of r0.
+    fn header(&mut self, grf: u8, fields: &[(u8, u32)]) {
+        self.push(Instruction::mov(self.grid.grf_lanes(), Destination::grf(grf, Type::UD), Source::ud(0)).no_mask());
+        for &(dword, mask) in fields {
+            let sources = [Source::scalar(0, dword, Type::UD), Source::ud(mask)];
+            self.push(Instruction::alu(Opcode::And, 1, Destination::scalar(grf, dword, Type::UD), &sources).no_mask());
+        }
+    }
+}
+
+/// A typed message must say which half of a piece it serves.
+fn for_half(mut message: Message, chunk: Chunk) -> Message {
+    if let Message::TypedRead { high, .. } | Message::TypedWrite { high, .. } | Message::TypedAtomic { high, .. } =
+        &mut message
+    {
+        *high = !chunk.first.is_multiple_of(2 * chunk.size);
+    }
+    message
+}

@@ -1,0 +1,160 @@
+//! Turns an allocated function into machine instructions.
+
+mod arithmetic;
+mod edits;
+mod flow;
+mod messages;
+mod operands;
+mod pixels;
+mod subgroups;
+
+use genlab_isa::{Destination, Device, Instruction, Region, SlotGrid, Source, Target, Type};
+
+use crate::Error;
+use crate::code::{Code, EditCounts, Emitted, Guard, Item, Provenance};
+use crate::mir::{self, Access, Flow, LoopExit, Op};
+use crate::placed::{Allocated, Placed};
+use crate::problem::{Block, Inst, InstKind};
+use operands::{Chunk, Operands};
+
+pub(crate) fn run(allocated: &Allocated, device: &Device) -> Result<Code, Error> {
+    let Allocated { placed, allocation } = allocated;
+    let (target, grid) = (device.target, placed.function.grid);
+    edits::check_scratch_fits(placed, allocation)?;
+    let (counts, provenance) = (EditCounts::default(), Provenance::Inst(Inst::from_u32(0)));
+    let mut emitter =
+        Emitter { allocated, placed, device, target, grid, items: Vec::new(), counts, provenance, next_edit: 0 };
+    let items = emitter.region(&placed.function.flow);
+    assert_eq!(emitter.next_edit, allocation.edits.len(), "the edits are not in layout order");
+    Ok(Code { items, lanes: grid.lanes(), edits: emitter.counts })
+}
+
+struct Emitter<'a> {
+    allocated: &'a Allocated,
+    placed: &'a Placed,
+    device: &'a Device,
+    target: &'a Target,
+    grid: SlotGrid,
+    /// The region under way.
+    items: Vec<Item>,
+    counts: EditCounts,
+    provenance: Provenance,
+    /// Blocks are emitted in layout order, by which the edits are sorted.
+    next_edit: usize,
+}
+
+impl Emitter<'_> {
+    fn region(&mut self, flow: &[Flow]) -> Vec<Item> {
+        let outer = std::mem::take(&mut self.items);
+        let mut guard = None;
+        for part in flow {
+            match part {
+                Flow::Block(block) => guard = self.block(*block),
+                Flow::If(then, otherwise) => {
+                    let (then, otherwise) = (self.region(then), self.region(otherwise));
+                    flow::push_if(&mut self.items, guard.expect("a branch comes before its arms"), then, otherwise);
+                }
+                Flow::Loop(body) => {
+                    let Flow::Block(header) = body[0] else { unreachable!("a region starts with a block") };
+                    let body = self.region(body);
+                    flow::push_loop(&mut self.items, body, self.placed.problem.blocks[header].label());
+                }
+            }
+        }
+        std::mem::replace(&mut self.items, outer)
+    }
+
+    /// Gives the condition of the block's branch, if it ends with one.
+    fn block(&mut self, block: Block) -> Option<Guard> {
+        let Placed { function, problem, .. } = self.placed;
+        let mut guard = None;
+        for (id, inst) in problem.blocks[block].insts().zip(&function.blocks[block].insts) {
+            while let Some(&(_, edit)) =
+                self.allocated.allocation.edits.get(self.next_edit).filter(|(before, _)| *before == id)
+            {
+                self.provenance = Provenance::Edit(self.next_edit as u32);
+                self.edit(edit, block);
+                self.next_edit += 1;
+            }
+            self.provenance = Provenance::Inst(id);
+            if let (Op::Branch { invert, .. }, Some(flag)) = (inst.op, inst.flag) {
+                guard = Some(Guard { flag: flag.flag, invert, branch: id });
+            }
+            self.inst(id, inst);
+        }
+        match function.loop_exit(block) {
+            Some(LoopExit::Break) => self.items.push(Item::Break(None, self.provenance)),
+            Some(LoopExit::Continue) => self.items.push(Item::Continue(None, self.provenance)),
+            None => {}
+        }
+        guard
+    }
+
+    fn inst(&mut self, id: Inst, inst: &mir::Inst) {
+        let operands = Operands::new(self.allocated, id);
+        if self.placed.problem.insts[id].kind == InstKind::Copy {
+            let source = inst.copied().expect("a copy has a source");
+            return self.copy(operands.slot(source), operands.slot(inst.defs[0]));
+        }
+        match inst.op {
+            Op::Label | Op::Jump | Op::Branch { .. } => {}
+            Op::Alu(alu) => self.alu(alu, inst, &operands),
+            Op::Select { invert } => self.select(invert, inst, &operands),
+            Op::MulHigh => self.multiply_high(inst, &operands),
+            Op::ToHalf => self.convert_to_half(inst, &operands),
+            Op::FirstLane => self.first_lane(inst, &operands),
+            Op::CopyGrfs => {
+                let (from, to) = (operands.first_grf(inst.srcs[0]), operands.grf(inst.defs[0], 0));
+                (0..self.placed.function.grfs(inst.defs[0]) as u8).for_each(|grf| self.copy_grf(from + grf, to + grf));
+            }
+            Op::LaneNumbers => self.lane_numbers(operands.grf(inst.defs[0], 0)),
+            Op::ScratchHeader => self.scratch_header(operands.grf(inst.defs[0], 0)),
+            Op::BlockLoad { surface, offset } => self.block_load(surface, offset, inst, &operands),
+            Op::Send(send) => self.send(send, inst, &operands),
+            Op::NarrowSend(send) => self.narrow_send(send, inst, &operands),
+            Op::Barrier => self.barrier(operands.temp(inst)),
+            Op::Fence => self.fence(inst.temp.map(|temp| operands.grf(temp, 0))),
+            Op::End => self.end_thread(),
+            Op::SamplerHeader { control, state } => self.sampler_header(control, state, operands.grf(inst.defs[0], 0)),
+            Op::TargetHeader { target } => self.target_header(target, inst, &operands),
+            Op::Interpolate => self.interpolate(inst, &operands),
+            Op::Join => self.join(inst, &operands),
+            Op::PixelCoordinate { y } => self.pixel_coordinate(y, inst, &operands),
+            Op::LoadCoverage => self.load_coverage(inst, &operands),
+            Op::Demote { invert } => self.demote(invert, inst.srcs[0], &operands),
+            Op::Halt => self.items.push(Item::Halt(self.provenance)),
+            Op::IsHelper => self.is_helper(inst, &operands),
+            Op::Derivative { y, fine } => self.derivative(y, fine, inst, &operands),
+            Op::Shuffle => self.shuffle(inst, &operands),
+            Op::Scan(scan) => self.scan(scan, inst, &operands),
+            Op::Ballot { invert } => self.ballot(invert, inst, &operands),
+        }
+    }
+
+    /// All lanes, as many at a time as a message or a move takes.
+    fn pieces(&self) -> impl Iterator<Item = Chunk> + use<> {
+        Chunk::split(self.grid.lanes(), self.grid.piece().lanes())
+    }
+
+    /// All lanes, one register of dwords at a time.
+    fn grf_chunks(&self) -> impl Iterator<Item = Chunk> + use<> {
+        Chunk::split(self.grid.lanes(), self.grid.grf_lanes())
+    }
+
+    /// Every `stride`th element of an array that starts at `grf`, from `first` on.
+    fn array_source(&self, grf: u8, first: u8, ty: Type, stride: u8) -> Source {
+        Source::new(self.target.element(grf, first, ty), ty, Region::strided(ty, stride))
+    }
+
+    fn array_destination(&self, grf: u8, first: u8, ty: Type, stride: u8) -> Destination {
+        Destination::new(self.target.element(grf, first, ty), ty, stride)
+    }
+
+    fn push(&mut self, instruction: Instruction) {
+        self.push_access(instruction, Access::None);
+    }
+
+    fn push_access(&mut self, instruction: Instruction, access: Access) {
+        flow::push_code(&mut self.items, [Emitted { instruction, access, provenance: self.provenance }]);
+    }
+}

@@ -1,0 +1,108 @@
+//! Emits what only fragment shaders do. The lanes that are live are kept in a reserved flag.
+
+use genlab_isa::{Condition, Destination, Flag, Instruction, Opcode, PayloadContent, Region, Source, Type};
+
+use super::Emitter;
+use super::messages::CONTROL_DWORD;
+use super::operands::{Chunk, Operands};
+use crate::mir::{Function, Inst, Src};
+
+/// Where a pixel header has the coverage mask, and the first quad's x, in words.
+const COVERAGE_WORD: u8 = 14;
+const FIRST_X_WORD: u8 = 4;
+/// What the lanes of two quads add to their quad's x, and to its y, as packed vectors.
+const WITHIN_QUAD: [u64; 2] = [0x1010_1010, 0x1100_1100];
+
+impl Emitter<'_> {
+    pub(super) fn interpolate(&mut self, inst: &Inst, operands: &Operands) {
+        for (chunk, &set) in operands.chunks(inst, PayloadContent::HALF_LANES).into_iter().zip(&inst.srcs[1..]) {
+            let sources = [operands.source(inst.srcs[0], chunk), Source::grf(operands.first_grf(set), Type::F)];
+            let dst = operands.destination(inst.defs[0], Type::F, 0, chunk);
+            self.push(chunk.confine(Instruction::alu(Opcode::Pln, chunk.size, dst, &sources)));
+        }
+    }
+
+    pub(super) fn join(&mut self, inst: &Inst, operands: &Operands) {
+        for (chunk, &half) in operands.chunks(inst, PayloadContent::HALF_LANES).into_iter().zip(&inst.srcs) {
+            let dst = operands.destination(inst.defs[0], Type::UD, 0, chunk);
+            self.push(chunk.confine(Instruction::mov(
+                chunk.size,
+                dst,
+                Source::grf(operands.first_grf(half), Type::UD),
+            )));
+        }
+    }
+
+    pub(super) fn pixel_coordinate(&mut self, y: bool, inst: &Inst, operands: &Operands) {
+        for (grf, &pixels) in (operands.grf(inst.defs[0], 0)..).zip(&inst.srcs) {
+            let quads = Source::scalar(operands.first_grf(pixels), FIRST_X_WORD + u8::from(y), Type::UW);
+            let sources =
+                [quads.region(Region::new(2, 4, 0)), Source::immediate(Type::UV, WITHIN_QUAD[usize::from(y)])];
+            let lanes = self.placed.function.lanes().min(PayloadContent::HALF_LANES);
+            self.push(Instruction::alu(Opcode::Add, lanes, Destination::grf(grf, Type::UW), &sources).no_mask());
+        }
+    }
+
+    pub(super) fn load_coverage(&mut self, inst: &Inst, operands: &Operands) {
+        for (flag, &pixels) in (Function::LIVE_PIXELS.0..).zip(&inst.srcs) {
+            let coverage = Source::scalar(operands.first_grf(pixels), COVERAGE_WORD, Type::UW);
+            self.push(Instruction::mov(1, Destination::flag(Flag(flag), Type::UW), coverage).no_mask());
+        }
+    }
+
+    /// Only live lanes compare, so a lane that is dead stays so.
+    pub(super) fn demote(&mut self, invert: bool, condition: Src, operands: &Operands) {
+        let stays = if invert { Condition::Ne } else { Condition::Eq };
+        for chunk in self.pieces() {
+            let sources = [operands.source(condition, chunk), Source::ud(0)];
+            let compare = Instruction::alu(Opcode::Cmp, chunk.size, Destination::NULL, &sources);
+            self.push(
+                chunk.confine(compare).condition(stays, Function::LIVE_PIXELS).predicated(Function::LIVE_PIXELS, false),
+            );
+        }
+    }
+
+    pub(super) fn is_helper(&mut self, inst: &Inst, operands: &Operands) {
+        for chunk in self.pieces() {
+            let set = |bits| {
+                chunk.confine(Instruction::mov(
+                    chunk.size,
+                    operands.destination(inst.defs[0], Type::D, 0, chunk),
+                    Source::d(bits),
+                ))
+            };
+            self.push(set(-1));
+            self.push(set(0).predicated(Function::LIVE_PIXELS, false));
+        }
+    }
+
+    /// r0, then the pixel header, with the target's index set.
+    pub(super) fn target_header(&mut self, target: u32, inst: &Inst, operands: &Operands) {
+        let header = operands.grf(inst.defs[0], 0);
+        for (grf, &part) in (header..).zip(&inst.srcs) {
+            self.copy_grf(operands.first_grf(part), grf);
+        }
+        self.set_dword(header, CONTROL_DWORD, target);
+    }
+
+    pub(super) fn derivative(&mut self, y: bool, fine: bool, inst: &Inst, operands: &Operands) {
+        let staged = inst.temp.map(|_| self.stage(inst.srcs[0], 0, operands.temp(inst), operands));
+        // Rows that repeat within a quad cannot be written as one region, so that form goes quad by quad.
+        let grid = self.grid;
+        let (widest, region) = match (y, fine) {
+            (true, true) => (4, Region::new(0, 2, 1)),
+            (false, true) => (grid.piece().lanes(), Region::new(2, 2, 0)),
+            (_, false) => (grid.piece().lanes(), Region::new(4, 4, 0)),
+        };
+        for chunk in Chunk::split(self.placed.function.lanes(), widest) {
+            let grf = staged.map_or_else(
+                || operands.grf(inst.srcs[0].plain().expect("it is a lane value"), chunk.first),
+                |temp| temp + grid.grf_offset(chunk.first),
+            );
+            let at = |lane: u8| Source::scalar(grf, grid.dword_in_grf(chunk.first) + lane, Type::F).region(region);
+            let sources = [at(if y { 2 } else { 1 }), at(0).negated()];
+            let dst = operands.destination(inst.defs[0], Type::F, 0, chunk);
+            self.push(chunk.confine(Instruction::alu(Opcode::Add, chunk.size, dst, &sources)));
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! Instruction selection: IR to machine IR at one SIMD width.
+//!
+//! Every IR instruction is selected by itself, and its users look through it where a source
+//! modifier or a flag can do its work. What that leaves unused is for `remove_dead_code`. Selection is
+//! exact: the machine code computes the same bits as the IR.
+
+mod arithmetic;
+mod control;
+mod cross_lane;
+mod definitions;
+mod images;
+mod memory;
+mod messages;
+mod payload;
+mod resources;
+mod sampling;
+mod selector;
+mod sources;
+mod stage_io;
+mod system;
+
+use std::sync::Arc;
+
+use cranelift_entity::SecondaryMap;
+use genlab_ir::{self as ir, InstKind, Shader};
+use genlab_isa::{Device, Simd};
+
+use crate::Error;
+use crate::mir::{Function, Op, Reg, Src};
+pub(crate) use resources::index_in;
+use selector::Selector;
+
+pub(crate) fn run(shader: &Shader, device: &Device, simd: Simd) -> Result<Function, Error> {
+    let mut selector = Selector::new(shader, device, simd)?;
+    selector.body()?;
+
+    let Selector { mut function, resources, preamble, sources, .. } = selector;
+    let mut names = SecondaryMap::<Reg, Option<Arc<str>>>::new();
+    for (value, name) in shader.origins.values.iter() {
+        if let (Some(reg), Some(name)) = (sources[value].and_then(Src::plain), name) {
+            names[reg].get_or_insert_with(|| name.clone());
+        }
+    }
+    function.entry_mut().splice(1..1, preamble);
+    // Lanes that have halted are parked until the last message.
+    if function.insts().any(|inst| inst.op == Op::Halt) {
+        function.blocks.values_mut().for_each(|block| block.converged = false);
+    }
+    payload::sort(&mut function);
+    Ok(Function { kernel: resources.into_kernel()?, names: names.into(), ..function })
+}
+
+impl Selector<'_> {
+    fn inst(&mut self, inst: &ir::Inst) {
+        self.line = inst.line;
+        match inst.kind {
+            InstKind::Arith(op) => self.arithmetic(op, inst),
+            InstKind::System(value) => self.system_value(value, inst.results[0]),
+            InstKind::Load { space, width } => self.load(space, width, inst),
+            InstKind::Store { space, width } => self.store(space, width, inst),
+            InstKind::Atomic { space, op } => self.atomic(space, op, inst),
+            InstKind::BufferSize(buffer) => self.buffer_size(buffer, inst),
+            InstKind::LoadVariable(variable) | InstKind::StoreVariable(variable) => self.private(variable, inst),
+            InstKind::Fetch(image) if self.shader.interface.images[image].multisampled => {
+                self.fetch_sample(image, inst)
+            }
+            InstKind::Fetch(image) => self.fetch(image, inst),
+            InstKind::Sample { .. } => self.sample(inst),
+            InstKind::ImageSize(image) => self.image_size(image, inst),
+            InstKind::SampleCount(image) => self.sample_count(image, inst),
+            InstKind::ImageLoad(image) => self.image_load(image, inst),
+            InstKind::ImageStore(image) => self.image_store(image, inst),
+            InstKind::ImageAtomic { image, op } => self.image_atomic(image, op, inst),
+            InstKind::Barrier => self.barrier(),
+            InstKind::Fence { global } => self.fence(global),
+            InstKind::Input(input) => self.input(input, inst.results[0]),
+            InstKind::Interpolate { input, perspective } => self.interpolate(input, perspective, inst.results[0]),
+            InstKind::VertexInput { vertex, slot } => self.vertex_input(vertex, slot, inst),
+            InstKind::WriteOutput => self.write_output(inst),
+            InstKind::WriteTarget(target) => self.write_target(target, inst),
+            InstKind::Demote => self.demote(inst.operands[0]),
+            InstKind::IsHelper => self.is_helper(inst.results[0]),
+            InstKind::Stranded => self.stranded(inst),
+            InstKind::Derivative { y, fine } => self.derivative(y, fine, inst),
+            InstKind::Ballot => self.ballot(inst),
+            InstKind::Shuffle => self.shuffle(inst),
+            InstKind::Scan { op, exclusive } => self.scan(op, exclusive, inst),
+            InstKind::Reduce { op, cluster } => self.reduce(op, cluster, inst),
+        }
+        self.line = Default::default();
+    }
+}

@@ -1,0 +1,117 @@
+//! The binding table, the sampler table and the layout of private memory.
+
+use cranelift_entity::SecondaryMap;
+use genlab_ir::{Shader, Stage as IrStage, Variable};
+use genlab_isa::{Binding, Device, Kernel, Resource, Simd, Stage, Surface};
+
+use crate::Error;
+
+/// Higher indices name shared and stateless memory.
+const MAX_SURFACES: usize = 240;
+const MAX_SAMPLERS: usize = 128;
+const MAX_SCRATCH_BYTES: u64 = 2 << 20;
+
+pub(super) struct Resources {
+    kernel: Kernel,
+    /// Where each private variable starts, in dwords of one lane.
+    variables: SecondaryMap<Variable, u32>,
+    threads: u32,
+}
+
+impl Resources {
+    /// Fails if the device cannot run the shader at this width.
+    pub(super) fn new(shader: &Shader, device: &Device, simd: Simd) -> Result<Self, Error> {
+        let target = device.target;
+        let stage = match shader.interface.stage {
+            IrStage::Compute { workgroup_size } => Stage::Compute { workgroup_size },
+            IrStage::Fragment { targets, .. } => Stage::Fragment { targets },
+            _ if simd != target.vertex_width => {
+                return Err(Error::Unsupported(format!("a {} shader at SIMD{simd}", shader.interface.stage.name())));
+            }
+            IrStage::Vertex { output_slots, .. } => Stage::Vertex { output_slots },
+            IrStage::Geometry { invocations, output_slots, .. } => Stage::Geometry { invocations, output_slots },
+        };
+        let workgroup_size = shader.interface.workgroup_size();
+        let invocations = workgroup_size.iter().fold(1, |product: u32, &size| product.saturating_mul(size));
+        let (threads, most) = (invocations.div_ceil(simd.lanes().into()), device.max_threads_per_workgroup);
+        if threads > most {
+            let advice = if Some(&simd) == target.widths.last() { "" } else { ": it needs a wider SIMD width" };
+            return Err(Error::Unsupported(format!(
+                "a workgroup of {invocations} invocations takes {threads} threads at SIMD{simd}, \
+                 but a subslice has {most}{advice}"
+            )));
+        }
+        if !target.widths.contains(&simd) {
+            let widths: Vec<String> = target.widths.iter().map(Simd::to_string).collect();
+            return Err(Error::Unsupported(format!("SIMD{simd}, where {} has {}", target.name, widths.join(", "))));
+        }
+        // The pieces of a slot are spread over the target's whole file.
+        let (grid, all) = (target.grid(simd), target.grf_count());
+        if !device.split_sends || (grid.pieces() > 1 && device.grf_count != all) {
+            return Err(Error::Unsupported(format!("a device without split sends, or SIMD32 without {all} registers")));
+        }
+        let (shared_bytes, most) = (shader.interface.shared_bytes, device.shared_memory_bytes);
+        if shared_bytes > most {
+            return Err(Error::Limit(format!("{shared_bytes} bytes of shared memory, but the device has {most}")));
+        }
+
+        let mut variables = SecondaryMap::new();
+        let mut dwords = 0;
+        for (variable, info) in &shader.variables {
+            variables[variable] = dwords as u32;
+            dwords += u64::from(info.dwords);
+        }
+        let private_bytes = (dwords * 4 * u64::from(simd.lanes())).next_multiple_of(grid.grf_bytes().into());
+        if private_bytes > MAX_SCRATCH_BYTES {
+            return Err(Error::Limit(format!(
+                "private arrays take {private_bytes} bytes per thread, but scratch holds {MAX_SCRATCH_BYTES}"
+            )));
+        }
+        let kernel = Kernel::new(Vec::new(), simd, stage);
+        let kernel = Kernel { shared_bytes, private_bytes: private_bytes as u32, ..kernel };
+        Ok(Resources { kernel, variables, threads })
+    }
+
+    pub(super) fn kernel(&self) -> &Kernel {
+        &self.kernel
+    }
+
+    /// The threads of a workgroup.
+    pub(super) fn threads(&self) -> u32 {
+        self.threads
+    }
+
+    pub(super) fn variable_start(&self, variable: Variable) -> u32 {
+        self.variables[variable]
+    }
+
+    pub(super) fn surface(&mut self, resource: Resource) -> u8 {
+        index_in(&mut self.kernel.surfaces, Surface::from(resource))
+    }
+
+    pub(super) fn sampler(&mut self, binding: genlab_ir::semantics::Binding) -> u8 {
+        index_in(&mut self.kernel.samplers, descriptor(binding))
+    }
+
+    pub(super) fn into_kernel(self) -> Result<Kernel, Error> {
+        let (surfaces, samplers) = (self.kernel.surfaces.len(), self.kernel.samplers.len());
+        if surfaces > MAX_SURFACES || samplers > MAX_SAMPLERS {
+            return Err(Error::Limit(format!(
+                "{surfaces} buffers and images and {samplers} samplers, where {MAX_SURFACES} and {MAX_SAMPLERS} fit"
+            )));
+        }
+        Ok(self.kernel)
+    }
+}
+
+pub(super) fn descriptor(binding: genlab_ir::semantics::Binding) -> Binding {
+    Binding { set: binding.set, binding: binding.binding, element: binding.element }
+}
+
+/// Adds the entry if it is new. An index that does not fit is refused with the whole table.
+pub(crate) fn index_in<T: PartialEq>(table: &mut Vec<T>, entry: T) -> u8 {
+    table.iter().position(|known| *known == entry).unwrap_or_else(|| {
+        table.push(entry);
+        table.len() - 1
+    }) as u8
+}

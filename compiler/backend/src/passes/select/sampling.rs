@@ -1,0 +1,186 @@
+//! Selects sampler messages.
+
+use genlab_ir::{self as ir, BufferId, ImageId, InstKind, Operand, SampleMode, Space};
+use genlab_isa::{Message, SamplerOp, Simd};
+
+use super::Selector;
+use super::messages::Payload;
+use crate::mir::{Access, Class, Inst, Op, Reg, Src};
+
+/// The most GRFs in a sampler message, with its header.
+const PAYLOAD_GRFS: usize = 11;
+/// A descriptor names this many samplers. The header moves on to the next ones.
+const SAMPLERS_PER_TABLE: u8 = 16;
+const SAMPLER_STATE_BYTES: u32 = 16;
+/// In the header's control dword, turns off every channel of the response but the first.
+const ONLY_RED: u32 = 0b1110 << 12;
+
+/// What a sampler message asks for.
+struct Request {
+    op: SamplerOp,
+    surface: u8,
+    sampler: u8,
+    /// The texel offsets, the channels and the gathered component, which only a header can carry.
+    control: u32,
+}
+
+impl Request {
+    /// One that needs no sampler.
+    fn unfiltered(op: SamplerOp, surface: u8) -> Self {
+        Request { op, surface, sampler: 0, control: 0 }
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn fetch(&mut self, image: ImageId, inst: &ir::Inst) {
+        let (mut parameters, rest) = self.coordinates(image, inst);
+        let op = if rest[0] == Operand::Const(0) {
+            SamplerOp::LoadLz
+        } else {
+            parameters.resize(parameters.len().max(2), Src::immediate(0));
+            parameters.insert(2, self.raw(rest[0]));
+            SamplerOp::Load
+        };
+        let surface = self.image_surface(image);
+        self.sampler_message(Request::unfiltered(op, surface), parameters, inst);
+    }
+
+    /// As in Mesa, the fetches of a block from one texel share its control words, and the payload that holds them.
+    pub(super) fn fetch_sample(&mut self, image: ImageId, inst: &ir::Inst) {
+        let (&sample, coordinates) = inst.operands.split_last().expect("a fetch has operands");
+        let (surface, key) = (self.image_surface(image), (self.current, image, coordinates.to_vec()));
+        let texel = self.located_texels.get(&key).cloned().unwrap_or_else(|| self.locate_samples(surface, coordinates));
+        let parameters = [&[self.raw(sample)], &texel[..]].concat();
+        self.located_texels.insert(key, texel);
+        self.sampler_message(Request::unfiltered(SamplerOp::LoadMultisampleWide, surface), parameters, inst);
+    }
+
+    /// Loads the two control words that say where a texel's samples are kept, and gives them with its coordinates.
+    fn locate_samples(&mut self, surface: u8, coordinates: &[Operand]) -> Vec<Src> {
+        let coordinates = self.raw_all(coordinates);
+        let response = [(); 4].map(|()| self.function.classes.push(Class::Lane));
+        self.request(Request::unfiltered(SamplerOp::LoadMcs, surface), coordinates.clone(), |_| response.into());
+        let mut parameters = [&[Src::of(response[0]), Src::of(response[1])], &coordinates[..]].concat();
+        drop_trailing_zeros(&mut parameters);
+        // The sample's number comes before these. A narrow message gathers its payload anew in any case.
+        if !self.is_too_long(1 + parameters.len(), false) {
+            for parameter in &mut parameters {
+                let copy = self.function.classes.push(Class::Lane);
+                self.push(Inst::mov(copy, *parameter));
+                *parameter = Src::of(copy);
+            }
+        }
+        parameters
+    }
+
+    pub(super) fn sample(&mut self, inst: &ir::Inst) {
+        let InstKind::Sample { image, sampler, mode, compare, offset } = inst.kind else {
+            unreachable!("it is a sample")
+        };
+        let (coordinates, rest) = self.coordinates(image, inst);
+        let (reference, extra) = rest.split_at(compare.into());
+        let (reference, level_zero, extra) =
+            (self.raw_all(reference), extra == [Operand::Const(0)], self.raw_all(extra));
+        let either = |plain, comparing| if compare { comparing } else { plain };
+        let (op, parameters) = match mode {
+            SampleMode::Implicit => (either(SamplerOp::Sample, SamplerOp::SampleCompare), coordinates),
+            SampleMode::Bias => {
+                (either(SamplerOp::SampleBias, SamplerOp::SampleBiasCompare), [extra, coordinates].concat())
+            }
+            SampleMode::Lod if level_zero => (either(SamplerOp::SampleLz, SamplerOp::SampleCompareLz), coordinates),
+            SampleMode::Lod => {
+                (either(SamplerOp::SampleLod, SamplerOp::SampleLodCompare), [extra, coordinates].concat())
+            }
+            SampleMode::Gradients => {
+                let (by_x, by_y) = extra.split_at(extra.len() / 2);
+                let spatial = (0..by_x.len()).flat_map(|axis| [coordinates[axis], by_x[axis], by_y[axis]]);
+                let parameters = spatial.chain(coordinates[by_x.len()..].iter().copied()).collect();
+                (either(SamplerOp::SampleGradients, SamplerOp::SampleGradientsCompare), parameters)
+            }
+            SampleMode::Gather(_) => (either(SamplerOp::Gather4, SamplerOp::Gather4Compare), coordinates),
+            SampleMode::GatherOffset(_) => {
+                let mut parameters = coordinates;
+                parameters.resize(parameters.len().max(2), Src::immediate(0));
+                parameters.splice(2..2, extra);
+                (either(SamplerOp::Gather4Offset, SamplerOp::Gather4OffsetCompare), parameters)
+            }
+            SampleMode::QueryLod => (SamplerOp::Lod, coordinates),
+        };
+        let control = header_control(mode, &offset);
+        let sampler = self.resources.sampler(self.shader.interface.samplers[sampler].binding);
+        let surface = self.image_surface(image);
+        self.sampler_message(Request { op, surface, sampler, control }, [reference, parameters].concat(), inst);
+    }
+
+    pub(super) fn image_size(&mut self, image: ImageId, inst: &ir::Inst) {
+        let surface = self.image_surface(image);
+        self.sampler_message(Request::unfiltered(SamplerOp::ResInfo, surface), self.raw_all(&inst.operands), inst);
+    }
+
+    /// The message has no parameters, and so needs a header.
+    pub(super) fn sample_count(&mut self, image: ImageId, inst: &ir::Inst) {
+        let request = Request::unfiltered(SamplerOp::SampleInfo, self.image_surface(image));
+        self.sampler_message(Request { control: ONLY_RED, ..request }, Vec::new(), inst);
+    }
+
+    pub(super) fn buffer_size(&mut self, buffer: BufferId, inst: &ir::Inst) {
+        let surface = self.surface(Space::Buffer(buffer));
+        self.sampler_message(Request::unfiltered(SamplerOp::ResInfo, surface), vec![Src::immediate(0)], inst);
+    }
+
+    fn sampler_message(&mut self, request: Request, parameters: Vec<Src>, inst: &ir::Inst) {
+        self.request(request, parameters, |selector| selector.define_all(&inst.results));
+    }
+
+    /// `response` makes the registers that the answer lands in.
+    fn request(&mut self, request: Request, mut parameters: Vec<Src>, response: impl FnOnce(&mut Self) -> Vec<Reg>) {
+        let Request { op, surface, sampler, control } = request;
+        drop_trailing_zeros(&mut parameters);
+        let state = u32::from(sampler - sampler % SAMPLERS_PER_TABLE) * SAMPLER_STATE_BYTES;
+        let r0 = Src::of(self.function.header);
+        let header = (control != 0 || state != 0)
+            .then(|| Src::of(self.compute_grfs(Op::SamplerHeader { control, state }, 1, [r0])));
+
+        let gradients = matches!(op, SamplerOp::SampleGradients | SamplerOp::SampleGradientsCompare);
+        let grid = self.function.grid;
+        let narrow = (gradients && grid.slot_grfs() > 1) || self.is_too_long(parameters.len(), header.is_some());
+        let simd = if narrow {
+            Simd::from_lanes(grid.grf_lanes().into()).expect("a register holds a width")
+        } else {
+            self.message_simd()
+        };
+        let message = Message::Sample { surface, sampler: sampler % SAMPLERS_PER_TABLE, op, simd };
+        let payload = if narrow {
+            Payload::Narrow { header, data: &parameters }
+        } else if header.is_some() {
+            Payload::Headed { headers: header.as_slice(), data: &parameters }
+        } else {
+            // Two short payloads constrain the allocator less than one long one. All but a sample's number is shared.
+            let split = if op == SamplerOp::LoadMultisampleWide { 1 } else { parameters.len().div_ceil(2) };
+            let (first, second) = parameters.split_at(split);
+            Payload::Lanes(first, second)
+        };
+        let response = response(self);
+        self.send_into(message, Access::None, response, payload);
+    }
+
+    /// Whether a message cannot hold so many parameters, unless it takes only one register of lanes.
+    fn is_too_long(&self, parameters: usize, has_header: bool) -> bool {
+        let grfs = usize::from(self.function.grid.piece_grfs());
+        grfs > 1 && grfs * parameters + usize::from(has_header) > PAYLOAD_GRFS
+    }
+}
+
+/// Parameters that are left off read as zero.
+fn drop_trailing_zeros(parameters: &mut Vec<Src>) {
+    while parameters.len() > 1 && parameters.last() == Some(&Src::immediate(0)) {
+        parameters.pop();
+    }
+}
+
+/// Dword 2 of the header: a nibble for each texel offset, and above them the component to gather.
+fn header_control(mode: SampleMode, offset: &[i8]) -> u32 {
+    let component =
+        if let SampleMode::Gather(component) | SampleMode::GatherOffset(component) = mode { component } else { 0 };
+    offset.iter().fold(0, |control, &texels| control << 4 | (texels as u32 & 15)) | u32::from(component) << 16
+}

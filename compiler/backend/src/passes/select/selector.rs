@@ -1,0 +1,130 @@
+//! The state of selection, and the ways to add an instruction that every family of them uses.
+
+use std::collections::BTreeMap;
+
+use cranelift_entity::SecondaryMap;
+use genlab_ir::{self as ir, Divergence, ImageId, InstKind, Operand, Shader};
+use genlab_isa::{Device, Opcode, Simd, Type};
+
+use super::definitions::Definitions;
+use super::resources::Resources;
+use crate::Error;
+use crate::mir::{Alu, BlockData, Class, Function, Inst, Op, Reg, Src};
+use crate::problem::Block;
+
+pub(super) struct Selector<'a> {
+    pub shader: &'a Shader,
+    pub divergence: Divergence,
+    pub definitions: Definitions<'a>,
+    pub resources: Resources,
+    pub function: Function,
+    /// Where each IR value can be read.
+    pub sources: SecondaryMap<ir::Value, Option<Src>>,
+    pub current: Block,
+    /// What is computed once, at the start of the entry block.
+    pub preamble: Vec<Inst>,
+    pub shared: SharedValues,
+    /// For the coordinates of a multisampled texel that a block has fetched from, the parameters that find its samples.
+    pub located_texels: BTreeMap<(Block, ImageId, Vec<Operand>), Vec<Src>>,
+    /// The unsigned bytes and words of which IR values are the zero extension.
+    pub narrow: SecondaryMap<ir::Value, Option<Src>>,
+    /// Some instruction reads lanes of other quads, and would notice if they had halted.
+    pub crosses_quads: bool,
+    /// Lanes were demoted since quads last halted.
+    pub may_halt: bool,
+    /// Of the instruction that is being selected.
+    pub line: ir::LineTag,
+}
+
+/// The thread values that are made once for many instructions.
+#[derive(Default)]
+pub(super) struct SharedValues {
+    pub lane_numbers: Option<Reg>,
+    pub scratch_header: Option<Reg>,
+    /// The block loads in the regions around the current one.
+    pub blocks: Vec<(Op, Reg)>,
+}
+
+impl SharedValues {
+    pub(super) fn enter_scope(&self) -> usize {
+        self.blocks.len()
+    }
+
+    pub(super) fn leave_scope(&mut self, scope: usize) {
+        self.blocks.truncate(scope);
+    }
+}
+
+impl<'a> Selector<'a> {
+    /// Fails if the device cannot run the shader at this width.
+    pub(super) fn new(shader: &'a Shader, device: &Device, simd: Simd) -> Result<Self, Error> {
+        let resources = Resources::new(shader, device, simd)?;
+        Ok(Selector {
+            shader,
+            divergence: Divergence::analyse(shader),
+            definitions: Definitions::of(shader),
+            function: Function::new(device.target, resources.kernel().clone()),
+            resources,
+            sources: SecondaryMap::with_capacity(shader.value_count as usize),
+            current: Block::from_u32(Function::ENTRY),
+            preamble: Vec::new(),
+            shared: SharedValues::default(),
+            located_texels: BTreeMap::new(),
+            narrow: SecondaryMap::new(),
+            crosses_quads: shader.body.instructions().iter().any(|inst| crosses_quads(inst.kind)),
+            may_halt: false,
+            line: ir::LineTag::default(),
+        })
+    }
+
+    pub(super) fn block(&mut self) -> &mut BlockData {
+        &mut self.function.blocks[self.current]
+    }
+
+    pub(super) fn push(&mut self, inst: Inst) {
+        let line = self.line;
+        self.block().insts.push(Inst { line, ..inst });
+    }
+
+    /// Emits an instruction that needs `grfs` whole registers for itself.
+    pub(super) fn push_with_temp(&mut self, inst: Inst, grfs: u8) {
+        let temp = Some(self.function.classes.push(Class::Grfs(grfs)));
+        self.push(Inst { temp, ..inst });
+    }
+
+    /// A new register for an IR value: a scalar, for now, if the value is uniform.
+    pub(super) fn define(&mut self, value: ir::Value) -> Reg {
+        let divergent = self.divergence.is_divergent(Operand::Value(value));
+        let reg = self.function.classes.push(if divergent { Class::Lane } else { Class::Scalar });
+        self.sources[value] = Some(Src::of(reg));
+        reg
+    }
+
+    pub(super) fn define_all(&mut self, values: &[ir::Value]) -> Vec<Reg> {
+        values.iter().map(|&value| self.define(value)).collect()
+    }
+
+    /// Emits an operation whose result is a thread value of whole GRFs.
+    pub(super) fn compute_grfs(&mut self, op: Op, grfs: u8, srcs: impl IntoIterator<Item = Src>) -> Reg {
+        let reg = self.function.classes.push(Class::Grfs(grfs));
+        self.push(Inst::new(op, [reg], srcs));
+        reg
+    }
+
+    /// The zero extension of an unsigned byte or word, as which `value` can also be read.
+    pub(super) fn widen(&mut self, item: Src, value: ir::Value) -> Src {
+        self.narrow[value] = Some(item);
+        self.compute(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [item])
+    }
+
+    /// Emits an operation whose result no IR value names. It is a scalar if its sources allow.
+    pub(super) fn compute(&mut self, op: Op, srcs: impl IntoIterator<Item = Src>) -> Src {
+        let reg = self.function.classes.push(Class::Scalar);
+        self.push(Inst::new(op, [reg], srcs));
+        Src::of(reg)
+    }
+}
+
+fn crosses_quads(kind: InstKind) -> bool {
+    matches!(kind, InstKind::Ballot | InstKind::Shuffle | InstKind::Scan { .. } | InstKind::Reduce { .. })
+}

@@ -1,0 +1,147 @@
+//! Selects the inputs and outputs of the graphics stages, and what a fragment shader does to pixels.
+
+use genlab_ir::{self as ir, Operand, Stage};
+use genlab_isa::{Condition, Message, Opcode, PayloadContent, RenderTargetLayout, Simd, Type};
+
+use super::Selector;
+use super::messages::Payload;
+use crate::mir::{Access, Alu, Class, Inst, Memory, Op, Send, Src};
+
+/// An URB message has eleven bits for its offset.
+const URB_OFFSETS: u32 = 1 << 11;
+/// Where a plane has its constant term, in bytes.
+const PLANE_CONSTANT: u16 = 12;
+
+impl Selector<'_> {
+    pub(super) fn input(&mut self, input: u32, result: ir::Value) {
+        self.sources[result] = Some(match self.shader.interface.stage {
+            Stage::Fragment { .. } => self.plane(input).part(Type::UD, PLANE_CONSTANT),
+            _ => Src::vector(self.payload(PayloadContent::Attribute { input }), Type::UD),
+        });
+    }
+
+    pub(super) fn interpolate(&mut self, input: u32, perspective: bool, result: ir::Value) {
+        let plane = self.plane(input).typed(Type::F);
+        let sets = self.payload_halves(|half| PayloadContent::Barycentrics { perspective, half });
+        let def = self.define(result);
+        self.push(Inst::new(Op::Interpolate, [def], [plane].into_iter().chain(sets.into_iter().map(Src::of))));
+    }
+
+    pub(super) fn vertex_input(&mut self, vertex: u32, slot: u32, inst: &ir::Inst) {
+        let handles = Src::of(self.payload(PayloadContent::VertexHandles { vertex }));
+        let message = Message::UrbRead { offset: slot as u16, per_lane_offsets: false };
+        self.send(message, Access::None, &inst.results, Payload::Headed { headers: &[handles], data: &[] });
+    }
+
+    pub(super) fn write_output(&mut self, inst: &ir::Inst) {
+        let (handles, mut data) = (self.payload(PayloadContent::UrbHandles), self.raw_all(&inst.operands));
+        let offset = match inst.operands[0] {
+            Operand::Const(slot) if slot < URB_OFFSETS => Some(slot as u16),
+            _ => None,
+        };
+        data.drain(..usize::from(offset.is_some()));
+        let (offset, per_lane_offsets) = (offset.unwrap_or(0), offset.is_none());
+        let (message, access) =
+            (Message::UrbWrite { offset, per_lane_offsets, channel_masks: false }, Access::Write(Memory::Outputs));
+        if self.is_last(inst) {
+            // The last message must come from the top of the file, so the handles are copied there.
+            self.send(message, access, &[], Payload::Lanes(&[Src::vector(handles, Type::UD)], &data));
+        } else {
+            self.send(message, access, &[], Payload::Headed { headers: &[Src::of(handles)], data: &data });
+        }
+    }
+
+    pub(super) fn write_target(&mut self, target: u32, inst: &ir::Inst) {
+        let layout =
+            if self.message_simd() == Simd::X8 { RenderTargetLayout::Simd8 } else { RenderTargetLayout::Simd16 };
+        let message =
+            Message::RenderTargetWrite { surface: target as u8, layout, upper: false, last: self.is_last(inst) };
+        let (access, data) = (Access::Write(Memory::Coverage), self.raw_all(&inst.operands));
+        if target == 0 {
+            return self.send(message, access, &[], Payload::Lanes(&data[..2], &data[2..]));
+        }
+        let r0 = self.function.header;
+        let pixels = self.payload_halves(|half| PayloadContent::PixelHeader { half });
+        let header = |pixels| self.compute_grfs(Op::TargetHeader { target }, 2, [r0, pixels].map(Src::of));
+        let headers: Vec<Src> = pixels.into_iter().map(header).map(Src::of).collect();
+        self.send(message, access, &[], Payload::Headed { headers: &headers, data: &data });
+    }
+
+    /// Makes the shader's last message end the thread.
+    pub(super) fn end_graphics_thread(&mut self) {
+        if let Some(Inst { op: Op::Send(Send { ends_thread, .. }), .. }) = self.block().insts.last_mut() {
+            *ends_thread = true;
+        }
+    }
+
+    fn is_last(&self, inst: &ir::Inst) -> bool {
+        matches!(self.shader.body.nodes.last(), Some(ir::Node::Inst(last)) if std::ptr::eq(last, inst))
+    }
+
+    pub(super) fn demote(&mut self, condition: Operand) {
+        self.track_live_pixels();
+        let (condition, invert) = self.condition(condition);
+        self.push(Inst::new(Op::Demote { invert }, [], [condition]));
+        self.may_halt = !self.crosses_quads;
+        self.halt_dead_quads();
+    }
+
+    /// A quad halts only where all its lanes are active, or the rest would go on to read from
+    /// neighbours that have stopped.
+    pub(super) fn halt_dead_quads(&mut self) {
+        if self.may_halt && self.block().converged {
+            self.may_halt = false;
+            self.push(Inst::new(Op::Halt, [], []));
+        }
+    }
+
+    pub(super) fn is_helper(&mut self, result: ir::Value) {
+        self.track_live_pixels();
+        let def = self.define(result);
+        self.push(Inst::new(Op::IsHelper, [def], []));
+    }
+
+    /// Only live lanes count in the ballot, so quads that have halted are not missed.
+    pub(super) fn stranded(&mut self, inst: &ir::Inst) {
+        self.track_live_pixels();
+        let helpers = self.function.classes.push(Class::Lane);
+        self.push(Inst::new(Op::IsHelper, [helpers], []));
+        let live = self.compute(Op::Ballot { invert: true }, [Src::of(helpers)]);
+        let none = Op::Alu(Alu::new(Opcode::Cmp, Type::UD).when(Condition::Eq));
+        let alone = self.compute(none, [live, Src::immediate(0)]);
+        let (both, def) = (Op::Alu(Alu::new(Opcode::And, Type::UD)), self.define(inst.results[0]));
+        self.push(Inst::new(both, [def], [alone, self.raw(inst.operands[0])]));
+    }
+
+    fn track_live_pixels(&mut self) {
+        if !std::mem::replace(&mut self.function.tracks_live_pixels, true) {
+            let pixels = self.payload_halves(|half| PayloadContent::PixelHeader { half });
+            self.preamble.push(Inst::new(Op::LoadCoverage, [], pixels.into_iter().map(Src::of)));
+        }
+    }
+
+    pub(super) fn pixel_coordinate(&mut self, y: bool, result: ir::Value) -> Src {
+        let pixels = self.payload_halves(|half| PayloadContent::PixelHeader { half });
+        let words = self.compute_grfs(Op::PixelCoordinate { y }, pixels.len() as u8, pixels.into_iter().map(Src::of));
+        self.widen(Src::vector(words, Type::UW), result)
+    }
+
+    /// A float per lane that the payload has in one piece for each 16 lanes.
+    pub(super) fn per_pixel(&mut self, content: impl Fn(u8) -> PayloadContent) -> Src {
+        match self.payload_halves(content)[..] {
+            [whole] => Src::vector(whole, Type::UD),
+            ref halves => {
+                let joined = self.function.classes.push(Class::Lane);
+                self.push(Inst::new(Op::Join, [joined], halves.iter().copied().map(Src::of)));
+                Src::of(joined)
+            }
+        }
+    }
+
+    /// The sign of r0's first word marks a back face.
+    pub(super) fn front_facing(&mut self) -> Src {
+        let word = Src::of(self.function.header).typed(Type::W);
+        let back = self.compute(Op::Alu(Alu::new(Opcode::Asr, Type::D)), [word, Src::immediate(15).typed(Type::D)]);
+        self.compute(Op::Alu(Alu::new(Opcode::Not, Type::UD)), [back])
+    }
+}

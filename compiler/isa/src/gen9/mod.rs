@@ -1,0 +1,59 @@
+//! Gen9: its sizes, and the family of its encoding and its messages.
+
+mod descriptors;
+mod encoding;
+
+use crate::hazards::needs_nop_between;
+use crate::{
+    DecodeError, EncodeError, Envelope, Family, Features, FileSize, Instruction, Opcode, Program, SendFields, Sfid,
+    Simd, Target, UnknownMessage,
+};
+
+/// Skylake to Comet Lake.
+pub static GEN9: Target = Target {
+    name: "gen9",
+    grf_bytes: encoding::GRF_BYTES,
+    file_sizes: &[FileSize { grfs: encoding::GRF_COUNT as u32, threads: 7 }],
+    widths: &[Simd::X8, Simd::X16, Simd::X32],
+    vertex_width: Simd::X8,
+    widest: Simd::X16,
+    // A register's parity, and the half of the file that it is in.
+    bank_bits: &[0, 6],
+    flags: 4,
+    // A scratch block message has twelve bits for its offset.
+    spill_reach: 1 << 12,
+    features: Features { split_sends: true, last_grf_hazard: true, pow_hazard: true },
+    family: &Gen9Family,
+};
+
+struct Gen9Family;
+
+impl Family for Gen9Family {
+    fn encode(&self, instructions: &[Instruction], compact: bool) -> Result<Vec<u8>, EncodeError> {
+        encoding::assemble(instructions, compact)
+    }
+
+    fn decode(&self, code: &[u8]) -> Result<Program, DecodeError> {
+        encoding::disassemble(code)
+    }
+
+    fn lower_message(&self, envelope: &Envelope, split: bool) -> (Opcode, SendFields) {
+        descriptors::lower(envelope, split)
+    }
+
+    fn read_message(&self, sfid: Sfid, descriptor: u32, second_length: u8) -> Result<Envelope, UnknownMessage> {
+        descriptors::read(sfid, descriptor, second_length)
+    }
+
+    /// The hardware's scoreboard tracks every register, which leaves only the `nop` after `pow`.
+    fn resolve_hazards(&self, target: &Target, instructions: &[Instruction]) -> Vec<(usize, Instruction)> {
+        let mut safe = Vec::with_capacity(instructions.len());
+        for (index, instruction) in instructions.iter().enumerate() {
+            if index > 0 && needs_nop_between(&instructions[index - 1], instruction, target) {
+                safe.push((index, Instruction::nop()));
+            }
+            safe.push((index, *instruction));
+        }
+        safe
+    }
+}

@@ -1,0 +1,143 @@
+//! What differs between generations of the instruction set.
+//!
+//! A [`Target`] is data, and its [`Family`] holds the little that must be code. Shared code asks about a size or a
+//! feature, never about a generation. What differs between two GPUs of one generation is in a [`Device`](crate::Device).
+
+mod family;
+mod grid;
+
+use std::fmt;
+
+pub use self::family::{Family, decode, encode, encode_uncompacted};
+pub use self::grid::SlotGrid;
+use crate::{Envelope, Form, Instruction, Place, Simd, Type};
+
+/// One generation of the instruction set.
+#[derive(Clone, Copy)]
+pub struct Target {
+    /// What the key `target` of a device file calls it.
+    pub name: &'static str,
+    /// Bytes in a general register.
+    pub grf_bytes: usize,
+    /// The sizes that a thread's register file can have, smallest first. None exceeds
+    /// [`GrfSet::CAPACITY`](crate::GrfSet::CAPACITY).
+    pub file_sizes: &'static [FileSize],
+    /// The dispatch widths of compute and fragment shaders, narrowest first.
+    pub widths: &'static [Simd],
+    /// The one width of vertex and geometry shaders.
+    pub vertex_width: Simd,
+    /// The most lanes of one message, or of one instruction on dwords.
+    pub widest: Simd,
+    /// The bits of a register's number that make up its bank, lowest first.
+    pub bank_bits: &'static [u8],
+    /// Flags of 16 bits, at most 8.
+    pub flags: u8,
+    /// How many registers into scratch a spill or a fill can reach.
+    pub spill_reach: u32,
+    pub features: Features,
+    pub family: &'static dyn Family,
+}
+
+/// A size of the register file, and the threads that an EU holds if each has that many registers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FileSize {
+    pub grfs: u32,
+    pub threads: u32,
+}
+
+/// What some targets have, or demand, and others do not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Features {
+    /// A message can have two payloads.
+    pub split_sends: bool,
+    /// A response that overlaps its payload must stay out of the last register.
+    pub last_grf_hazard: bool,
+    /// An instruction that writes two registers must not directly follow `pow` or `fdiv`.
+    pub pow_hazard: bool,
+}
+
+impl Target {
+    /// The general registers that an instruction can name.
+    pub const fn grf_count(&self) -> u32 {
+        self.file_sizes[self.file_sizes.len() - 1].grfs
+    }
+
+    /// The bytes of all those registers.
+    pub const fn file_bytes(&self) -> usize {
+        self.grf_count() as usize * self.grf_bytes
+    }
+
+    /// Where the lanes of a shader of this width lie in the registers.
+    pub fn grid(&self, simd: Simd) -> SlotGrid {
+        SlotGrid::new(simd, self.widest, self.grf_bytes, self.grf_count())
+    }
+
+    /// The place at a byte address of the register file.
+    pub fn place(&self, address: usize) -> Place {
+        // An address past every file gets a byte that no register has, so that the encoder refuses it.
+        let beyond = Place::Grf { reg: u8::MAX, byte: u8::MAX };
+        u8::try_from(address / self.grf_bytes)
+            .map_or(beyond, |reg| Place::Grf { reg, byte: (address % self.grf_bytes) as u8 })
+    }
+
+    /// The place of an element of an array that starts at `grf`, and may go on in the next registers.
+    pub fn element(&self, grf: u8, element: u8, ty: Type) -> Place {
+        self.place(usize::from(grf) * self.grf_bytes + usize::from(element) * ty.bytes())
+    }
+
+    /// The byte address in the register file, if the place is a directly named GRF.
+    pub const fn address(&self, place: Place) -> Option<usize> {
+        match place {
+            Place::Grf { reg, byte } => Some(reg as usize * self.grf_bytes + byte as usize),
+            _ => None,
+        }
+    }
+
+    pub fn bank(&self, grf: u8) -> u8 {
+        self.bank_bits.iter().rev().fold(0, |bank, bit| bank << 1 | grf >> bit & 1)
+    }
+
+    /// Whether it is a three-source instruction whose second and third source share a register bank.
+    ///
+    /// This is Mesa's empirical rule: a register that is read twice is fetched once.
+    pub fn has_bank_conflict(&self, instruction: &Instruction) -> bool {
+        let [first, Some(second), Some(third)] = instruction.src.map(|source| source.place.grf()) else { return false };
+        instruction.opcode.form() == Form::Ternary
+            && self.bank(second) == self.bank(third)
+            && second != third
+            && first != Some(second)
+            && first != Some(third)
+    }
+
+    /// A message, given the first GRF of its response and of each payload.
+    pub fn send(
+        &self,
+        lanes: u8,
+        envelope: Envelope,
+        response: Option<u8>,
+        payload: u8,
+        second: Option<u8>,
+    ) -> Instruction {
+        let (opcode, fields) = self.family.lower_message(&envelope, second.is_some());
+        Instruction::send(opcode, lanes, fields, response, payload, second)
+    }
+
+    /// The message of a send, if its descriptor is immediate and understood.
+    pub fn envelope(&self, instruction: &Instruction) -> Option<Envelope> {
+        let send = instruction.send?;
+        self.family.read_message(send.sfid, send.descriptor.immediate()?, send.second_length).ok()
+    }
+}
+
+/// Targets are told apart by their names.
+impl PartialEq for Target {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
