@@ -1,6 +1,7 @@
 //! The strategies that a program can name.
 
 use genlab_allocators::parts::{Assigner, Spiller, compose, spiller_of, ssa_with_assigner, ssa_with_spiller};
+use genlab_backend::{Thresholds, WidthPolicy};
 use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
 
 /// genlab's own strategies, and those that an outside crate adds.
@@ -15,31 +16,36 @@ pub struct Registry {
     assigners: Vec<Strategy<dyn Assigner>>,
     schedulers: Vec<Strategy<dyn Scheduler>>,
     post_schedulers: Vec<Strategy<dyn Scheduler>>,
+    width_policies: Vec<Strategy<dyn WidthPolicy>>,
 }
 
 impl Registry {
     /// The strategies that come with genlab.
     pub fn builtin() -> Self {
-        Registry {
-            allocators: genlab_allocators::builtin().into_iter().chain([genlab_allocators::external()]).collect(),
+        let registry = Registry {
+            allocators: Vec::new(),
             spillers: genlab_allocators::builtin_spillers(),
             assigners: genlab_allocators::builtin_assigners(),
-            schedulers: genlab_schedulers::builtin(),
+            schedulers: Vec::new(),
             post_schedulers: genlab_schedulers::builtin_post(),
-        }
+            width_policies: genlab_backend::builtin_width_policies(),
+        };
+        let allocators = genlab_allocators::builtin().into_iter().chain([genlab_allocators::external()]);
+        let registry = allocators.fold(registry, Registry::with_allocator);
+        genlab_schedulers::builtin().into_iter().fold(registry, Registry::with_scheduler)
     }
 
     /// Adds a register allocator.
     #[must_use]
     pub fn with_allocator(mut self, strategy: Strategy<dyn Allocator>) -> Self {
-        add(&mut self.allocators, strategy);
+        add(&mut self.allocators, strategy.with_shared(Thresholds::of_allocators()));
         self
     }
 
     /// Adds a spiller, for `--allocator NAME+ASSIGNER`. Its name alone stands for `ssa` with this spiller.
     #[must_use]
     pub fn with_spiller(mut self, strategy: Strategy<dyn Spiller>) -> Self {
-        add(&mut self.allocators, ssa_with_spiller(&strategy));
+        self = self.with_allocator(ssa_with_spiller(&strategy));
         add_part(&mut self.spillers, strategy);
         self
     }
@@ -47,7 +53,7 @@ impl Registry {
     /// Adds an assigner, for `--allocator SPILLER+NAME`. Its name alone stands for `ssa` with this assigner.
     #[must_use]
     pub fn with_assigner(mut self, strategy: Strategy<dyn Assigner>) -> Self {
-        add(&mut self.allocators, ssa_with_assigner(&strategy));
+        self = self.with_allocator(ssa_with_assigner(&strategy));
         add_part(&mut self.assigners, strategy);
         self
     }
@@ -55,7 +61,7 @@ impl Registry {
     /// Adds a scheduler that runs before allocation.
     #[must_use]
     pub fn with_scheduler(mut self, strategy: Strategy<dyn Scheduler>) -> Self {
-        add(&mut self.schedulers, strategy);
+        add(&mut self.schedulers, strategy.with_shared(Thresholds::of_schedulers()));
         self
     }
 
@@ -63,6 +69,14 @@ impl Registry {
     #[must_use]
     pub fn with_post_scheduler(mut self, strategy: Strategy<dyn Scheduler>) -> Self {
         add(&mut self.post_schedulers, strategy);
+        self
+    }
+
+    /// Adds a way to choose the SIMD width. Its name must start with a letter.
+    #[must_use]
+    pub fn with_width_policy(mut self, strategy: Strategy<dyn WidthPolicy>) -> Self {
+        assert!(strategy.name().starts_with(char::is_alphabetic), "`{}` cannot name a width policy", strategy.name());
+        add(&mut self.width_policies, strategy);
         self
     }
 
@@ -100,7 +114,7 @@ impl Registry {
         let assigner = Strategy::find(&self.assigners, assigner).map_err(|error| error.looking_for("assigner"))?;
         // Strategies have static names. This loses a few bytes for each specification that is read.
         let name = format!("{}+{}", spiller.name(), assigner.name()).leak();
-        Ok(compose(name, "A spiller, and then an assigner", spiller, assigner))
+        Ok(compose(name, "A spiller, and then an assigner", spiller, assigner).with_shared(Thresholds::of_allocators()))
     }
 
     /// What `--scheduler` can name.
@@ -111,6 +125,11 @@ impl Registry {
     /// What `--post-scheduler` can name.
     pub fn post_schedulers(&self) -> &[Strategy<dyn Scheduler>] {
         &self.post_schedulers
+    }
+
+    /// What `--simd` can name, besides a number.
+    pub fn width_policies(&self) -> &[Strategy<dyn WidthPolicy>] {
+        &self.width_policies
     }
 }
 

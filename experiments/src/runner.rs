@@ -149,7 +149,7 @@ impl Run<'_> {
         let (mut cells, devices) = (Vec::new(), self.plan.devices());
         for &seed in self.plan.seeds() {
             for &device in &devices {
-                cells.extend(dumps.iter().map(|(width, dump)| Cell::Mesa { dump, width: *width, device, seed }));
+                cells.extend(dumps.iter().map(|(width, dump)| Cell::Mesa { dump, width, device, seed }));
             }
         }
         cells

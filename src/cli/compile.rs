@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::ensure;
-use clap::builder::{EnumValueParser, PossibleValue, StringValueParser, TypedValueParser};
+use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
 use clap::{Arg, Args, Command, ValueEnum};
 use genlab_backend::Pass;
 use genlab_experiments::{Registry, Setup, Subject};
@@ -74,7 +74,8 @@ impl TypedValueParser for EmitParser {
 
     fn parse_ref(&self, command: &Command, flag: Option<&Arg>, value: &OsStr) -> Result<Emit, clap::Error> {
         if !value.to_string_lossy().to_ascii_lowercase().starts_with("after") {
-            return EnumValueParser::new().parse_ref(command, flag, value);
+            let names = PossibleValuesParser::new(self.possible_values().into_iter().flatten());
+            return names.try_map(|name| Emit::from_str(&name, true)).parse_ref(command, flag, value);
         }
         let pass = |text: String| text.split_once(':').unwrap_or_default().1.parse().map(Emit::After);
         StringValueParser::new().try_map(pass).parse_ref(command, flag, value)

@@ -47,7 +47,7 @@ impl Explain {
             self.cache.apply(&mut experiment.import);
             if let Some(spec) = &self.against {
                 let context = || format!("--against {spec}");
-                experiment.matrix.simd = vec![setup.width];
+                experiment.matrix.simd = vec![setup.width.name()];
                 experiment.matrix =
                     changed(&experiment.matrix, spec, registry).map_err(|why| anyhow!(why)).with_context(context)?;
                 setups.push(Plan::new(&experiment, registry).with_context(context)?.setups()[0].clone());

@@ -1,9 +1,10 @@
 //! `genlab list`.
 
 use clap::Args;
+use genlab_backend::Thresholds;
 use genlab_experiments::Registry;
 use genlab_isa::Device;
-use genlab_model::strategy::Strategy;
+use genlab_model::strategy::{Parameter, Strategy};
 
 use super::print;
 
@@ -27,6 +28,12 @@ impl List {
             section("Assigners (--allocator SPILLER+ASSIGNER)", registry.assigners()),
             section("Schedulers before allocation (--scheduler)", registry.schedulers()),
             section("Schedulers after allocation (--post-scheduler)", registry.post_schedulers()),
+            section("Width policies (--simd, besides a number)", registry.width_policies()),
+            format!(
+                "Thresholds of the shared passes\n  Every allocator takes:\n{}  Every scheduler before allocation takes:\n{}",
+                parameters(&Thresholds::of_allocators()),
+                parameters(&Thresholds::of_schedulers())
+            ),
             devices(&Device::gen9()),
             "Parameters follow the name: --allocator NAME:KEY=VALUE:KEY=VALUE\n".to_owned(),
         ];
@@ -38,12 +45,17 @@ fn section<T: ?Sized>(heading: &str, strategies: &[Strategy<T>]) -> String {
     let mut text = format!("{heading}\n");
     for strategy in strategies {
         text += &format!("  {}: {}\n", strategy.name(), strategy.summary());
-        for parameter in strategy.parameters() {
-            let setting = format!("{}={}", parameter.name, parameter.default);
-            text += &format!("      {setting:24} {} ({})\n", parameter.summary.trim_end_matches('.'), parameter.domain);
-        }
+        text += &parameters(strategy.parameters());
     }
     text
+}
+
+fn parameters(parameters: &[Parameter]) -> String {
+    let line = |parameter: &Parameter| {
+        let setting = format!("{}={}", parameter.name, parameter.default);
+        format!("      {setting:24} {} ({})\n", parameter.summary.trim_end_matches('.'), parameter.domain)
+    };
+    parameters.iter().map(line).collect()
 }
 
 fn devices(device: &Device) -> String {

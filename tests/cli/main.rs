@@ -29,11 +29,13 @@ mod single;
 mod slurm;
 mod stale_inputs;
 mod strategies;
+mod thresholds;
 mod tune;
 #[cfg(unix)]
 mod tutorial;
 mod warnings;
 mod waves;
+mod widths;
 mod workload;
 
 use std::fs;

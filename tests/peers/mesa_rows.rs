@@ -41,7 +41,7 @@ fn dumps_become_rows_with_mesas_figures() {
 
     let rows = mesas(&folder);
     for (row, line) in rows.iter().zip(figures.lines().skip(1)) {
-        assert_eq!((row.status, row.key.configuration.simd), (Status::External, Width::Auto));
+        assert_eq!((row.status, &row.key.configuration.simd), (Status::External, &Width::Auto));
         let [instructions, sends] = [Metric::Instructions, Metric::Sends].map(|it| row.metrics.get(it).unwrap());
         let expected = format!("{},compute,{},{instructions},{sends},", row.key.shader_name(), row.simd.unwrap());
         assert!(line.starts_with(&expected), "{line} against {expected}");

@@ -1,6 +1,7 @@
 //! Where the time of one compile goes.
 
 use std::cell::Cell;
+use std::ops::AddAssign;
 use std::time::Duration;
 
 use genlab_model::cpu::Stopwatch;
@@ -9,12 +10,23 @@ use genlab_model::cpu::Stopwatch;
 #[derive(Clone, Copy, Debug, Default)]
 #[non_exhaustive]
 pub struct Times {
+    /// Selecting instructions, which is not part of the total.
+    pub select: Duration,
     /// Before and after allocation, with the dependence graphs and every attempt.
     pub schedule: Duration,
     /// Placing thread values and flags, and the allocator, over every attempt.
     pub allocate: Duration,
     /// From selected instructions to bytes.
     pub total: Duration,
+}
+
+impl AddAssign for Times {
+    fn add_assign(&mut self, other: Times) {
+        self.select += other.select;
+        self.schedule += other.schedule;
+        self.allocate += other.allocate;
+        self.total += other.total;
+    }
 }
 
 /// Runs from its start. Its methods do some work, and charge the time to one account.
@@ -50,7 +62,7 @@ impl Clock {
 
     pub fn times(&self) -> Times {
         let total = self.started.elapsed() - self.check.get();
-        Times { schedule: self.schedule.get(), allocate: self.allocate.get(), total }
+        Times { schedule: self.schedule.get(), allocate: self.allocate.get(), total, ..Times::default() }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Takes a shader through the stages of the pass list, and checks and measures the kernel.
 
 use std::fmt;
+use std::time::Duration;
 
 use genlab_ir::Shader;
 use genlab_isa::{Device, Instruction, Kernel, Simd, legality};
@@ -23,6 +24,8 @@ use crate::{Config, Error, pipeline};
 #[derive(Clone, Debug)]
 pub struct Selected {
     pub(crate) function: Function,
+    /// What selecting took.
+    pub(crate) time: Duration,
 }
 
 impl fmt::Display for Selected {
@@ -55,22 +58,14 @@ pub(crate) struct Products {
 
 /// Selects instructions for a verified shader.
 pub fn select(shader: &Shader, device: &Device, simd: Simd) -> Result<Selected, Error> {
-    Ok(Selected { function: pipeline::selection(shader, device, simd, &Observer::default())? })
+    let clock = Clock::start();
+    let function = pipeline::selection(shader, device, simd, &Observer::default())?;
+    Ok(Selected { function, time: clock.times().total })
 }
 
 /// Compiles a shader under one configuration.
 pub fn compile(selected: &Selected, config: &Config) -> Result<Compiled, Error> {
     Ok(run(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default())?.compiled)
-}
-
-/// Like [`compile`], but gives up as soon as spills are certain, and then says what the try cost.
-pub fn compile_without_spills(selected: &Selected, config: &Config) -> Result<Result<Compiled, Times>, Error> {
-    let clock = Clock::start();
-    match run(selected, config, Spilling::Forbidden, &clock, &Observer::default()) {
-        Ok(products) => Ok(Ok(products.compiled)),
-        Err(Error::NoAllocation(_) | Error::Limit(_)) => Ok(Err(clock.times())),
-        Err(error) => Err(error),
-    }
 }
 
 /// The first problem that the allocator gets under this configuration.
@@ -99,7 +94,7 @@ pub(crate) fn run(
     let Allocated { placed, allocation } = &allocated;
     let scratch_bytes = placed.scratch_grfs(allocation.spill_slot_count()) * placed.function.grid.grf_bytes();
     let kernel = Kernel { code: bytes, scratch_bytes, ..placed.function.kernel.clone() };
-    let times = clock.times();
+    let times = Times { select: selected.time, ..clock.times() };
 
     // The checks and the metrics see the bytes, and so what would run.
     let decoded = decode_legal(&kernel, config.device)?;

@@ -26,6 +26,13 @@ pub enum Error {
     Failed(String),
 }
 
+impl Error {
+    /// Whether it refuses the shader with a reason, and is no fault.
+    pub fn is_refusal(&self) -> bool {
+        matches!(self, Error::Unsupported(_) | Error::NoAllocation(_) | Error::Limit(_))
+    }
+}
+
 impl From<AllocationError> for Error {
     fn from(error: AllocationError) -> Self {
         match error {

@@ -21,13 +21,15 @@ mod placed;
 mod register_file;
 mod thresholds;
 pub mod trace;
+mod width;
 
 use genlab_model::{analysis, check, problem, schedule, strategy};
 
 pub use clock::Times;
-pub use compile::{Compiled, Selected, compile, compile_without_spills, first_allocation, first_problem, select};
+pub use compile::{Compiled, Selected, compile, first_allocation, first_problem, select};
 pub use config::Config;
 pub use error::Error;
 pub use listing::{Listing, Pass, listing_after};
 pub use metrics::Metrics;
 pub use thresholds::Thresholds;
+pub use width::{WidthPolicy, Widths, available_widths, builtin_width_policies, compile_by_policy, only_width};

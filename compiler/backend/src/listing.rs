@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::time::Duration;
 
 use genlab_ir::Shader;
 use genlab_isa::Simd;
@@ -54,7 +55,8 @@ pub struct Listing {
 pub fn listing_after(pass: Pass, shader: &Shader, simd: Simd, config: &Config) -> Result<Listing, Error> {
     let observer = Observer::listing_after(pass.0);
     let outcome = pipeline::selection(shader, config.device, simd, &observer).and_then(|function| {
-        compile::run(&Selected { function }, config, Spilling::Allowed, &Clock::start(), &observer).map(drop)
+        let selected = Selected { function, time: Duration::ZERO };
+        compile::run(&selected, config, Spilling::Allowed, &Clock::start(), &observer).map(drop)
     });
     match observer.listing.take() {
         Some(text) => Ok(Listing { text, failure: outcome.err() }),

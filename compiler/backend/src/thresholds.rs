@@ -1,43 +1,63 @@
-//! The constants of the passes that all strategies share.
+//! The constants of the passes that all strategies share, and the parameters that set them.
+
+use genlab_model::strategy::{Parameter, Setting, Settings};
 
 macro_rules! thresholds {
-    ($($(#[$doc:meta])* $field:ident: $type:ty = $default:literal,)*) => {
+    ($($(#[$doc:meta])* fn $list:ident {
+        $($field:ident: $type:ty = $default:literal, $kind:ident $name:literal up to $most:literal, $summary:literal;)*
+    })*) => {
         /// The constants of the passes that all strategies share. A share is a fraction of the register budget.
         #[derive(Clone, Copy, Debug, PartialEq)]
         #[non_exhaustive]
-        pub struct Thresholds { $($(#[$doc])* pub $field: $type,)* }
+        pub struct Thresholds { $($(#[doc = $summary] pub $field: $type,)*)* }
 
         impl Default for Thresholds {
             fn default() -> Self {
-                Thresholds { $($field: $default,)* }
+                Thresholds { $($($field: $default,)*)* }
+            }
+        }
+
+        impl Thresholds {
+            $($(#[$doc])*
+            pub fn $list() -> Vec<Parameter> {
+                vec![$(Parameter::$kind($name, $summary, $default, Default::default()..=$most).untuned(),)*]
+            })*
+
+            /// With the values that `settings` has for those parameters.
+            #[must_use]
+            pub fn with(mut self, settings: &Settings) -> Self {
+                for (parameter, setting) in settings.iter() {
+                    match (parameter.name, setting) {
+                        $($(($name, &Setting::Real(value)) => self.$field = value as $type,
+                        ($name, &Setting::Integer(value)) => self.$field = value as $type,)*)*
+                        _ => {}
+                    }
+                }
+                self
             }
         }
     };
 }
 
 thresholds! {
-    /// The share that may be in use once a load is hoisted.
-    hoist_share: f64 = 0.75,
-    /// The most instructions that are hoisted with a load, to make its address.
-    hoist_slice: u32 = 8,
-    /// The share that pushed data may take whatever the pressure.
-    push_share: f64 = 0.25,
-    /// The share that pushed data may take if lane values leave that much.
-    push_share_max: f64 = 0.5,
-    /// The share beyond which the whole payload takes no pushed data.
-    payload_share: f64 = 0.75,
-    /// The share beyond which scalars become lane values.
-    scalar_share: f64 = 0.25,
-    /// The share beyond which thread values are rematerialised, even if the file is not full.
-    thread_share: f64 = 0.75,
-    /// The dwords of thread values that are left alone in a full file.
-    thread_dwords: u32 = 32,
-    /// The most instructions between uses that one copy of a constant serves.
-    constant_reach: u32 = 16,
-    /// Likewise for a block load, which costs far more to repeat.
-    load_reach: u32 = 256,
-    /// The most that either reach is, for each register of the budget.
-    reach_per_grf: u32 = 2,
+    /// Those of the passes before scheduling, which every scheduler before allocation takes.
+    fn of_schedulers {
+        hoist_share: f64 = 0.75, real "hoist-share" up to 1.0, "The share of the budget that may be in use once a load is hoisted";
+        hoist_slice: u32 = 8, integer "hoist-slice" up to 1024, "The most instructions that are hoisted with a load, for its address";
+    }
+
+    /// Those of the passes that make room for lane values, which every allocator takes.
+    fn of_allocators {
+        push_share: f64 = 0.25, real "push-share" up to 1.0, "The share of the budget that pushed data may always take";
+        push_share_max: f64 = 0.5, real "push-share-max" up to 1.0, "The share that it may take if other values leave that much";
+        payload_share: f64 = 0.75, real "payload-share" up to 1.0, "The share beyond which the payload takes no pushed data";
+        scalar_share: f64 = 0.25, real "scalar-share" up to 1.0, "The share beyond which scalars become lane values";
+        thread_share: f64 = 0.75, real "thread-share" up to 1.0, "The share beyond which thread values are made again near their uses";
+        thread_dwords: u32 = 32, integer "thread-dwords" up to 4096, "In a full file, they are made again beyond so many dwords, or scalar-share";
+        constant_reach: u32 = 16, integer "constant-reach" up to 65536, "The most instructions between uses that one copy of a constant serves";
+        load_reach: u32 = 256, integer "load-reach" up to 65536, "Likewise for a block load, which costs far more to repeat";
+        reach_per_grf: u32 = 2, integer "reach-per-grf" up to 65536, "The most that either reach is, for each register of the budget";
+    }
 }
 
 /// A share of an amount, rounded down.

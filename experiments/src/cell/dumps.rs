@@ -33,7 +33,7 @@ impl Wanted<'_> {
         // Mesa chooses one width, so several such dumps are from different runs, and need different keys.
         let one_choice = dumps.iter().filter(|(_, dump)| is_chosen(dump)).count() == 1;
         let judge = |(simd, dump): (Simd, Result<Dump, _>)| {
-            let fixed = Width::ALL.iter().copied().find(|width| width.lanes() == Some(simd.lanes().into()));
+            let fixed = Width::of_lanes(simd.lanes().into());
             let width = fixed.filter(|_| !(one_choice && is_chosen(&dump))).unwrap_or(Width::Auto);
             let fitting = dump.map_err(|error| error.to_string()).and_then(|dump| self.fit(dump, shader));
             // A detail must not depend on where the folder lies.

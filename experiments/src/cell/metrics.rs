@@ -15,8 +15,8 @@ pub fn milliseconds(time: Duration) -> f64 {
 }
 
 /// Fills in all that compiling tells.
-pub fn record_build(row: &mut Row, Built { compiled, times }: &Built) {
-    let code = &compiled.metrics;
+pub fn record_build(row: &mut Row, Built { compiled, frontend_time }: &Built) {
+    let (code, times) = (&compiled.metrics, &compiled.times);
     row.metrics.extend([
         (Metric::Instructions, code.instructions as f64),
         (Metric::CodeBytes, code.code_bytes as f64),
@@ -36,11 +36,11 @@ pub fn record_build(row: &mut Row, Built { compiled, times }: &Built) {
         (Metric::MaxPressure, code.max_pressure as f64),
         (Metric::MeanPressure, code.mean_pressure),
         (Metric::GrfUsed, code.grf_used as f64),
-        (Metric::FrontendMs, milliseconds(times.frontend)),
+        (Metric::FrontendMs, milliseconds(*frontend_time)),
         (Metric::SelectMs, milliseconds(times.select)),
         (Metric::ScheduleMs, milliseconds(times.schedule)),
         (Metric::AllocateMs, milliseconds(times.allocate)),
-        (Metric::CompileMs, milliseconds(times.frontend + times.select + times.backend)),
+        (Metric::CompileMs, milliseconds(*frontend_time + times.select + times.total)),
     ]);
     if let Some(solver) = &compiled.solver {
         record_solver(row, solver);

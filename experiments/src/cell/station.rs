@@ -16,7 +16,7 @@ use super::subject::Subject;
 use crate::experiment_file::is_external;
 use crate::hash::short_hash;
 use crate::store::Journal;
-use crate::{Error, Failure, Limits, Plan, Setup};
+use crate::{Error, Failure, Limits, Plan, Setup, WidthChoice};
 
 /// A setup with the texts that all its rows share.
 pub(crate) struct Labelled {
@@ -39,7 +39,9 @@ pub(crate) struct Setups {
 
 impl Setups {
     pub fn new(setups: &[Setup]) -> Self {
-        let narrow = setups.iter().map(|setup| Setup { width: Width::X8, ..setup.clone() });
+        let narrow = setups
+            .iter()
+            .map(|setup| Setup { width: WidthChoice::Fixed(setup.device.target.vertex_width), ..setup.clone() });
         Setups {
             any_width: setups.iter().cloned().map(Labelled::from).collect(),
             one_width: narrow.unique_by(Setup::identity).map(Labelled::from).collect(),
@@ -57,7 +59,7 @@ pub(crate) enum Cell<'a> {
     /// Mesa has no seed, but each of ours needs a row to be paired with.
     Mesa {
         dump: &'a Result<Dump, Failure>,
-        width: Width,
+        width: &'a Width,
         device: &'a Device,
         seed: u64,
     },
@@ -70,7 +72,7 @@ impl Cell<'_> {
             Cell::Compiled(labelled) => (labelled.configuration.clone(), labelled.setup.seed, labelled.hash.clone()),
             Cell::Mesa { dump, width, device, seed } => {
                 let hash = short_hash(json!([device, format!("{dump:?}")]).to_string().as_bytes());
-                (Configuration::mesa(&device.name, width, device.grf_count), seed, hash.into())
+                (Configuration::mesa(&device.name, width.clone(), device.grf_count), seed, hash.into())
             }
         }
     }
@@ -159,7 +161,7 @@ impl<'a> Station<'a> {
 /// Fills in the row for as many stages as succeed.
 fn measure(row: &mut Row, subject: &Subject, bench: &Bench, setup: &Setup) -> Result<(), Failure> {
     let (simd, built) = subject.attempt(setup);
-    row.simd = Some(simd.lanes().into());
+    row.simd = simd.map(|simd| simd.lanes().into());
     let built = built?;
     metrics::record_build(row, &built);
     row.metrics.extend(bench.measure(&built.compiled.kernel, &setup.device)?.iter());

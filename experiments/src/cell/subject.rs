@@ -1,24 +1,27 @@
-//! One shader from import to machine code, and the choice of its SIMD width.
+//! One shader from import to machine code.
 
+use std::cell::Cell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
 use genlab_backend::trace::{Trace, compile_traced};
-use genlab_backend::{Compiled, Config, Listing, Pass, Selected, compile};
+use genlab_backend::{
+    Compiled, Error, Listing, Pass, Selected, available_widths, compile, compile_by_policy, only_width,
+};
 use genlab_corpus::{BUILTIN_PREFIX, discover};
 use genlab_frontend::Module;
-use genlab_ir::{OptimiseOptions, Shader, Stage};
+use genlab_ir::{OptimiseOptions, Shader};
 use genlab_isa::{Device, Simd};
 use genlab_model::cpu::Stopwatch;
 use genlab_model::problem::{Allocation, Problem};
-use genlab_reports::{Status, Verdict, Width};
+use genlab_reports::Status;
 use genlab_workloads::{Found, WorkloadCache, find_workload, read_workload, workload_file};
 
 use super::guard::guarded;
 use super::ir_text;
 use super::memo::Memo;
-use crate::{Failure, Import, Setup};
+use crate::{Failure, Import, Setup, WidthChoice};
 
 /// An optimised shader, with the instructions selected for it so far.
 pub struct Subject {
@@ -26,28 +29,14 @@ pub struct Subject {
     entry: String,
     frontend_time: Duration,
     cache: Option<WorkloadCache>,
-    selections: Memo<(Arc<Device>, Simd), (Selected, Duration)>,
+    selections: Memo<(Arc<Device>, Simd), Result<Arc<Selected>, Error>>,
 }
-
-/// A way to compile, which may give up and then says what the try cost.
-type Backend = fn(&Selected, &Config) -> Result<Result<Compiled, genlab_backend::Times>, genlab_backend::Error>;
 
 /// A checked kernel.
 #[non_exhaustive]
 pub struct Built {
     pub compiled: Compiled,
-    pub(crate) times: Times,
-}
-
-/// The cost of every width that was tried, as a driver would pay it.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Times {
-    pub frontend: Duration,
-    pub select: Duration,
-    pub schedule: Duration,
-    pub allocate: Duration,
-    /// All that follows selection.
-    pub backend: Duration,
+    pub(crate) frontend_time: Duration,
 }
 
 impl Subject {
@@ -113,38 +102,30 @@ impl Subject {
         })
     }
 
-    /// Whether one workgroup's threads fit the device at this width. `auto` takes any that does.
-    pub fn fits(&self, device: &Device, width: Width) -> bool {
-        self.threads(self.fixed(width).unwrap_or(Simd::X32)) <= device.max_threads_per_workgroup
-    }
-
-    /// The width, unless it is left to `auto`. Vertex and geometry shaders have only one, whatever is asked.
-    fn fixed(&self, width: Width) -> Option<Simd> {
-        match self.shader.interface.stage {
-            Stage::Vertex { .. } | Stage::Geometry { .. } => Some(Simd::X8),
-            _ => width.lanes().and_then(Simd::from_lanes),
+    /// Whether one workgroup's threads fit the device at this width, or at any that a policy could choose.
+    pub fn fits(&self, device: &Device, width: &WidthChoice) -> bool {
+        let available = available_widths(&self.shader, device);
+        match width {
+            WidthChoice::Fixed(simd) => available.contains(&only_width(&self.shader, device).unwrap_or(*simd)),
+            WidthChoice::Policy(_) => !available.is_empty(),
         }
-    }
-
-    fn threads(&self, simd: Simd) -> u32 {
-        self.shader.interface.invocations().div_ceil(simd.lanes().into())
     }
 
     /// The machine IR after selection, as text.
     pub fn mir(&self, setup: &Setup) -> Result<String, Failure> {
-        Ok(self.select(setup, self.width(setup)?)?.0.to_string())
+        Ok(self.select(setup, self.width(setup)?)?.to_string())
     }
 
     /// What the allocator is given.
     pub fn problem(&self, setup: &Setup) -> Result<Problem, Failure> {
         let selection = self.select(setup, self.width(setup)?)?;
-        guarded(|| Ok(genlab_backend::first_problem(&selection.0, &setup.config())?))
+        guarded(|| Ok(genlab_backend::first_problem(&selection, &setup.config())?))
     }
 
     /// The allocator's answer to [`Subject::problem`], checked.
     pub fn allocation(&self, setup: &Setup) -> Result<Allocation, Failure> {
         let selection = self.select(setup, self.width(setup)?)?;
-        guarded(|| Ok(genlab_backend::first_allocation(&selection.0, &setup.config())?))
+        guarded(|| Ok(genlab_backend::first_allocation(&selection, &setup.config())?))
     }
 
     pub fn listing_after(&self, pass: Pass, setup: &Setup) -> Result<Listing, Failure> {
@@ -152,79 +133,67 @@ impl Subject {
         guarded(|| Ok(genlab_backend::listing_after(pass, &self.shader, simd, &setup.config())?))
     }
 
-    /// The kernel that [`Subject::compile`] gives, with its trace and without times.
+    /// The kernel that [`Subject::compile`] gives, with its trace.
     pub(crate) fn trace(&self, setup: &Setup) -> Result<(Built, Trace), Failure> {
         let selection = self.select(setup, self.width(setup)?)?;
-        let (compiled, trace) = guarded(|| Ok(compile_traced(&selection.0, &setup.config())?))?;
-        Ok((Built { compiled, times: Times::default() }, trace))
+        let (compiled, trace) = guarded(|| Ok(compile_traced(&selection, &setup.config())?))?;
+        Ok((Built { compiled, frontend_time: self.frontend_time }, trace))
     }
 
     pub(crate) fn entry(&self) -> &str {
         &self.entry
     }
 
-    /// Under `auto` only compiling tells the width. A fixed one needs no allocation to succeed.
+    /// Under a policy only compiling tells the width. A fixed one needs no allocation to succeed.
     fn width(&self, setup: &Setup) -> Result<Simd, Failure> {
-        self.fixed(setup.width).map_or_else(|| Ok(self.compile(setup)?.compiled.kernel.simd), Ok)
+        match self.choice(setup) {
+            WidthChoice::Fixed(simd) => Ok(simd),
+            WidthChoice::Policy(_) => Ok(self.compile(setup)?.compiled.kernel.simd),
+        }
+    }
+
+    /// Vertex and geometry shaders have only one width, whatever is asked.
+    fn choice(&self, setup: &Setup) -> WidthChoice {
+        only_width(&self.shader, &setup.device).map_or_else(|| setup.width.clone(), WidthChoice::Fixed)
     }
 
     pub fn compile(&self, setup: &Setup) -> Result<Built, Failure> {
         self.attempt(setup).1
     }
 
-    /// Compiles, and also tells the width that the outcome is for.
-    ///
-    /// `auto` is Mesa's rule: only the narrowest width that holds the workgroup may spill, SIMD16
-    /// is preferred to SIMD8, and SIMD32 is used only where it is needed.
-    pub(crate) fn attempt(&self, setup: &Setup) -> (Simd, Result<Built, Failure>) {
-        let mut times = Times { frontend: self.frontend_time, ..Times::default() };
-        let fits = |&simd: &Simd| self.threads(simd) <= setup.device.max_threads_per_workgroup;
-        let simd = self.fixed(setup.width).or_else(|| Simd::ALL.into_iter().find(fits)).unwrap_or(Simd::X32);
-        if self.fixed(setup.width).is_none() && simd == Simd::X8 {
-            match self.compile_at(setup, Simd::X16, &mut times, genlab_backend::compile_without_spills) {
-                Ok(None) => {}
-                Err(failure) if failure.status.verdict() == Verdict::Refused => {}
-                Ok(Some(built)) => return (Simd::X16, Ok(built)),
-                Err(failure) => return (Simd::X16, Err(failure)),
+    /// Compiles, and also tells the width that the outcome is for, unless a policy broke before it tried any.
+    pub(crate) fn attempt(&self, setup: &Setup) -> (Option<Simd>, Result<Built, Failure>) {
+        // A panic belongs to the width that was selected last.
+        let latest = Cell::new(None);
+        let select = |simd| {
+            latest.set(Some(simd));
+            self.select(setup, simd)
+        };
+        let compiled = guarded(|| match self.choice(setup) {
+            WidthChoice::Fixed(simd) => Ok(compile(&*select(simd)?, &setup.config())?),
+            WidthChoice::Policy(policy) => {
+                let (simd, outcome) = compile_by_policy(policy.instance(), &self.shader, &setup.config(), &select);
+                latest.set(Some(simd));
+                Ok(outcome?)
             }
-        }
-        let built = self.compile_at(setup, simd, &mut times, |selected, config| compile(selected, config).map(Ok));
-        (simd, built.map(|built| built.expect("a compile that may spill does not give up")))
+        });
+        (latest.get(), compiled.map(|compiled| Built { compiled, frontend_time: self.frontend_time }))
     }
 
-    /// Gives nothing if the backend gave up. Its time counts in either case.
-    fn compile_at(
-        &self,
-        setup: &Setup,
-        simd: Simd,
-        times: &mut Times,
-        backend: Backend,
-    ) -> Result<Option<Built>, Failure> {
-        let (selected, select_time) = &*self.select(setup, simd)?;
-        times.select += *select_time;
-        let outcome = guarded(|| Ok(backend(selected, &setup.config())?))?;
-        let spent = outcome.as_ref().map_or_else(|spent| spent, |compiled| &compiled.times);
-        times.schedule += spent.schedule;
-        times.allocate += spent.allocate;
-        times.backend += spent.total;
-        Ok(outcome.ok().map(|compiled| Built { compiled, times: *times }))
-    }
-
-    fn select(&self, setup: &Setup, simd: Simd) -> Result<Arc<(Selected, Duration)>, Failure> {
-        let (threads, most) = (self.threads(simd), setup.device.max_threads_per_workgroup);
+    fn select(&self, setup: &Setup, simd: Simd) -> Result<Arc<Selected>, Error> {
+        let (size, most) = (self.shader.interface.invocations(), setup.device.max_threads_per_workgroup);
+        let threads = size.div_ceil(simd.lanes().into());
         if threads > most {
-            let advice = if self.fits(&setup.device, Width::Auto) { "use --simd auto" } else { "no width holds it" };
-            let size = self.shader.interface.invocations();
-            let cause = format!(
+            let fits_none = available_widths(&self.shader, &setup.device).is_empty();
+            let advice = if fits_none { "no width holds it" } else { "use --simd auto" };
+            return Err(Error::Unsupported(format!(
                 "a workgroup of {size} invocations needs {threads} threads at SIMD{simd}, and {} allows {most}; {advice}",
                 setup.device.name
-            );
-            return Err(Failure::new(Status::Unsupported, cause));
+            )));
         }
-        self.selections.get((setup.device.clone(), simd), || {
-            let start = Stopwatch::start();
-            Ok((genlab_backend::select(&self.shader, &setup.device, simd)?, start.elapsed()))
-        })
+        let select = || Ok(genlab_backend::select(&self.shader, &setup.device, simd).map(Arc::new));
+        let selected = self.selections.get((setup.device.clone(), simd), select);
+        selected.map_or_else(|panic| Err(Error::Failed(panic.cause)), |selected| Result::clone(&selected))
     }
 }
 

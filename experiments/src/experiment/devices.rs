@@ -12,6 +12,9 @@ use crate::Error;
 /// The name of the built-in device.
 pub(crate) const GEN9: &str = "gen9";
 
+/// No device has more registers.
+pub(crate) const MOST_GRFS: u32 = genlab_isa::GEN9.grf_count();
+
 /// Every key of a device, with gen9's value.
 pub(crate) fn gen9_table() -> Table {
     Table::try_from(Device::gen9()).expect("a device is a table")

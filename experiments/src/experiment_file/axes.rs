@@ -3,13 +3,13 @@
 use std::path::Path;
 
 use genlab_corpus::node::{Node, Read, or};
-use genlab_isa::GrfSet;
 use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
+use itertools::Itertools;
 
 use super::{Reader, list, spelling, text};
 use crate::experiment::devices::{self, GEN9};
-use crate::{Experiment, Matrix, Named};
+use crate::{Experiment, Matrix, Named, WidthChoice};
 
 /// The allocator that starts a program.
 const EXTERNAL: &str = "external";
@@ -95,12 +95,17 @@ impl Reader<'_> {
     fn values(&self, [device, simd, grf, allocator, scheduler, post]: Nodes, experiment: &Experiment) -> Read<Matrix> {
         let width = |node: Node| {
             let word = spelling(node)?;
-            word.parse().map_err(|_| node.unknown("width", &word, Width::ALL.iter().map(|width| width.name())))
+            let (widths, policies) = (Width::BUILTIN, self.registry.width_policies().iter().map(Strategy::name));
+            let known = widths.iter().map(Width::name).chain(policies.map(|name| -> &str { name })).unique();
+            let is_known = |name: &str| known.clone().any(|known| known.eq_ignore_ascii_case(name.trim()));
+            let width = word.parse().ok().filter(|_| word.split(':').next().is_some_and(is_known));
+            let width = width.ok_or_else(|| node.unknown("width", &word, known.clone()))?;
+            WidthChoice::resolve(&width, self.registry).map(|_| width).map_err(|error| node.problem(error))
         };
         Ok(Matrix {
             device: list(device, |node| self.device(node, experiment))?,
             simd: list(simd, width)?,
-            grf: list(grf, |node| node.unsigned(1..=GrfSet::CAPACITY as u32))?,
+            grf: list(grf, |node| node.unsigned(1..=devices::MOST_GRFS))?,
             allocator: list(allocator, |node| self.allocator(node))?,
             scheduler: list(scheduler, |node| strategy(node, text(node)?, self.registry.schedulers()))?,
             post_scheduler: list(post, |node| strategy(node, text(node)?, self.registry.post_schedulers()))?,

@@ -4,7 +4,7 @@ use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 
 use crate::experiment::devices::GEN9;
-use crate::{Matrix, Registry, Setup};
+use crate::{Matrix, Registry, Setup, WidthChoice};
 
 /// Each axis, as its flag spells it, with a setup's value on it.
 fn axes(setup: &Setup) -> [(&'static str, String); 7] {
@@ -12,7 +12,7 @@ fn axes(setup: &Setup) -> [(&'static str, String); 7] {
         ("allocator", setup.allocator.to_string()),
         ("scheduler", setup.scheduler.to_string()),
         ("post-scheduler", setup.post_scheduler.to_string()),
-        ("simd", setup.width.to_string()),
+        ("simd", setup.width.name().to_string()),
         ("grf", setup.grf.to_string()),
         ("device", setup.device.name.clone()),
         ("seed", setup.seed.to_string()),
@@ -64,7 +64,7 @@ fn axis_of(value: &str, registry: &Registry) -> &'static str {
     if Strategy::resolve(registry.allocators(), name).is_err() && Strategy::resolve(registry.schedulers(), name).is_ok()
     {
         "scheduler"
-    } else if value.parse::<Width>().is_ok() {
+    } else if name.parse().is_ok_and(|width: Width| WidthChoice::resolve(&width, registry).is_ok()) {
         "simd"
     } else if value.parse::<u32>().is_ok() {
         "grf"

@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use genlab_isa::Device;
 use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
+use genlab_reports::Width;
 use itertools::Itertools;
 
 use super::setup::Setup;
+use super::width::WidthChoice;
 use crate::experiment::devices;
 use crate::{Error, Experiment, Matrix, Registry};
 
@@ -16,6 +18,7 @@ pub(super) struct Axes {
     /// In its one spelling, and without repeats, which would give two rows one key.
     pub spelled: Matrix,
     devices: Vec<Arc<Device>>,
+    widths: Vec<WidthChoice>,
     allocators: Vec<Configured<dyn Allocator>>,
     schedulers: Vec<Configured<dyn Scheduler>>,
     post_schedulers: Vec<Configured<dyn Scheduler>>,
@@ -27,6 +30,12 @@ impl Axes {
         let devices = asked.device.iter().map(load).collect::<Result<Vec<_>, _>>()?;
         check_device_names(devices.iter())?;
         let devices: Vec<_> = devices.into_iter().unique_by(|device| device.name.clone()).collect();
+        let width = |width: &Width| {
+            let unknown = |cause| Error::Strategy { axis: "simd", spec: width.to_string(), cause };
+            WidthChoice::resolve(width, registry).map_err(unknown)
+        };
+        let widths = asked.simd.iter().map(width).collect::<Result<Vec<_>, _>>()?;
+        let widths: Vec<_> = widths.into_iter().unique_by(WidthChoice::name).collect();
         let allocators = resolve("allocator", &|spec| registry.allocator(spec), &asked.allocator)?;
         let schedulers =
             resolve("scheduler", &|spec| Strategy::resolve(registry.schedulers(), spec), &asked.scheduler)?;
@@ -37,7 +46,7 @@ impl Axes {
         )?;
         let spelled = Matrix {
             device: devices.iter().map(|device| device.name.clone()).collect(),
-            simd: asked.simd.iter().copied().unique().collect(),
+            simd: widths.iter().map(WidthChoice::name).collect(),
             grf: asked.grf.iter().copied().unique().collect(),
             allocator: allocators.iter().map(ToString::to_string).collect(),
             scheduler: schedulers.iter().map(ToString::to_string).collect(),
@@ -45,7 +54,7 @@ impl Axes {
             seed: asked.seed.iter().copied().unique().collect(),
             workload_seed: asked.workload_seed.iter().copied().unique().collect(),
         };
-        Ok(Axes { spelled, devices, allocators, schedulers, post_schedulers })
+        Ok(Axes { spelled, devices, widths, allocators, schedulers, post_schedulers })
     }
 
     /// Every combination.
@@ -54,7 +63,7 @@ impl Axes {
         first("workload-seed", &matrix.workload_seed)?;
         let mut setups = vec![Setup {
             device: first("device", &self.devices)?,
-            width: first("simd", &matrix.simd)?,
+            width: first("simd", &self.widths)?,
             grf: first("grf", &matrix.grf)?,
             allocator: first("allocator", &self.allocators)?,
             scheduler: first("scheduler", &self.schedulers)?,
@@ -63,7 +72,7 @@ impl Axes {
         }];
         vary(&mut setups, &matrix.seed, |setup| &mut setup.seed);
         vary(&mut setups, &self.devices, |setup| &mut setup.device);
-        vary(&mut setups, &matrix.simd, |setup| &mut setup.width);
+        vary(&mut setups, &self.widths, |setup| &mut setup.width);
         vary(&mut setups, &matrix.grf, |setup| &mut setup.grf);
         vary(&mut setups, &self.post_schedulers, |setup| &mut setup.post_scheduler);
         vary(&mut setups, &self.schedulers, |setup| &mut setup.scheduler);

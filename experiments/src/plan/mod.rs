@@ -2,6 +2,7 @@
 
 mod axes;
 mod setup;
+mod width;
 
 use std::collections::HashMap;
 use std::fs;
@@ -17,6 +18,7 @@ use self::axes::{Axes, check_device_names};
 pub(crate) use self::axes::{Lookup, configure};
 pub use self::setup::Setup;
 use self::setup::describe;
+pub use self::width::WidthChoice;
 use crate::{Error, Experiment, Matrix, Named, Registry};
 
 /// What to run.
@@ -125,12 +127,18 @@ impl Plan {
 
     /// Every device and strategy in full.
     pub(crate) fn resolved(&self) -> Value {
-        json!({
+        let mut resolved = json!({
             "devices": self.devices(),
             "allocators": self.descriptions(|setup| &setup.allocator),
             "schedulers": self.descriptions(|setup| &setup.scheduler),
             "post_schedulers": self.descriptions(|setup| &setup.post_scheduler),
-        })
+        });
+        let policies = self.setups.iter().filter_map(|setup| setup.width.configurable());
+        let policies = policies.unique_by(ToString::to_string).map(describe).collect_vec();
+        if !policies.is_empty() {
+            resolved["width_policies"] = policies.into();
+        }
+        resolved
     }
 
     fn descriptions<T: ?Sized>(&self, axis: fn(&Setup) -> &Configured<T>) -> Value {

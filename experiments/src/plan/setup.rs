@@ -5,9 +5,10 @@ use std::sync::Arc;
 use genlab_backend::{Config, Thresholds};
 use genlab_isa::Device;
 use genlab_model::strategy::{Allocator, Configured, Scheduler, Setting};
-use genlab_reports::{Configuration, Width};
+use genlab_reports::Configuration;
 use serde_json::{Map, Value, json};
 
+use super::width::WidthChoice;
 use crate::hash::short_hash;
 
 /// One way to compile a shader.
@@ -15,7 +16,7 @@ use crate::hash::short_hash;
 #[non_exhaustive]
 pub struct Setup {
     pub device: Arc<Device>,
-    pub width: Width,
+    pub width: WidthChoice,
     pub grf: u32,
     pub allocator: Configured<dyn Allocator>,
     pub scheduler: Configured<dyn Scheduler>,
@@ -31,7 +32,7 @@ impl Setup {
             scheduler: self.scheduler.instance(),
             allocator: self.allocator.instance(),
             post_scheduler: self.post_scheduler.instance(),
-            thresholds: Thresholds::default(),
+            thresholds: Thresholds::default().with(self.scheduler.shared()).with(self.allocator.shared()),
             seed: self.seed,
         }
     }
@@ -40,7 +41,7 @@ impl Setup {
     pub fn configuration(&self) -> Configuration {
         Configuration {
             device: self.device.name.as_str().into(),
-            simd: self.width,
+            simd: self.width.name(),
             grf: self.grf,
             allocator: self.allocator.to_string().into(),
             scheduler: self.scheduler.to_string().into(),
@@ -55,12 +56,13 @@ impl Setup {
 
     /// Covers the parameters that are at their defaults too, and every constant of the device.
     pub(crate) fn hash(&self) -> String {
-        let strategies = [describe(&self.allocator), describe(&self.scheduler), describe(&self.post_scheduler)];
-        short_hash(json!([*self.device, self.width, self.grf, strategies]).to_string().as_bytes())
+        let mut strategies = vec![describe(&self.allocator), describe(&self.scheduler), describe(&self.post_scheduler)];
+        strategies.extend(self.width.configurable().map(describe));
+        short_hash(json!([*self.device, self.width.name(), self.grf, strategies]).to_string().as_bytes())
     }
 }
 
-/// Its name and every parameter.
+/// Its name, every parameter of its own, and the thresholds of shared passes that it changes.
 pub(super) fn describe<T: ?Sized>(strategy: &Configured<T>) -> Value {
     let value = |setting: &Setting| match *setting {
         Setting::Switch(value) => json!(value),
@@ -68,8 +70,13 @@ pub(super) fn describe<T: ?Sized>(strategy: &Configured<T>) -> Value {
         Setting::Real(value) => json!(value),
         _ => json!(setting.to_string()),
     };
-    let parameters: Map<_, _> =
-        strategy.settings().iter().map(|(parameter, setting)| (parameter.name.to_owned(), value(setting))).collect();
+    let thresholds = strategy.shared().iter().filter(|(parameter, setting)| parameter.default != **setting);
+    let parameters: Map<_, _> = strategy
+        .settings()
+        .iter()
+        .chain(thresholds)
+        .map(|(parameter, setting)| (parameter.name.to_owned(), value(setting)))
+        .collect();
     let mut description = json!({ "name": strategy.name(), "parameters": parameters });
     if let Some(fingerprint) = strategy.fingerprint() {
         description["fingerprint"] = json!(fingerprint);

@@ -35,10 +35,11 @@ impl Space {
     /// The parameters that `wanted` names, as `[AXIS.]NAME[=RANGE]`. With none, it is all that are tunable and that
     /// the `specs` of the three strategies do not set.
     pub fn new(start: &Setup, specs: [&str; 3], wanted: &[String]) -> Result<Space, Error> {
-        let settings = [start.allocator.settings(), start.scheduler.settings(), start.post_scheduler.settings()];
+        let settings =
+            [settings_of(&start.allocator), settings_of(&start.scheduler), settings_of(&start.post_scheduler)];
         let (mut all, mut free) = (Vec::new(), Vec::new());
         for ((axis, settings), spec) in AXES.into_iter().zip(settings).zip(specs) {
-            for (parameter, value) in settings.iter() {
+            for (parameter, value) in settings {
                 let Some(scale) = Scale::of(&parameter.domain) else { continue };
                 let dimension = Dimension { axis, parameter: parameter.clone(), start: value.to_string(), scale };
                 let mut assigned = spec.split(':').skip(1).filter_map(|assignment| assignment.split_once('='));
@@ -86,9 +87,14 @@ impl Space {
             let at = self.dimensions.iter().position(|it| it.axis == axis && it.parameter.name == parameter.name);
             format!(":{}={}", parameter.name, at.map_or_else(|| setting.to_string(), |at| point[at].clone()))
         };
-        let assignments: String = start.settings().iter().map(assignment).collect();
+        let assignments: String = settings_of(start).into_iter().map(assignment).collect();
         configure(axis, known, &format!("{}{assignments}", start.name()))
     }
+}
+
+/// Its own, and the thresholds of shared passes, which are searched only if they are named.
+fn settings_of<T: ?Sized>(strategy: &Configured<T>) -> Vec<(&Parameter, &Setting)> {
+    strategy.settings().iter().chain(strategy.shared().iter()).collect()
 }
 
 fn choose(all: &[Dimension], text: &str) -> Result<Dimension, Error> {

@@ -93,7 +93,7 @@ impl<'a> Comparison<'a> {
     /// Says which shaders count only within a width.
     fn widths_note(&self) -> Option<String> {
         let count = self.shaders.iter().filter(|shader| shader.has_one_width).count();
-        let widths_differ = !self.compared().map(|entry| entry.configuration.simd).all_equal();
+        let widths_differ = !self.compared().map(|entry| &entry.configuration.simd).all_equal();
         (count > 0 && widths_differ).then(|| {
             format!("Vertex and geometry shaders have only SIMD8, so ratios between widths leave out {count} of these.")
         })

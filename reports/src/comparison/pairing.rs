@@ -66,9 +66,9 @@ impl<'a> Comparison<'a> {
 
     /// Adds each shader to those compared, or to those excluded.
     fn choose(&mut self, shaders: Vec<Cells<'a>>) {
-        let width = |index: usize| self.entries[index].configuration.simd;
+        let width = |index: usize| &self.entries[index].configuration.simd;
         let mut ran = self.entries.iter().filter(|entry| entry.ok > 0);
-        let compares_widths = ran.any(|it| it.counterpart.is_some_and(|other| width(other) != it.configuration.simd));
+        let compares_widths = ran.any(|it| it.counterpart.is_some_and(|other| *width(other) != it.configuration.simd));
         let mut usable = Vec::new();
         for cells in &shaders {
             match self.whole_repeats(cells) {

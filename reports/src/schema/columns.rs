@@ -48,7 +48,7 @@ static COLUMNS: LazyLock<Vec<Column>> = LazyLock::new(|| {
             "shader" key.shader "The file's name",
             "entry" key.entry "The entry point. Empty if the file could not be read",
             "device" key.configuration.device "The name in the device description",
-            "simd_requested" key.configuration.simd "`8`, `16`, `32` or `auto`",
+            "simd_requested" key.configuration.simd "`8`, `16`, `32`, or the policy that chose, such as `auto`",
             "grf_budget" key.configuration.grf "The registers that the kernel may use, its payload included",
             "allocator" key.configuration.allocator "Its name, and the parameters that differ from their defaults",
             "scheduler" key.configuration.scheduler "The scheduler before allocation, likewise",

@@ -119,7 +119,7 @@ impl Configuration {
             Axis::Allocator => changed.allocator = other.allocator.clone(),
             Axis::Scheduler => changed.scheduler = other.scheduler.clone(),
             Axis::PostScheduler => changed.post_scheduler = other.post_scheduler.clone(),
-            Axis::Simd => changed.simd = other.simd,
+            Axis::Simd => changed.simd = other.simd.clone(),
             Axis::Grf => changed.grf = other.grf,
             Axis::Device => changed.device = other.device.clone(),
         }

@@ -8,6 +8,7 @@ mod configuration;
 mod group;
 mod metrics;
 mod row;
+mod width;
 mod words;
 
 pub(crate) use columns::Interner;
@@ -18,4 +19,5 @@ pub use group::Group;
 pub use metrics::{Metric, Metrics};
 pub(crate) use row::{Content, is_intact, own_configurations};
 pub use row::{Key, Row};
-pub use words::{SolverStatus, Stage, Status, Verdict, Width};
+pub use width::Width;
+pub use words::{SolverStatus, Stage, Status, Verdict};

@@ -64,16 +64,6 @@ words! {
 }
 
 words! {
-    /// The SIMD width that was asked for.
-    Width {
-        X8 "8",
-        X16 "16",
-        X32 "32",
-        Auto "auto",
-    }
-}
-
-words! {
     /// How far an allocator's solver got.
     SolverStatus {
         NotNeeded "not-needed",
@@ -108,12 +98,5 @@ impl Stage {
     /// Whether it runs at SIMD8 whatever is asked, so that its one row stands for every width.
     pub fn has_one_width(self) -> bool {
         matches!(self, Stage::Vertex | Stage::Geometry)
-    }
-}
-
-impl Width {
-    /// `None` for [`Width::Auto`].
-    pub fn lanes(self) -> Option<u32> {
-        self.name().parse().ok()
     }
 }

@@ -56,7 +56,7 @@ axes! {
     allocator: String, "NAME[:KEY=VALUE...]", "Register allocator, or SPILLER+ASSIGNER; `genlab list` shows them";
     scheduler: String, "NAME[:KEY=VALUE...]", "Scheduler before allocation";
     post_scheduler: String, "NAME[:KEY=VALUE...]", "Scheduler after allocation";
-    simd: Width, "WIDTH", "8, 16, 32, or auto: 16 unless that spills, and 32 where the workgroup needs it";
+    simd: Width, "WIDTH", "8, 16, 32, or a policy: auto is 16 unless that spills, and 32 where the workgroup needs it";
     grf: u32, "N", "Register budget, up to all that the device has";
     device: String, "NAME|FILE", "gen9, or a device file";
     seed: u64, "N", "Reshuffles the strategies' tie-breaks";

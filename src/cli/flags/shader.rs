@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use genlab_experiments::{Experiment, Import, Plan, Registry, Setup, Subject};
+use genlab_experiments::{Experiment, Import, Plan, Registry, Setup, Subject, WidthChoice};
 use genlab_isa::Device;
 use genlab_reports::Width;
 
@@ -66,8 +66,8 @@ impl ShaderFlags {
         prepare::one_file(&self.file, &experiment.import, cache.is_some())?;
         let outcome = genlab_experiments::on_large_stack(|| {
             let subject = Subject::load(&self.file, &experiment.import)?;
-            if self.setup.simd.is_none() && !subject.fits(&setup.device, setup.width) {
-                setup.width = Width::Auto;
+            if self.setup.simd.is_none() && !subject.fits(&setup.device, &setup.width) {
+                setup.width = WidthChoice::resolve(&Width::Auto, registry)?;
             }
             work(&subject, &setup)
         });

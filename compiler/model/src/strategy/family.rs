@@ -16,6 +16,7 @@ pub struct Strategy<T: ?Sized> {
     name: &'static str,
     summary: &'static str,
     pub(super) parameters: Vec<Parameter>,
+    shared: Vec<Parameter>,
     pub(super) build: Build<T>,
 }
 
@@ -27,7 +28,13 @@ impl<T: ?Sized> Strategy<T> {
         parameters: Vec<Parameter>,
         build: impl Fn(&Settings) -> Box<T> + Send + Sync + 'static,
     ) -> Self {
-        Strategy { name, summary, parameters, build: Arc::new(move |settings| Ok((build(settings), None))) }
+        Strategy {
+            name,
+            summary,
+            parameters,
+            shared: Vec::new(),
+            build: Arc::new(move |settings| Ok((build(settings), None))),
+        }
     }
 
     /// A strategy that depends on something outside the executable, such as a program or a file of weights.
@@ -41,7 +48,16 @@ impl<T: ?Sized> Strategy<T> {
         load: impl Fn(&Settings) -> Result<(Box<T>, String), String> + Send + Sync + 'static,
     ) -> Self {
         let build = move |settings: &Settings| load(settings).map(|(instance, hash)| (instance, Some(hash)));
-        Strategy { name, summary, parameters, build: Arc::new(build) }
+        Strategy { name, summary, parameters, shared: Vec::new(), build: Arc::new(build) }
+    }
+
+    /// Lets its specifications also set these parameters of the passes around it, which it never sees. Where it has a
+    /// parameter of the same name, that one is meant.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_shared(self, mut shared: Vec<Parameter>) -> Self {
+        shared.retain(|other| !self.parameters.iter().any(|own| own.name.eq_ignore_ascii_case(other.name)));
+        Strategy { shared, ..self }
     }
 
     /// What the command line and the rows call it.
@@ -61,9 +77,10 @@ impl<T: ?Sized> Strategy<T> {
 
     /// The member of the family with the defaults, overridden by `PARAMETER=VALUE:...`, which may be empty.
     pub fn configure(&self, assignments: &str) -> Result<Configured<T>, SpecError> {
-        let settings = Settings::parse(&self.parameters, assignments)?;
+        let mut settings = Settings::parse(&[&self.parameters[..], &self.shared].concat(), assignments)?;
+        let shared = settings.split_off(self.parameters.len());
         let (instance, fingerprint) = (self.build)(&settings).map_err(SpecError::Unavailable)?;
-        Ok(Configured { name: self.name, instance: instance.into(), settings, fingerprint })
+        Ok(Configured { name: self.name, instance: instance.into(), settings, shared, fingerprint })
     }
 
     /// Finds and configures one of `strategies` by `NAME` or `NAME:PARAMETER=VALUE:...`, as the command line gives it.
@@ -83,7 +100,13 @@ impl<T: ?Sized + 'static> Strategy<T> {
     pub fn map<U: ?Sized>(&self, wrap: impl Fn(Box<T>) -> Box<U> + Send + Sync + 'static) -> Strategy<U> {
         let inner = self.build.clone();
         let build = move |settings: &Settings| inner(settings).map(|(member, fingerprint)| (wrap(member), fingerprint));
-        Strategy { name: self.name, summary: self.summary, parameters: self.parameters.clone(), build: Arc::new(build) }
+        Strategy {
+            name: self.name,
+            summary: self.summary,
+            parameters: self.parameters.clone(),
+            shared: Vec::new(),
+            build: Arc::new(build),
+        }
     }
 
     /// The strategy whose members `join` makes from a member of this one and a member of `other`.
@@ -109,13 +132,18 @@ impl<T: ?Sized + 'static> Strategy<T> {
             let fingerprint = loaded_by_a.into_iter().chain(loaded_by_b).reduce(|a, b| format!("{a}+{b}"));
             Ok((join(a, b), fingerprint))
         };
-        Strategy { name, summary, parameters, build: Arc::new(build) }
+        Strategy { name, summary, parameters, shared: Vec::new(), build: Arc::new(build) }
     }
 }
 
 impl<T: ?Sized> Clone for Strategy<T> {
     fn clone(&self) -> Self {
-        Strategy { parameters: self.parameters.clone(), build: self.build.clone(), ..*self }
+        Strategy {
+            parameters: self.parameters.clone(),
+            shared: self.shared.clone(),
+            build: self.build.clone(),
+            ..*self
+        }
     }
 }
 
@@ -124,6 +152,7 @@ impl<T: ?Sized> Clone for Strategy<T> {
 pub struct Configured<T: ?Sized> {
     name: &'static str,
     settings: Settings,
+    shared: Settings,
     instance: Arc<T>,
     fingerprint: Option<String>,
 }
@@ -139,6 +168,12 @@ impl<T: ?Sized> Configured<T> {
         &self.settings
     }
 
+    /// The values of the parameters from [`Strategy::with_shared`].
+    #[doc(hidden)]
+    pub fn shared(&self) -> &Settings {
+        &self.shared
+    }
+
     /// The allocator or scheduler itself.
     pub fn instance(&self) -> &T {
         &self.instance
@@ -152,15 +187,16 @@ impl<T: ?Sized> Configured<T> {
 
 impl<T: ?Sized> Clone for Configured<T> {
     fn clone(&self) -> Self {
-        let (settings, instance) = (self.settings.clone(), self.instance.clone());
-        Configured { name: self.name, settings, instance, fingerprint: self.fingerprint.clone() }
+        let (settings, shared, instance) = (self.settings.clone(), self.shared.clone(), self.instance.clone());
+        Configured { name: self.name, settings, shared, instance, fingerprint: self.fingerprint.clone() }
     }
 }
 
 impl<T: ?Sized> fmt::Display for Configured<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name)?;
-        let mut changed = self.settings.iter().filter(|(parameter, value)| parameter.default != **value);
+        let mut changed =
+            self.settings.iter().chain(self.shared.iter()).filter(|(parameter, value)| parameter.default != **value);
         changed.try_for_each(|(parameter, value)| {
             write!(f, ":{}={}", parameter.name, value.to_string().replace(',', COMMA))
         })

@@ -91,6 +91,11 @@ impl Settings {
         Ok(Settings(parameters.iter().map(|parameter| (parameter.clone(), value_of(parameter))).collect()))
     }
 
+    /// Keeps the first `count` parameters, and gives the rest.
+    pub(super) fn split_off(&mut self, count: usize) -> Settings {
+        Settings(self.0.split_off(count))
+    }
+
     /// Every parameter with its value, in the order of declaration.
     pub fn iter(&self) -> impl Iterator<Item = (&Parameter, &Setting)> {
         self.0.iter().map(|(parameter, value)| (parameter, value))
