@@ -2,7 +2,8 @@
 //!
 //! Each pass takes valid IR to valid IR, in time close to linear. With
 //! [`inexact`](OptimiseOptions::inexact) off, a shader that ends and has no races computes the same
-//! bits afterwards.
+//! bits afterwards. That excepts reads past the end of its tables, to which more may be added, and what
+//! comes of [stranded](crate::InstKind::Stranded) lanes.
 
 mod control;
 mod copies;
@@ -62,6 +63,10 @@ impl Pipeline<'_> {
         self.remove_copies(Which::Repeated);
         pass!(self, promote);
         let mut findings = self.settle();
+        // A copy of a row shows only once its addresses have a common base.
+        if self.remove_copies(Which::Repeated) {
+            findings = self.settle();
+        }
         let mut growth = self.options.unroll_growth;
         for _ in 0..MAX_ROUNDS {
             if pass!(self, stranded, &findings) {

@@ -80,13 +80,16 @@ impl Iteration<'_> {
     }
 }
 
-/// The values in a loop that its counters, the parameters that start as constants, can decide.
-pub fn counted_values(repeat: &Loop) -> FxHashSet<Operand> {
+/// The values in a loop that its counters, the parameters that start as constants, can decide. They may
+/// draw on the values in `given` too.
+pub fn counted_values(repeat: &Loop, given: &FxHashSet<Operand>) -> FxHashSet<Operand> {
     let counters = repeat.params.iter().zip(&repeat.initial).filter(|(_, first)| matches!(first, Operand::Const(_)));
     let mut counted: FxHashSet<Operand> = counters.map(|(&param, _)| Operand::Value(param)).collect();
     each_inst(&repeat.body, &mut |inst| {
-        let is_known = |operand| matches!(operand, &Operand::Const(_)) || counted.contains(operand);
-        if matches!(inst.kind, InstKind::Arith(_)) && inst.operands.iter().all(is_known) {
+        let is_known =
+            |operand| matches!(operand, &Operand::Const(_)) || counted.contains(operand) || given.contains(operand);
+        let counts = matches!(inst.kind, InstKind::Arith(_)) && inst.operands.iter().all(is_known);
+        if counts && !given.contains(&Operand::Value(inst.results[0])) {
             counted.insert(Operand::Value(inst.results[0]));
         }
     });

@@ -13,10 +13,13 @@ use super::simplify::Findings;
 use super::trip_count::{End, counted_values, find_end, has_counted_exit, has_one_continue};
 use crate::{Inst, InstKind, Loop, Node, Operand, Region, Shader, Space};
 
+/// How many instructions that will vanish count as one. They still take time to compile.
+const VANISHING_PER_INSTRUCTION: u32 = 8;
+
 /// Returns whether a loop was unrolled. `growth` is the cost that may still be added to the shader.
 pub fn run(shader: &mut Shader, options: &OptimiseOptions, findings: &Findings, growth: &mut u32) -> bool {
     let mut body = std::mem::take(&mut shader.body);
-    let changed = Unroller { shader, options, findings, growth }.region(&mut body);
+    let changed = Unroller { shader, options, findings, growth, outer: FxHashSet::default() }.region(&mut body);
     shader.body = body;
     changed
 }
@@ -26,13 +29,21 @@ struct Unroller<'a> {
     options: &'a OptimiseOptions,
     findings: &'a Findings,
     growth: &'a mut u32,
+    /// What the counters of the loops around the current one decide.
+    outer: FxHashSet<Operand>,
 }
 
 impl Unroller<'_> {
     fn region(&mut self, region: &mut Region) -> bool {
         let mut changed = false;
         for node in &mut region.nodes {
+            let counted = match node {
+                Node::Loop(repeat) if has_inner_loop(&repeat.body) => counted_values(repeat, &self.outer),
+                _ => FxHashSet::default(),
+            };
+            self.outer.extend(&counted);
             let inner_changed = children_mut(node).fold(false, |changed, child| self.region(child) | changed);
+            counted.iter().for_each(|value| _ = self.outer.remove(value));
             // The size of a loop around one just unrolled is known only after that is simplified.
             changed |= match node {
                 Node::Loop(repeat) if !inner_changed => self.try_unroll(repeat),
@@ -46,12 +57,30 @@ impl Unroller<'_> {
         if repeat.unroll == Some(false) || !has_one_continue(repeat) {
             return false;
         }
-        let (counted, cost) = (counted_values(repeat), region_cost(&repeat.body).max(1));
-        let end = self.counted_end(repeat, &counted, cost).or_else(|| self.bounded_end(repeat, &counted, cost));
+        let (counted, nested) = (counted_values(repeat, &FxHashSet::default()), counted_values(repeat, &self.outer));
+        let cost = self.cost(repeat, &nested);
+        let end = self.counted_end(repeat, &counted, cost).or_else(|| self.bounded_end(repeat, &nested, cost));
         let Some(end) = end else { return false };
         *self.growth -= end.iterations * cost;
         self.expand(repeat, &end);
         true
+    }
+
+    /// The size of a body. Under a hint, accesses to arrays count for little if their indices will be constant,
+    /// since they vanish; an array that is passed to a function makes hundreds.
+    fn cost(&self, repeat: &Loop, counted: &FxHashSet<Operand>) -> u32 {
+        let mut vanishing = 0;
+        if repeat.unroll == Some(true) && fixes_index(&repeat.body, counted, is_private) {
+            let is_known =
+                |it: &Operand| matches!(it, Operand::Const(_)) || counted.contains(it) || self.outer.contains(it);
+            each_inst(&repeat.body, &mut |inst| {
+                vanishing += u32::from(match inst.kind {
+                    InstKind::Arith(_) => inst.operands.iter().all(is_known),
+                    kind => is_private(kind) && is_known(&inst.operands[0]),
+                });
+            });
+        }
+        (region_cost(&repeat.body) - vanishing + vanishing.div_ceil(VANISHING_PER_INSTRUCTION)).max(1)
     }
 
     /// The end of a loop whose counters alone end it, if that comes within the limits.
@@ -76,7 +105,8 @@ impl Unroller<'_> {
     /// The latest end of a loop whose count varies. Each copy keeps its test, which pays only if an array can
     /// then stay in registers.
     fn bounded_end(&self, repeat: &Loop, counted: &FxHashSet<Operand>, cost: u32) -> Option<End> {
-        let limit = self.options.unroll_iterations.min(self.options.forced_unroll_cost.min(*self.growth) / cost);
+        let most = if repeat.unroll == Some(true) { u32::MAX } else { self.options.unroll_iterations };
+        let limit = most.min(self.options.forced_unroll_cost.min(*self.growth) / cost);
         fixes_index(&repeat.body, counted, is_private).then(|| find_end(repeat, limit, self.findings))?
     }
 

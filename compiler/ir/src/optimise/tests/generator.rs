@@ -197,6 +197,8 @@ impl Generator {
     fn memory(&mut self) {
         let last = if self.fragment { "buffer2" } else { "shared" };
         let space = self.pick(&["buffer0", "buffer0", "buffer2", last]);
+        // Copies of constants add tables, which a read past the end would see.
+        let read_only = ["buffer1", if self.updating { "buffer1" } else { "constant" }];
         for _ in 0..=self.below(3) {
             let (at, count) = (self.address(), self.pick(&[1, 1, 1, 2, 4]));
             let operands = self.operands(count);
@@ -206,7 +208,7 @@ impl Generator {
             let (line, defined) = match self.below(12) {
                 0..5 => (format!("{volatile}store {space} {at}, {}", operands.join(", ")), 0),
                 5..8 => (format!("{loaded} = {volatile}load {space} {at}"), count),
-                8 => (format!("{loaded} = load {} {}", self.pick(&["buffer1", "constant"]), operands[0]), count),
+                8 => (format!("{loaded} = load {} {}", self.pick(&read_only), operands[0]), count),
                 9 => (format!("{} = atomic.add {space} {at}, {}", results[0], operands[0]), 1),
                 10 => (format!("store.byte {space} {at}, {}", operands[0]), 0),
                 _ => (format!("fence.{}", self.pick(&["global", "shared"])), 0),

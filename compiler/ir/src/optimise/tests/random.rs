@@ -18,7 +18,9 @@ fn observe(shader: &Shader, workload: &Workload) -> (Resources, u64) {
     (run.resources, counts.filter(|(inst, _)| inst.volatile).map(|(_, count)| count).sum())
 }
 
-fn assert_passes_keep_results(seed: u64, write: fn(Generator) -> String) {
+/// Gives the passes that changed the shader.
+fn assert_passes_keep_results(seed: u64, write: fn(Generator) -> String) -> Vec<String> {
+    let mut passes = Vec::new();
     let mut generator = Generator::new(seed);
     let workload = workload([generator.data(), generator.data(), generator.data()[..70].to_vec()]);
     let mut shader = parse(&write(generator));
@@ -32,27 +34,34 @@ fn assert_passes_keep_results(seed: u64, write: fn(Generator) -> String) {
             panic!("seed {seed}, {pass}: {difference}\n{before}\nbecame\n{after}");
         }
         before = after.clone();
+        passes.push(pass.to_owned());
     });
+    passes
 }
 
 #[test]
 fn control_flow_and_memory_keep_their_results() {
-    seeds(400).for_each(|seed| assert_passes_keep_results(seed, Generator::shader));
+    seeds(400).for_each(|seed| _ = assert_passes_keep_results(seed, Generator::shader));
 }
 
 #[test]
 fn what_depends_on_the_active_lanes_keeps_its_results() {
-    seeds(400).for_each(|seed| assert_passes_keep_results(seed, Generator::fragment_shader));
+    seeds(400).for_each(|seed| _ = assert_passes_keep_results(seed, Generator::fragment_shader));
 }
 
 #[test]
 fn copies_and_updates_keep_their_results() {
-    seeds(400).for_each(|seed| assert_passes_keep_results(seed, Generator::updating_shader));
+    let passes = seeds(200).flat_map(|seed| assert_passes_keep_results(seed, Generator::updating_shader));
+    let passes: Vec<String> = passes.collect();
+    for pass in ["copies", "forward_stores", "overwritten_stores"] {
+        let changes = passes.iter().filter(|&name| name == pass).count();
+        assert!(changes >= 20, "{pass} changed only {changes} shaders");
+    }
 }
 
 #[test]
 fn arithmetic_keeps_its_results() {
-    seeds(3000).for_each(|seed| assert_passes_keep_results(seed, Generator::expressions));
+    seeds(3000).for_each(|seed| _ = assert_passes_keep_results(seed, Generator::expressions));
 }
 
 #[test]

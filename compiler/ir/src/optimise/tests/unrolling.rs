@@ -117,3 +117,19 @@ fn a_loop_with_a_small_bound_is_unrolled_if_it_indexes_an_array() {
     }
     assert!(stays("smin %raw, 7", "ult %i, %end", "%i"), "a negative bound is a large one");
 }
+
+#[test]
+fn nested_loops_with_small_bounds_are_unrolled_together() {
+    let text = "store var0 4, %id; store var0 6, %at; %n = umin %id, 3
+        loop (%y = 0) {
+            %low = uge %y, %n; if %low { break }
+            loop (%x = 0) {
+                %right = uge %x, %n; if %right { break }
+                %row = imul %y, 3; %k = iadd %row, %x; %item = load var0 %k; atomic.add buffer0 %at, %item
+                %across = iadd %x, 1; continue %across
+            }
+            %down = iadd %y, 1; continue %down
+        }";
+    let text = optimised_alike("buffer0; var0 32", text);
+    assert!(!text.contains("loop") && !text.contains("var"), "{text}");
+}
