@@ -193,7 +193,7 @@ impl Case {
         let text = self.genlab("compile", &format!("--emit ir {}", flags.join(" ")))?;
         let definitions: BTreeMap<&str, &str> = text.lines().filter_map(|line| line.trim().split_once(" = ")).collect();
         let write = text.lines().find(|line| line.trim().starts_with("write_output")).expect("it is a vertex shader");
-        let values = write.split([' ', ',']).filter(|word| word.starts_with('%')).take(4);
+        let values = write.split(", ").skip(1).take(4);
         Ok(values.map(|value| operations(value, &definitions)).collect())
     }
 }
