@@ -29,7 +29,7 @@ struct Unroller<'a> {
     options: &'a OptimiseOptions,
     findings: &'a Findings,
     growth: &'a mut u32,
-    /// What the counters of the loops around the current one decide.
+    /// What the counters of the short loops around the current one decide.
     outer: FxHashSet<Operand>,
 }
 
@@ -38,7 +38,9 @@ impl Unroller<'_> {
         let mut changed = false;
         for node in &mut region.nodes {
             let counted = match node {
-                Node::Loop(repeat) if has_inner_loop(&repeat.body) => counted_values(repeat, &self.outer),
+                Node::Loop(repeat) if has_inner_loop(&repeat.body) && self.may_follow(repeat) => {
+                    counted_values(repeat, &self.outer)
+                }
                 _ => FxHashSet::default(),
             };
             self.outer.extend(&counted);
@@ -51,6 +53,13 @@ impl Unroller<'_> {
             };
         }
         changed
+    }
+
+    /// Whether a loop is short enough to be unrolled after those in it.
+    fn may_follow(&self, repeat: &Loop) -> bool {
+        repeat.unroll != Some(false)
+            && has_one_continue(repeat)
+            && find_end(repeat, self.options.unroll_iterations, self.findings).is_some()
     }
 
     fn try_unroll(&mut self, repeat: &mut Loop) -> bool {

@@ -130,6 +130,8 @@ fn nested_loops_with_small_bounds_are_unrolled_together() {
             }
             %down = iadd %y, 1; continue %down
         }";
-    let text = optimised_alike("buffer0; var0 32", text);
-    assert!(!text.contains("loop") && !text.contains("var"), "{text}");
+    let unrolled = optimised_alike("buffer0; var0 32", text);
+    assert!(!unrolled.contains("loop") && !unrolled.contains("var"), "{unrolled}");
+    let unbounded = text.replace("%low = uge %y, %n", "%rows = load buffer0 64; %low = uge %y, %rows");
+    assert_eq!(optimised_alike("buffer0; var0 32", &unbounded).matches("loop").count(), 2);
 }
