@@ -7,6 +7,7 @@ use glslang::{
     VulkanVersion,
 };
 
+use super::dialect::is_plainly_opengl;
 use super::includes::{Includes, MainFile};
 use super::messages::explain;
 use super::prepare::{self, with_preamble};
@@ -47,6 +48,9 @@ pub fn compile(
     require(!text.trim().is_empty(), "the file is empty")?;
     let main = MainFile { name, text, preamble: &preamble(options)?, include_folders: &options.include_folders };
     let mut compile = |dialect| Job::new(main, stage, dialect).compile(options.origins.then_some(&mut *sources));
+    if is_plainly_opengl(text, stage) {
+        return compile(Dialect::OpenGl);
+    }
     match compile(Dialect::Vulkan) {
         // OpenGL's rules are the laxer, so its errors are faults in either dialect.
         Err(fault) if fault.kind != ErrorKind::Limit => compile(Dialect::OpenGl),

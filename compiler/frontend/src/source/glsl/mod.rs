@@ -4,6 +4,7 @@ mod arrays;
 mod bindings;
 mod compile;
 mod declarations;
+mod dialect;
 mod includes;
 mod initialisers;
 mod integers;

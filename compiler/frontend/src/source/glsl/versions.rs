@@ -61,7 +61,7 @@ impl OldVersion {
     }
 
     /// The other versions are kept, since extensions may give them later words.
-    fn is_raised(self) -> bool {
+    pub fn is_raised(self) -> bool {
         self.is_es || self.stated < 140
     }
 
