@@ -42,7 +42,7 @@ fn rasterisation_and_interpolation_agree() {
             place = gl_FragCoord;
             slopes = vec4(dFdx(curved), dFdyCoarse(curved), dFdxFine(curved), fwidth(curved));
             facts = ivec2(id + gl_PrimitiveID, gl_FrontFacing);
-            rest = vec4(straight, gl_PointCoord.y, interpolateAtOffset(uv, vec2(0.25, -0.125)));
+            rest = vec4(straight, gl_PointCoord.y, interpolateAtOffset(straight, vec2(0.25, -0.125)), 1.0);
             gl_FragDepth = uv.x;
         }";
     folder.write("a.frag", shader);

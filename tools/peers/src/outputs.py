@@ -88,10 +88,13 @@ def distance(a: Number, b: Number) -> float:
 def distances(first: Outputs, second: Outputs) -> Iterator[tuple[Place, float]]:
     """An output that one side never stores counts as zero there."""
     for key in first | second:
+        columns = first.get(key, {}) | second.get(key, {})
         if key not in first or key not in second:
             yield (key, None), math.inf
             continue
-        for column in first[key] | second[key]:
+        if not columns:
+            yield (key, None), 0
+        for column in columns:
             yield (key, column), distance(first[key].get(column, 0), second[key].get(column, 0))
 
 
