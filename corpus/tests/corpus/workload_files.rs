@@ -55,6 +55,22 @@ fn a_dump_reads_back_identical() {
 }
 
 #[test]
+fn an_initialiser_holds_unless_the_file_gives_another_value() {
+    let text = r#"compute 8; buffer0 uniform "block" : {"taps" 0: i32, "step" 4: f32} = 0: 7, 4: 0.25
+        buffer1; %taps, %step = load buffer0 0; store buffer1 0, %taps, %step"#;
+    let cases = [
+        ("", [7, 0.25_f32.to_bits()]),
+        ("uniforms.taps = 3", [3, 0.25_f32.to_bits()]),
+        ("buffers.block.zeros = 8", [0, 0]),
+    ];
+    for (toml, expected) in cases {
+        let found = read(text, &format!("format_version = 1\n{toml}"), &[]).unwrap();
+        let bytes = found.workload.resources.buffers[&Binding::new(0, 0)].bytes();
+        assert_eq!(&bytes[..8], Buffer::from_dwords(expected).bytes(), "{toml}");
+    }
+}
+
+#[test]
 fn what_is_given_stays_and_the_rest_is_searched_for() {
     let toml = "\u{feff}format_version = 1\r
         groups = [3, 2]\r
