@@ -76,6 +76,7 @@ impl Groups {
     }
 
     /// The member that stands for a value's group.
+    #[inline]
     pub fn leader(&self, value: Value) -> Value {
         Value::from_u32(self.0[value.index()])
     }

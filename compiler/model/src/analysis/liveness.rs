@@ -33,6 +33,7 @@ impl Liveness {
     }
 
     /// The values that are live on entry, sorted, without the block's parameters.
+    #[inline]
     pub fn live_in(&self, block: Block) -> &[Value] {
         &self.live_in[block]
     }
@@ -43,6 +44,7 @@ impl Liveness {
     }
 
     /// What an instruction reads for the last time or defines in vain, each value once.
+    #[inline]
     pub fn ending_at(&self, inst: Inst) -> &[Value] {
         &self.ending[self.stops[inst.index() + 1] as usize..self.stops[inst.index()] as usize]
     }

@@ -102,6 +102,7 @@ fn place_simply(info: &InstInfo, free: SlotSet, occupancy: &impl Occupancy) -> O
 }
 
 /// Each value of some operands with its slot, given where the operands start.
+#[inline]
 pub fn placed_parts<'a>(operands: &'a [Operand], starts: &'a [Slot]) -> impl Iterator<Item = (Value, Slot)> + 'a {
     let placed = operands.iter().zip(starts);
     placed.flat_map(|(operand, start)| {

@@ -14,16 +14,19 @@ use crate::problem::{Block, Inst, InstKind, Problem, Value};
 pub type Point = u32;
 
 /// When an instruction reads. The edits before it have just run.
+#[inline]
 pub fn read_point(inst: Inst) -> Point {
     2 * inst.as_u32()
 }
 
 /// When an instruction writes.
+#[inline]
 pub fn write_point(inst: Inst) -> Point {
     2 * inst.as_u32() + 1
 }
 
 /// The instruction that a point belongs to.
+#[inline]
 pub fn inst_at(point: Point) -> Inst {
     Inst::from_u32(point / 2)
 }
@@ -71,22 +74,26 @@ impl LiveRanges {
     }
 
     /// A value's ranges, sorted and apart. The first covers the definition, even if nothing reads the value.
+    #[inline]
     pub fn of(&self, value: Value) -> &[Range<Point>] {
         &self.ranges[self.range_starts[value.index()] as usize..self.range_starts[value.index() + 1] as usize]
     }
 
     /// From the definition to the end of the last range.
+    #[inline]
     pub fn hull(&self, value: Value) -> Range<Point> {
         let ranges = self.of(value);
         ranges[0].start..ranges[ranges.len() - 1].end
     }
 
     /// The instructions that read a value, sorted, once for each time that they name it.
+    #[inline]
     pub fn readers(&self, value: Value) -> &[Inst] {
         &self.readers[self.reader_starts[value.index()] as usize..self.reader_starts[value.index() + 1] as usize]
     }
 
     /// The first point at or after `from` at which a value is live.
+    #[inline]
     pub fn next_live(&self, value: Value, from: Point) -> Option<Point> {
         let ranges = self.of(value);
         ranges.get(ranges.partition_point(|range| range.end <= from)).map(|range| range.start.max(from))

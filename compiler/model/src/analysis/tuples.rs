@@ -34,11 +34,13 @@ impl Tuples {
     }
 
     /// A value's tuple and its position there.
+    #[inline]
     pub fn of(&self, value: Value) -> Option<(Tuple, usize)> {
         self.membership[value].map(|(tuple, position)| (tuple, usize::from(position)))
     }
 
     /// The parts, and the slots that suit every instruction which names the whole tuple.
+    #[inline]
     pub fn operand(&self, tuple: Tuple) -> &Operand {
         &self.operands[tuple]
     }

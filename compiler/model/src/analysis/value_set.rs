@@ -13,11 +13,13 @@ pub struct ValueSet {
 
 impl ValueSet {
     /// Whether the value is a member.
+    #[inline]
     pub fn contains(&self, value: Value) -> bool {
         self.members.get(self.positions[value] as usize) == Some(&value)
     }
 
     /// Adds a value, and says whether it is new.
+    #[inline]
     pub fn insert(&mut self, value: Value) -> bool {
         let new = !self.contains(value);
         if new {
@@ -28,6 +30,7 @@ impl ValueSet {
     }
 
     /// Takes a value out, and says whether it was there.
+    #[inline]
     pub fn remove(&mut self, value: Value) -> bool {
         let present = self.contains(value);
         if present {
@@ -46,6 +49,7 @@ impl ValueSet {
     }
 
     /// The members, in an order that depends only on the insertions and removals so far.
+    #[inline]
     pub fn as_slice(&self) -> &[Value] {
         &self.members
     }

@@ -235,6 +235,7 @@ impl Problem {
     }
 
     /// The slots that lane values may occupy during an instruction.
+    #[inline]
     pub fn free_at(&self, inst: Inst) -> SlotSet {
         self.slots - self.insts[inst].reserved
     }
@@ -245,6 +246,7 @@ impl Problem {
     }
 
     /// The frequency of the instruction's block.
+    #[inline]
     pub fn frequency(&self, inst: Inst) -> f64 {
         self.blocks[self.insts[inst].block].frequency
     }
@@ -270,11 +272,13 @@ impl BlockInfo {
     }
 
     /// Its first instruction.
+    #[inline]
     pub fn label(&self) -> Inst {
         Inst::from_u32(self.range.start)
     }
 
     /// Its last instruction.
+    #[inline]
     pub fn terminator(&self) -> Inst {
         Inst::from_u32(self.range.end - 1)
     }
@@ -321,11 +325,13 @@ impl InstInfo {
     }
 
     /// The values that it reads from slots. A jump's arguments are not among them.
+    #[inline]
     pub fn used(&self) -> impl Iterator<Item = Value> + '_ {
         self.uses.iter().flat_map(|operand| operand.values.iter().copied())
     }
 
     /// The values that it writes. A label's parameters are not among them.
+    #[inline]
     pub fn defined(&self) -> impl Iterator<Item = Value> + '_ {
         self.defs.iter().flat_map(|operand| operand.values.iter().copied())
     }
@@ -338,6 +344,7 @@ impl Operand {
     }
 
     /// The slots at which the operand can start, if `free` is all that it may cover.
+    #[inline]
     pub fn starts(&self, free: SlotSet) -> SlotSet {
         (free & self.within).run_starts(self.values.len())
     }

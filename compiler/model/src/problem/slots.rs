@@ -15,17 +15,20 @@ impl Slot {
     pub const LIMIT: u32 = 256;
 
     /// Its number, for indexing tables.
+    #[inline]
     pub fn index(self) -> usize {
         usize::from(self.0)
     }
 
     /// Where part `part` of a tuple that starts here lies.
+    #[inline]
     pub fn offset(self, part: usize) -> Slot {
         Slot(self.0 + part as u8)
     }
 
     /// The slot after this one, or after the last of the largest grid, the first.
     #[must_use]
+    #[inline]
     pub fn wrapping_next(self) -> Slot {
         Slot(self.0.wrapping_add(1))
     }
