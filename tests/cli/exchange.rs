@@ -8,6 +8,7 @@ use genlab::analysis::{Interference, Liveness};
 use genlab::check::check;
 use genlab::exchange::{read_allocation, read_problem, write_allocation, write_problem};
 use genlab::generate::{self, Shape};
+use genlab::problem::{Slot, SlotSet};
 use genlab::{Context, Registry, Strategy};
 use serde_json::{Value, json};
 
@@ -44,6 +45,17 @@ fn the_samples_open_and_keep_their_meaning() {
     assert!(extends(&value(&write_allocation(&allocation)), &value(ALLOCATION)));
     let saved_on_windows = format!("\u{feff}{}", ALLOCATION.replace('\n', "\r\n"));
     assert_eq!(read_allocation(saved_on_windows.as_bytes()), Ok(allocation));
+}
+
+#[test]
+fn a_problem_of_gen9_names_no_slot_beyond_its_file() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crowded());
+    let (problem, _) =
+        read_problem(desk.genlab("compile a.wgsl --simd 8 --emit problem").exits(0).stdout.as_bytes()).unwrap();
+    let confined = problem.insts.values().flat_map(|info| info.operands()).filter(|it| it.within != SlotSet::ALL);
+    // A response may lie anywhere but in the last register.
+    assert_eq!(confined.flat_map(|operand| operand.within.iter()).max(), Some(Slot(126)));
 }
 
 #[test]

@@ -8,7 +8,7 @@
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::analysis::{Facts, NextUses, ValueSet};
 use genlab_model::problem::{Block, Inst, InstKind, LoopInfo, Value};
-use genlab_model::strategy::{Parameter, Settings, Strategy};
+use genlab_model::strategy::{AllocationError, Parameter, Settings, Strategy};
 use log::{debug, trace};
 
 use super::{EvictionBias, Evictions, SpillPlan, Spiller};
@@ -19,8 +19,7 @@ use crate::switches::Switches;
 pub fn braun_hack() -> Strategy<dyn Spiller> {
     let summary = "Evicts what is needed last, looking across the whole control-flow graph";
     Strategy::<dyn Spiller>::new("braun-hack", summary, BraunHack::parameters(), |settings| {
-        let spiller = BraunHack::new(settings);
-        Box::new(move |phase: &Phase| spiller.plan(phase))
+        Box::new(BraunHack::new(settings))
     })
 }
 
@@ -69,6 +68,12 @@ impl BraunHack {
         // In layout order, all predecessors but those on back edges have their exit sets already.
         problem.blocks.keys().for_each(|block| walk.block(block));
         walk.finish()
+    }
+}
+
+impl Spiller for BraunHack {
+    fn plan(&self, phase: &Phase) -> Result<SpillPlan, AllocationError> {
+        Ok(BraunHack::plan(self, phase))
     }
 }
 

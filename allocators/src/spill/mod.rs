@@ -15,15 +15,16 @@ pub use eviction::{EvictionBias, EvictionRank, Evictions};
 pub use plan::SpillPlan;
 pub use recover::spiller_of;
 
-/// The first phase of an allocator. Any plan is safe: where it keeps more values than fit, the assigner spills more.
+/// The first phase of an allocator. Where its plan keeps more values than fit, the assigner spills more.
 pub trait Spiller: Send + Sync {
-    /// Says which values have a slot when.
+    /// Says which values have a slot when. A block's entry may list only live values, each once; for a closure that
+    /// is seen to.
     fn plan(&self, phase: &Phase) -> Result<SpillPlan, AllocationError>;
 }
 
 impl<F: Fn(&Phase) -> SpillPlan + Send + Sync> Spiller for F {
     fn plan(&self, phase: &Phase) -> Result<SpillPlan, AllocationError> {
-        Ok(self(phase))
+        Ok(self(phase).normalised(&phase.facts))
     }
 }
 

@@ -1,7 +1,7 @@
 //! What a spiller hands to an assigner.
 
 use cranelift_entity::SecondaryMap;
-use genlab_model::analysis::Facts;
+use genlab_model::analysis::{Facts, ValueSet};
 use genlab_model::problem::{Block, Inst, Value};
 use smallvec::SmallVec;
 
@@ -26,6 +26,17 @@ impl SpillPlan {
     pub fn release(&mut self, value: Value, inst: Inst) {
         let releases = &mut self.releases[value];
         releases.insert(releases.partition_point(|&earlier| earlier < inst), inst);
+    }
+
+    /// Drops from each block's entry what is not live there, or is listed again. Assigners rely on that.
+    pub(super) fn normalised(mut self, Facts { problem, liveness, .. }: &Facts) -> Self {
+        let mut live = ValueSet::default();
+        for block in problem.blocks.keys() {
+            live.clear();
+            live.extend(liveness.at_entry(problem, block));
+            self.entry[block].retain(|&value| live.remove(value));
+        }
+        self
     }
 
     /// The values that have a slot after a block's label.

@@ -2,11 +2,13 @@
 
 use std::sync::LazyLock;
 
-use genlab_allocators::parts::{compose, spiller_of};
+use genlab_allocators::mechanisms::SpillPlan;
+use genlab_allocators::parts::{Phase, compose, spiller, spiller_of};
+use genlab_model::check::check;
 use genlab_model::generate::{self, Shape};
 use genlab_model::problem::{Allocation, Edit, Problem};
 use genlab_model::strategy::{AllocationError, Allocator, Context, Strategy};
-use proptest::prelude::{TestCaseError, any, proptest};
+use proptest::prelude::{TestCaseError, any, prop_assert_eq, proptest};
 
 use crate::generated::{config, shapes, variant};
 use crate::{allocate, problems, unconstrained};
@@ -43,6 +45,29 @@ proptest! {
             allocate(&variant(strategy, bits), &problem, seed).map_err(TestCaseError::fail)?;
         }
     }
+
+    #[test]
+    fn every_assigner_makes_right_code_of_a_plan_drawn_at_random(shape in shapes(), seed in 1..u64::MAX, odds in 1..6_u64) {
+        let (problem, context) = (generate::problem(&shape, seed), Context::new(seed));
+        let random = spiller("", "", Vec::new(), move |_| move |phase: &Phase| random_plan(phase, odds));
+        for assigner in genlab_allocators::builtin_assigners() {
+            let allocator = compose("", "", &random, &assigner).configure("").unwrap();
+            let allocation = allocator.instance().allocate(&problem, &context).unwrap();
+            prop_assert_eq!(check(&problem, &allocation), Ok(()), "{}", assigner.name());
+        }
+    }
+}
+
+/// It keeps dead values and repeats live ones, and releases values at instructions that do not name them.
+fn random_plan(phase: &Phase, odds: u64) -> SpillPlan {
+    let (problem, mut plan) = (phase.facts.problem, SpillPlan::default());
+    let mut draws = (0..).map(|index| phase.context.tie_break(index).is_multiple_of(odds));
+    for value in problem.values.keys() {
+        let twice = problem.blocks.keys().chain(problem.blocks.keys());
+        twice.filter(|_| draws.next() == Some(true)).for_each(|block| plan.keep_at_entry(block, value));
+        problem.insts.keys().filter(|_| draws.next() == Some(true)).for_each(|inst| plan.release(value, inst));
+    }
+    plan
 }
 
 #[test]
