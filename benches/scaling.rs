@@ -85,6 +85,7 @@ fn prepare(source: &str) -> Result<(Vec<DependenceGraph>, Problem)> {
         post_scheduler: &recorder,
         thresholds: Default::default(),
         seed: 0,
+        scheduler_seed: 0,
     };
     let problem = first_problem(&select(&shader, &device, Simd::X16)?, &config)?;
     Ok((recorder.0.into_inner()?, problem))

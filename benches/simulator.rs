@@ -40,6 +40,7 @@ fn prepare(name: &str, grf: u32, device: &Device) -> Result<(Kernel, Workload, V
         post_scheduler: post_scheduler.instance(),
         thresholds: Default::default(),
         seed: 0,
+        scheduler_seed: 0,
     };
     let compiled = compile(&select(&shader, device, Simd::X16)?, &config)?;
     let spirv = module.spirv(&module.entry_points()[0].name, &Specialization::default())?.to_vec();

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use genlab_reports::{Key, RESULTS_FILE, Row, Study, counted, read_manifest};
+use genlab_reports::{Key, RESULTS_FILE, Row, Study, counted, describe_seeds, read_manifest};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -206,7 +206,8 @@ fn remove(table: &mut Value, key: &str) {
 }
 
 fn describe(key: &Key) -> String {
-    format!("{} under {}, seed {}, workload seed {}", key.shader_name(), key.configuration, key.seed, key.workload_seed)
+    let seeds = describe_seeds(key.seed, key.scheduler_seed);
+    format!("{} under {}, {seeds}, workload seed {}", key.shader_name(), key.configuration, key.workload_seed)
 }
 
 /// The count, and the first few on lines of their own.

@@ -147,9 +147,15 @@ impl Run<'_> {
 
     fn cells_of_dumps<'d>(&'d self, dumps: &'d [(Width, Result<Dump, Failure>)]) -> Vec<Cell<'d>> {
         let (mut cells, devices) = (Vec::new(), self.plan.devices());
-        for &seed in self.plan.seeds() {
+        for (seed, scheduler_seed) in self.plan.seeds() {
             for &device in &devices {
-                cells.extend(dumps.iter().map(|(width, dump)| Cell::Mesa { dump, width, device, seed }));
+                cells.extend(dumps.iter().map(|(width, dump)| Cell::Mesa {
+                    dump,
+                    width,
+                    device,
+                    seed,
+                    scheduler_seed,
+                }));
             }
         }
         cells

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use crate::schema::Axis;
+use crate::schema::{Axis, Seeds};
 use crate::text::printable;
 use crate::{Configuration, Key, Study};
 
@@ -39,7 +39,10 @@ impl Study {
     fn command_flags(&self, key: &Key) -> String {
         let axes = Axis::ALL.map(|axis| (axis.name(), self.flag_value(&key.configuration, axis)));
         let seeds = [("seed", key.seed), ("workload-seed", key.workload_seed)];
-        let seeds = seeds.into_iter().filter(|&(_, seed)| seed != 0).map(|(name, seed)| (name, seed.to_string()));
+        // A scheduler seed of 0 is no default: without the flag, the schedulers follow `--seed`.
+        let held = key.scheduler_seed.map(|seed| ("scheduler-seed", seed));
+        let seeds = seeds.into_iter().filter(|&(_, seed)| seed != 0).chain(held);
+        let seeds = seeds.map(|(name, seed)| (name, seed.to_string()));
         let words = axes.into_iter().chain(seeds).flat_map(|(name, value)| [format!("--{name}"), value]);
         line(words.chain(self.workload_flags.iter().cloned()))
     }
@@ -81,7 +84,7 @@ impl Study {
 pub(crate) struct Replays<'a> {
     study: &'a Study,
     starts: FxHashMap<(&'a str, &'a str, &'a str), String>,
-    flags: FxHashMap<(&'a Configuration, (u64, u64)), String>,
+    flags: FxHashMap<(&'a Configuration, Seeds), String>,
 }
 
 impl<'a> Replays<'a> {

@@ -42,6 +42,7 @@ impl Cell {
             post_scheduler: self.post_scheduler.instance(),
             thresholds: Default::default(),
             seed: 0,
+            scheduler_seed: 0,
         }
     }
 

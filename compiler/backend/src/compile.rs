@@ -122,7 +122,8 @@ fn with_attempts<T>(
     let moved = (may_move || observer.wants_listing()).then(|| clock.scheduling(move_code)).transpose()?;
     let function = moved.as_ref().unwrap_or(&selected.function);
     let graphs = clock.scheduling(|| Graphs::of(function, config.device, file.grfs()));
-    let orders = clock.scheduling(|| BlockOrders::new(function, &graphs, config.scheduler, &Context::new(config.seed)));
+    let orders = clock
+        .scheduling(|| BlockOrders::new(function, &graphs, config.scheduler, &Context::new(config.scheduler_seed)));
     work(&mut Attempts { orders, file, config, spilling, clock, observer })
 }
 

@@ -20,6 +20,8 @@ pub struct Config<'a> {
     pub post_scheduler: &'a dyn Scheduler,
     /// The constants of the shared passes.
     pub thresholds: Thresholds,
-    /// Reshuffles the strategies' tie-breaks.
+    /// Varies the allocator's arbitrary choices.
     pub seed: u64,
+    /// Varies those of both schedulers.
+    pub scheduler_seed: u64,
 }

@@ -62,17 +62,20 @@ pub(crate) enum Cell<'a> {
         width: &'a Width,
         device: &'a Device,
         seed: u64,
+        scheduler_seed: Option<u64>,
     },
 }
 
 impl Cell<'_> {
-    /// Its configuration, seed and `config_hash`. A dump's hash covers its code.
-    fn identity(&self) -> (Configuration, u64, Arc<str>) {
+    /// Its configuration, seeds and `config_hash`. A dump's hash covers its code.
+    fn identity(&self) -> (Configuration, u64, Option<u64>, Arc<str>) {
         match *self {
-            Cell::Compiled(labelled) => (labelled.configuration.clone(), labelled.setup.seed, labelled.hash.clone()),
-            Cell::Mesa { dump, width, device, seed } => {
+            Cell::Compiled(Labelled { configuration, setup, hash }) => {
+                (configuration.clone(), setup.seed, setup.scheduler_seed, hash.clone())
+            }
+            Cell::Mesa { dump, width, device, seed, scheduler_seed } => {
                 let hash = short_hash(json!([device, format!("{dump:?}")]).to_string().as_bytes());
-                (Configuration::mesa(&device.name, width.clone(), device.grf_count), seed, hash.into())
+                (Configuration::mesa(&device.name, width.clone(), device.grf_count), seed, scheduler_seed, hash.into())
             }
         }
     }
@@ -142,8 +145,9 @@ impl<'a> Station<'a> {
     fn blank_row(&self, cell: &Cell) -> Row {
         let (entry, workload_seed) = (self.entry, self.workload_seed);
         let [suite, shader, name] = [&entry.suite, &entry.shader, &entry.name].map(Arc::clone);
-        let (configuration, seed, config_hash) = cell.identity();
-        let mut row = Row::new(Key { suite, shader, entry: name, configuration, seed, workload_seed }, Status::Ok);
+        let (configuration, seed, scheduler_seed, config_hash) = cell.identity();
+        let key = Key { suite, shader, entry: name, configuration, seed, scheduler_seed, workload_seed };
+        let mut row = Row::new(key, Status::Ok);
         (row.shader_hash, row.workload_hash) = (entry.hash.clone(), self.workload_hash.clone());
         (row.config_hash, row.stage) = (config_hash, entry.stage);
         row

@@ -46,6 +46,8 @@ matrix! {
     scheduler: String,
     post_scheduler: String,
     seed: u64,
+    /// Where it is empty, the schedulers take `seed`.
+    scheduler_seed: u64,
     workload_seed: u64,
 }
 
@@ -77,6 +79,7 @@ impl Matrix {
             scheduler: names(["pressure"]),
             post_scheduler: names(["latency"]),
             seed: vec![0],
+            scheduler_seed: Vec::new(),
             workload_seed: vec![0],
         }
     }

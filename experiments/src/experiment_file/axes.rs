@@ -64,16 +64,27 @@ impl Reader<'_> {
     }
 
     fn matrix(&self, node: Node, configurations: &[Named], experiment: &Experiment) -> Read<Matrix> {
-        let keys = ["device", "simd", "grf", "allocator", "scheduler", "post_scheduler", "seed", "workload_seed"];
+        let keys = [
+            "device",
+            "simd",
+            "grf",
+            "allocator",
+            "scheduler",
+            "post_scheduler",
+            "seed",
+            "scheduler_seed",
+            "workload_seed",
+        ];
         let all = node.table(keys)?;
         let is_empty = |node: &&Node| node.value.as_array().is_some_and(|items| items.is_empty());
         if let Some(empty) = all.iter().flatten().find(is_empty) {
             return Err(empty.problem("an axis needs a value; leave it out to get the default"));
         }
-        let ([nodes @ .., seed, workload_seed], fixed) = (all, fixed_by_all(configurations));
+        let ([nodes @ .., seed, scheduler_seed, workload_seed], fixed) = (all, fixed_by_all(configurations));
         let seed_of = |node: Node| node.integer(0..=i64::MAX).map(i64::cast_unsigned);
         let (seed, workload_seed) = (list(seed, seed_of)?, list(workload_seed, seed_of)?);
-        let matrix = Matrix { seed, workload_seed, ..self.values(nodes, experiment)? };
+        let scheduler_seed = list(scheduler_seed, seed_of)?;
+        let matrix = Matrix { seed, scheduler_seed, workload_seed, ..self.values(nodes, experiment)? };
         if matrix.without(&fixed) != matrix {
             return Err(
                 node.problem("the matrix has an axis that every configuration sets itself, so it would be unused")

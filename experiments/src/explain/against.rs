@@ -7,7 +7,7 @@ use crate::experiment::devices::GEN9;
 use crate::{Matrix, Registry, Setup, WidthChoice};
 
 /// Each axis, as its flag spells it, with a setup's value on it.
-fn axes(setup: &Setup) -> [(&'static str, String); 7] {
+fn axes(setup: &Setup) -> [(&'static str, String); 8] {
     [
         ("allocator", setup.allocator.to_string()),
         ("scheduler", setup.scheduler.to_string()),
@@ -16,6 +16,7 @@ fn axes(setup: &Setup) -> [(&'static str, String); 7] {
         ("grf", setup.grf.to_string()),
         ("device", setup.device.name.clone()),
         ("seed", setup.seed.to_string()),
+        ("scheduler-seed", setup.scheduler_seed.map_or("seed".to_owned(), |seed| seed.to_string())),
     ]
 }
 
@@ -44,9 +45,10 @@ pub fn changed(matrix: &Matrix, spec: &str, registry: &Registry) -> Result<Matri
             "simd" => matrix.simd = vec![value.parse().map_err(|_| wrong())?],
             "grf" => matrix.grf = vec![value.parse().map_err(|_| wrong())?],
             "seed" => matrix.seed = vec![value.parse().map_err(|_| wrong())?],
+            "scheduler-seed" => matrix.scheduler_seed = vec![value.parse().map_err(|_| wrong())?],
             _ => {
                 return Err(format!(
-                    "`{axis}` is none of allocator, scheduler, post-scheduler, simd, grf, device and seed"
+                    "`{axis}` is none of allocator, scheduler, post-scheduler, simd, grf, device, seed and scheduler-seed"
                 ));
             }
         }

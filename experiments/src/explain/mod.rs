@@ -6,8 +6,8 @@ mod waits;
 
 use std::path::Path;
 
-use genlab_reports::Status;
 use genlab_reports::explain::{Explanation, File, Line, Profile, Side};
+use genlab_reports::{Status, describe_seeds};
 
 use crate::cell::guarded;
 use crate::{Bench, Failure, Import, Setup, Subject, WorkloadSize};
@@ -45,7 +45,7 @@ pub fn explain(
     let failure = outcomes.iter().find_map(|outcome| outcome.as_ref().err().cloned());
     let side = |(setup, outcome): (&Setup, Result<Profile, Failure>)| Side {
         label: against::label(setup, setups),
-        configuration: format!("{}, seed {}", setup.configuration(), setup.seed),
+        configuration: format!("{}, {}", setup.configuration(), describe_seeds(setup.seed, setup.scheduler_seed)),
         outcome: outcome.map_err(|failure| failure.to_string()),
     };
     let origins = &subject.shader().origins;

@@ -42,7 +42,8 @@ pub(super) fn assemble(built: &Built, trace: &Trace, execution: &Execution, setu
     waits::attribute(&decoded.instructions, &stats.instructions, &mut code, setup.device.target);
 
     let (suite, shader, entry) = Default::default();
-    let key = Key { suite, shader, entry, configuration: setup.configuration(), seed: setup.seed, workload_seed: 0 };
+    let (configuration, seed, scheduler_seed) = setup.identity();
+    let key = Key { suite, shader, entry, configuration, seed, scheduler_seed, workload_seed: 0 };
     let mut row = Row::new(key, Status::Ok);
     metrics::record_build(&mut row, built);
     row.metrics.extend(execution.metrics.iter());

@@ -52,6 +52,7 @@ impl Axes {
             scheduler: schedulers.iter().map(ToString::to_string).collect(),
             post_scheduler: post_schedulers.iter().map(ToString::to_string).collect(),
             seed: asked.seed.iter().copied().unique().collect(),
+            scheduler_seed: asked.scheduler_seed.iter().copied().unique().collect(),
             workload_seed: asked.workload_seed.iter().copied().unique().collect(),
         };
         Ok(Axes { spelled, devices, widths, allocators, schedulers, post_schedulers })
@@ -69,7 +70,12 @@ impl Axes {
             scheduler: first("scheduler", &self.schedulers)?,
             post_scheduler: first("post-scheduler", &self.post_schedulers)?,
             seed: first("seed", &matrix.seed)?,
+            scheduler_seed: None,
         }];
+        if !matrix.scheduler_seed.is_empty() {
+            let held = matrix.scheduler_seed.iter().copied().map(Some).collect_vec();
+            vary(&mut setups, &held, |setup| &mut setup.scheduler_seed);
+        }
         vary(&mut setups, &matrix.seed, |setup| &mut setup.seed);
         vary(&mut setups, &self.devices, |setup| &mut setup.device);
         vary(&mut setups, &self.widths, |setup| &mut setup.width);

@@ -77,8 +77,9 @@ impl Plan {
         self.setups.iter().map(|setup| &*setup.device).unique_by(|&device| &device.name).collect()
     }
 
-    pub(crate) fn seeds(&self) -> &[u64] {
-        &self.spelled[0].seed
+    /// Each seed with each of the schedulers'.
+    pub(crate) fn seeds(&self) -> impl Iterator<Item = (u64, Option<u64>)> {
+        self.setups.iter().map(|setup| (setup.seed, setup.scheduler_seed)).unique()
     }
 
     pub(crate) fn workload_seeds(&self) -> &[u64] {

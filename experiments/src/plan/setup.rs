@@ -22,6 +22,8 @@ pub struct Setup {
     pub scheduler: Configured<dyn Scheduler>,
     pub post_scheduler: Configured<dyn Scheduler>,
     pub seed: u64,
+    /// The schedulers take `seed` if there is none.
+    pub scheduler_seed: Option<u64>,
 }
 
 impl Setup {
@@ -34,6 +36,7 @@ impl Setup {
             post_scheduler: self.post_scheduler.instance(),
             thresholds: Thresholds::default().with(self.scheduler.shared()).with(self.allocator.shared()),
             seed: self.seed,
+            scheduler_seed: self.scheduler_seed.unwrap_or(self.seed),
         }
     }
 
@@ -50,8 +53,8 @@ impl Setup {
     }
 
     /// Two setups with the same would give rows with one key.
-    pub(crate) fn identity(&self) -> (Configuration, u64) {
-        (self.configuration(), self.seed)
+    pub(crate) fn identity(&self) -> (Configuration, u64, Option<u64>) {
+        (self.configuration(), self.seed, self.scheduler_seed)
     }
 
     /// Covers the parameters that are at their defaults too, and every constant of the device.

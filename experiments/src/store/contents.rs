@@ -15,10 +15,14 @@ use crate::hash::short_hash;
 pub(crate) struct Contents {
     /// Every file of the whole run as `SUITE/NAME`, in order, with a hash of its bytes.
     pub corpus: Vec<(String, String)>,
-    /// Each list of configurations, seeds and workload seeds that some shader has rows for.
-    layouts: Vec<Vec<(Configuration, u64, u64)>>,
+    /// Each list of cells that some shader has rows for.
+    layouts: Vec<Vec<Cell>>,
     pub shaders: Vec<Written>,
 }
+
+/// A configuration, its seed, the workload's, and the schedulers' if they have their own.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+struct Cell(Configuration, u64, u64, #[serde(default, skip_serializing_if = "Option::is_none")] Option<u64>);
 
 /// The rows of one shader.
 #[derive(Clone, Serialize, Deserialize)]
@@ -51,7 +55,9 @@ impl Contents {
         let mut contents = Contents { corpus: files.iter().map(listing).collect(), layouts: vec![], shaders: vec![] };
         let mut places = HashMap::new();
         for rows in rows.chunk_by(|a, b| names(a) == names(b)) {
-            let cell = |Row { key, .. }: &Row| (key.configuration.clone(), key.seed, key.workload_seed);
+            let cell = |Row { key, .. }: &Row| {
+                Cell(key.configuration.clone(), key.seed, key.workload_seed, key.scheduler_seed)
+            };
             let layout = *places.entry(rows.iter().map(cell).collect::<Vec<_>>()).or_insert_with_key(|cells| {
                 contents.layouts.push(cells.clone());
                 contents.layouts.len() - 1
@@ -63,9 +69,10 @@ impl Contents {
 
     /// The keys of a shader's rows, in order.
     pub fn keys(&self, shader: &Written) -> impl Iterator<Item = Key> {
-        self.layouts.get(shader.layout).into_iter().flatten().cloned().map(|(configuration, seed, workload_seed)| {
+        self.layouts.get(shader.layout).into_iter().flatten().cloned().map(|cell| {
+            let Cell(configuration, seed, workload_seed, scheduler_seed) = cell;
             let [suite, shader, entry] = shader.names.clone();
-            Key { suite, shader, entry, configuration, seed, workload_seed }
+            Key { suite, shader, entry, configuration, seed, scheduler_seed, workload_seed }
         })
     }
 }

@@ -1,6 +1,9 @@
 //! What is measured once the winner is fixed: its gain, how much of that tie-breaks could explain, and
 //! what each parameter adds.
 
+use genlab_reports::describe_seeds;
+use itertools::Itertools;
+
 use super::objective::Change;
 use super::search::Search;
 use super::space::{Point, Space};
@@ -62,8 +65,7 @@ pub(super) struct Assessment {
     pub gain: Change,
     /// The same under all the other tie-breaks together, which the search could not fit itself to.
     pub reshuffled_gain: Option<Change>,
-    /// The start against itself, for each pair of the other tie-breaks. Seed 0 is left out: it follows the
-    /// program's order, which helps some strategies, and that is no noise.
+    /// The start against itself, for each pair of tie-breaks.
     pub noise: Vec<Change>,
     /// The winner against each variation.
     pub effects: Vec<Change>,
@@ -86,14 +88,15 @@ impl Assessment {
         let varied = trials.rows(&variations.iter().map(|(_, point)| (point, 0)).collect::<Vec<_>>())?;
         let mut all = trials.start.iter().chain(&tuned).chain(starts.iter().flatten()).chain(&winners);
         let wrong = all.find(|row| row.status.verdict() == genlab_reports::Verdict::Wrong);
-        let pairs = (0..starts.len()).flat_map(|a| (0..starts.len()).map(move |b| (a, b)));
+        let repeats = std::iter::once(&trials.start).chain(&starts);
         Ok(Assessment {
             gain: trials.change(&trials.start, &tuned),
             reshuffled_gain: (!starts.is_empty()).then(|| trials.change(&starts.concat(), &winners)),
-            noise: pairs.filter(|(a, b)| a != b).map(|(a, b)| trials.change(&starts[a], &starts[b])).collect(),
+            noise: repeats.permutations(2).map(|pair| trials.change(pair[0], pair[1])).collect(),
             effects: varied.iter().map(|rows| trials.change(rows, &tuned)).collect(),
             first_wrong: wrong.map(|row| {
-                format!("{} under {}, seed {}: {}", row.status, row.key.configuration, row.key.seed, row.detail)
+                let seeds = describe_seeds(row.key.seed, row.key.scheduler_seed);
+                format!("{} under {}, {seeds}: {}", row.status, row.key.configuration, row.detail)
             }),
         })
     }

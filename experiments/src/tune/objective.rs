@@ -144,7 +144,15 @@ mod tests {
     fn rows(metric: Metric, values: &[f64]) -> Vec<Row> {
         let row = |(index, &value): (usize, &f64)| {
             let (suite, configuration) = (index.to_string().into(), Configuration::mesa("gen9", Width::X16, 128));
-            let key = Key { suite, shader: "a".into(), entry: "main".into(), configuration, seed: 0, workload_seed: 0 };
+            let key = Key {
+                suite,
+                shader: "a".into(),
+                entry: "main".into(),
+                configuration,
+                seed: 0,
+                scheduler_seed: None,
+                workload_seed: 0,
+            };
             let mut row = Row::new(key, Status::Ok);
             row.metrics.set(metric, value);
             row

@@ -65,11 +65,16 @@ impl Comparison<'_> {
             };
             let on_device = |entries: &[&Entry]| format!("device {}", entries[0].configuration.device);
             let mut variants: Vec<Ranking> = devices[1..].iter().map(|it| rank(it, on_device(it), &|_| true)).collect();
-            type Seed = fn(&Key) -> u64;
-            let seeds: [(&str, Seed); 2] = [("seed", |it| it.seed), ("workload seed", |it| it.workload_seed)];
+            type Seed = fn(&Key) -> Option<u64>;
+            let seeds: [(&str, Seed); 3] = [
+                ("seed", |it| Some(it.seed)),
+                ("scheduler seed", |it| it.scheduler_seed),
+                ("workload seed", |it| Some(it.workload_seed)),
+            ];
             for (name, seed) in seeds {
-                let values = baseline.paired.iter().map(|row| seed(&row.key)).unique().collect_vec();
-                let alone = |&value: &u64| rank(&devices[0], format!("{name} {value}"), &|key| seed(key) == value);
+                let values = baseline.paired.iter().filter_map(|row| seed(&row.key)).unique().collect_vec();
+                let alone =
+                    |&value: &u64| rank(&devices[0], format!("{name} {value}"), &|key| seed(key) == Some(value));
                 variants.extend(values.iter().filter(|_| values.len() > 1).map(alone));
             }
             if !variants.is_empty() {

@@ -104,7 +104,9 @@ fn cells(summary: &Summary) -> Sheet {
     let mut table = Table::new(["shader", "configuration"], others.chain(["replay"]));
     let mut replays = Replays::new(summary.study);
     for Row { key, status, metrics, .. } in rows {
-        let mut cells = vec![Cell::text(key.seed), Cell::text(key.workload_seed), Cell::text(status)];
+        let held = key.scheduler_seed.map(|seed| format!(" (scheduler {seed})")).unwrap_or_default();
+        let mut cells =
+            vec![Cell::Text(format!("{}{held}", key.seed)), Cell::text(key.workload_seed), Cell::text(status)];
         cells.extend(CELL_METRICS.map(|metric| Cell::of(metrics.get(metric), Cell::Count)));
         cells.push(Cell::Text(replays.command(key)));
         table.push([key.shader_name(), summary.describe(&key.configuration)], cells);

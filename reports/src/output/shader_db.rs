@@ -25,7 +25,7 @@ pub(super) fn write_all(summary: &Summary, folder: &Path) -> Result<(), Error> {
     let several_seeds = own.iter().map(|rows| rows[0].key.seeds()).unique().count() > 1;
     let mut names = UniqueNames::default();
     for rows in &own {
-        let (configuration, (seed, workload_seed)) = (&rows[0].key.configuration, rows[0].key.seeds());
+        let (configuration, (seed, scheduler_seed, workload_seed)) = (&rows[0].key.configuration, rows[0].key.seeds());
         let serves = |other: &Row| {
             other.key.seeds() == rows[0].key.seeds() && other.key.configuration.equal_but_for(configuration, Axis::Simd)
         };
@@ -33,7 +33,8 @@ pub(super) fn write_all(summary: &Summary, folder: &Path) -> Result<(), Error> {
         let mut name = slug(&summary.describe(configuration));
         name.truncate(MOST_NAME_BYTES);
         if several_seeds {
-            name += &format!("-seed-{seed}-workload-{workload_seed}");
+            let held = scheduler_seed.map(|seed| format!("-scheduler-{seed}")).unwrap_or_default();
+            name += &format!("-seed-{seed}{held}-workload-{workload_seed}");
         }
         let name = names.claim(if name.is_empty() { "configuration" } else { &name });
         replace_with(&folder.join(name + ".txt"), |file| {

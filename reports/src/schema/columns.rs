@@ -53,8 +53,9 @@ static COLUMNS: LazyLock<Vec<Column>> = LazyLock::new(|| {
             "allocator" key.configuration.allocator "Its name, and the parameters that differ from their defaults",
             "scheduler" key.configuration.scheduler "The scheduler before allocation, likewise",
             "post_scheduler" key.configuration.post_scheduler "The scheduler after allocation, likewise",
-            "seed" key.seed "Reshuffles the strategies' tie-breaks",
+            "seed" key.seed "Varies the strategies' arbitrary choices",
             "workload_seed" key.workload_seed "Seeds the search for the shader's inputs",
+            "scheduler_seed" key.scheduler_seed "Takes the place of `seed` for both schedulers. Empty unless it was given",
         }
         Identity {
             "shader_hash" shader_hash "Identifies the file, with its includes, macros and specialization constants",
@@ -144,7 +145,8 @@ impl Row {
             post_scheduler: Arc::default(),
         };
         let (suite, shader, entry) = Default::default();
-        let mut row = Row::new(Key { suite, shader, entry, configuration, seed: 0, workload_seed: 0 }, Status::Crash);
+        let key = Key { suite, shader, entry, configuration, seed: 0, scheduler_seed: None, workload_seed: 0 };
+        let mut row = Row::new(key, Status::Crash);
         for (column, text) in fields {
             let text = text.as_ref();
             column.parse(&mut row, text, texts).map_err(|why| format!("`{}` is `{text}`: {why}", column.name))?;

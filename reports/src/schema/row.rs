@@ -36,7 +36,17 @@ pub struct Key {
     pub entry: Arc<str>,
     pub configuration: Configuration,
     pub seed: u64,
+    /// The schedulers took `seed` if there is none.
+    pub scheduler_seed: Option<u64>,
     pub workload_seed: u64,
+}
+
+/// The seed, the schedulers' and the workload's.
+pub(crate) type Seeds = (u64, Option<u64>, u64);
+
+/// The seeds of the strategies, in words.
+pub fn describe_seeds(seed: u64, scheduler_seed: Option<u64>) -> String {
+    format!("seed {seed}{}", scheduler_seed.map(|seed| format!(", scheduler seed {seed}")).unwrap_or_default())
 }
 
 impl Key {
@@ -46,8 +56,8 @@ impl Key {
     }
 
     /// What tells the repeats of one shader and configuration apart.
-    pub(crate) fn seeds(&self) -> (u64, u64) {
-        (self.seed, self.workload_seed)
+    pub(crate) fn seeds(&self) -> Seeds {
+        (self.seed, self.scheduler_seed, self.workload_seed)
     }
 
     /// `SUITE/SHADER`, with `:ENTRY` unless that is `main`.

@@ -23,15 +23,15 @@ fn read(text: impl AsRef<[u8]>) -> Result<Vec<Row>, String> {
 fn sample() -> Vec<Row> {
     let mut first = ok("a.comp", &configuration("ilp", 64), 1000.0, 0.0);
     first.solver_status = Some(SolverStatus::NotNeeded);
-    first.key.seed = u64::MAX;
+    (first.key.seed, first.key.scheduler_seed) = (u64::MAX, Some(0));
     first.metrics.extend([(Metric::MeanPressure, 100.0 / 3.0), (Metric::SolverBound, -1e-9), (Metric::Coverage, 0.5)]);
     vec![first, failed("b.comp", &configuration("ilp", 64), Status::Unsupported, "why")]
 }
 
 #[test]
 fn the_headers_are_the_promised_ones() {
-    let key =
-        "suite,shader,entry,device,simd_requested,grf_budget,allocator,scheduler,post_scheduler,seed,workload_seed";
+    let key = "suite,shader,entry,device,simd_requested,grf_budget,allocator,scheduler,post_scheduler,\
+        seed,workload_seed,scheduler_seed";
     let rest = "shader_hash,workload_hash,config_hash,stage,simd,status,detail,\
         instructions,code_bytes,sends,loops,copies,remats,bank_conflicts,static_cycles,\
         spills,fills,spill_bytes,fill_bytes,spill_cost,scratch_bytes,private_bytes,\

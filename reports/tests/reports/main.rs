@@ -33,7 +33,15 @@ fn study(baseline: Option<&str>) -> Study {
 
 fn failed(shader: &str, configuration: &Configuration, status: Status, detail: &str) -> Row {
     let (suite, shader, entry) = ("suite".into(), shader.into(), "main".into());
-    let key = Key { suite, shader, entry, configuration: configuration.clone(), seed: 0, workload_seed: 0 };
+    let key = Key {
+        suite,
+        shader,
+        entry,
+        configuration: configuration.clone(),
+        seed: 0,
+        scheduler_seed: None,
+        workload_seed: 0,
+    };
     let mut row = Row::new(key, status);
     row.detail = detail.into();
     row

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 /// The help of a flag, with its default from the one place that holds it.
 fn help(words: &str, default: &[impl std::fmt::Display]) -> String {
-    format!("{words} [default: {}]", default.iter().join(","))
+    if default.is_empty() { words.to_owned() } else { format!("{words} [default: {}]", default.iter().join(",")) }
 }
 
 /// Declares the axes once as flags that take lists, and once as flags that take one value.
@@ -59,5 +59,6 @@ axes! {
     simd: Width, "WIDTH", "8, 16, 32, or a policy: auto is 16 unless that spills, and 32 where the workgroup needs it";
     grf: u32, "N", "Register budget, up to all that the device has";
     device: String, "NAME|FILE", "gen9, or a device file";
-    seed: u64, "N", "Reshuffles the strategies' tie-breaks";
+    seed: u64, "N", "Varies the strategies' arbitrary choices";
+    scheduler_seed: u64, "N", "Holds the seed of both schedulers, which otherwise follows --seed";
 }

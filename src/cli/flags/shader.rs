@@ -25,11 +25,15 @@ pub struct ShaderFlags {
 impl ShaderFlags {
     /// The device for a file that is compiled already, which no other flag can change.
     pub fn device_alone(&self, registry: &Registry) -> anyhow::Result<Device> {
-        let SetupFlags { allocator, scheduler, post_scheduler, simd, grf, seed, .. } = &self.setup;
+        let SetupFlags { allocator, scheduler, post_scheduler, simd, grf, seed, scheduler_seed, .. } = &self.setup;
         let named = [allocator, scheduler, post_scheduler].iter().any(|strategy| strategy.is_some());
         let experiment = self.experiment();
         ensure!(
-            !named && simd.is_none() && grf.is_none() && seed.is_none() && experiment.import == Import::default(),
+            !named
+                && simd.is_none()
+                && grf.is_none()
+                && seed.or(*scheduler_seed).is_none()
+                && experiment.import == Import::default(),
             "it is compiled already, so it takes --device but no other flag for reading or compiling"
         );
         Ok(Device::clone(&Plan::new(&experiment, registry)?.setups()[0].device))

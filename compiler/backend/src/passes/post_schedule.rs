@@ -12,7 +12,7 @@ use crate::strategy::{Context, Scheduler};
 use crate::{Config, Error};
 
 pub(crate) fn run(mut code: Code, config: &Config, clock: &Clock) -> Result<Code, Error> {
-    let context = Context::new(config.seed);
+    let context = Context::new(config.scheduler_seed);
     clock.scheduling(|| code.each_run(|run| reorder(run, config.device, config.post_scheduler, &context)))?;
     Ok(code)
 }
