@@ -22,7 +22,8 @@ use super::aliases::without_aliases;
 use super::cuts::store_floors;
 use super::encoding::Encoding;
 use super::gap::{Crossing, Gap};
-use super::linear::{Kind, Sum, Var};
+use super::limit::{SizeLimit, TooLarge};
+use super::linear::{Kind, Program, Sum, Var};
 use super::model::{Model, home_of_edge};
 use super::solver::Solver;
 use crate::switches::Switches;
@@ -31,17 +32,23 @@ use crate::switches::Switches;
 pub(super) fn lower_bound(
     problem: &Problem,
     switches: Switches,
+    limit: SizeLimit,
     solver: Solver,
 ) -> Result<Option<f64>, AllocationError> {
-    let problem = &without_aliases(problem);
-    let model = &Model::of_gaps(&Facts::new(problem)).presolve(problem, |from, to| fill_price(problem, from, to));
+    let Ok(program) = unavoidable(&without_aliases(problem), switches, limit) else { return Ok(None) };
+    Ok(solver.relax(&program)?.map(|answer| program.round_up(answer.objective).max(0.0)))
+}
+
+/// The program that charges only what no allocation can avoid.
+fn unavoidable(problem: &Problem, switches: Switches, limit: SizeLimit) -> Result<Program, TooLarge> {
+    let model = Model::of_gaps(&Facts::new(problem), limit)?;
+    let model = &model.presolve(problem, |from, to| fill_price(problem, from, to));
     let mut gaps = model.open.clone();
     gaps.retain(|&gap| !switches.remats(problem, model.gaps[gap].value));
-    let mut encoding = Encoding::new(model, &gaps, &model.slack(&model.without_open()));
+    let mut encoding = Encoding::new(model, &gaps, &model.slack(&model.without_open()))?;
     add_fills(problem, model, &mut encoding);
     add_stores(problem, model, &gaps, &mut encoding);
-    let program = encoding.program;
-    Ok(solver.relax(&program)?.map(|answer| program.round_up(answer.objective).max(0.0)))
+    Ok(encoding.program)
 }
 
 /// One fill before a branch serves both arms, so their edges must not cost more than that together.

@@ -3,6 +3,7 @@
 use genlab_model::analysis::Point;
 
 use super::gap::Gap;
+use super::limit::TooLarge;
 use super::model::Model;
 
 /// At least `excess` of these gaps must be dropped.
@@ -13,7 +14,7 @@ pub(super) struct Row {
 }
 
 /// The rows for `gaps`, where `slack` is the room that all other gaps leave at each point.
-pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Vec<Row> {
+pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Result<Vec<Row>, TooLarge> {
     let points = |gap: &Gap| &model.gaps[*gap].points;
     let mut upcoming: Vec<Gap> = gaps.iter().copied().filter(|gap| !points(gap).is_empty()).collect();
     upcoming.sort_by_key(|gap| std::cmp::Reverse(points(gap).start));
@@ -22,6 +23,7 @@ pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Vec<Row> {
     bounds.dedup();
 
     let (mut rows, mut covering): (Vec<Row>, Vec<Gap>) = (Vec::new(), Vec::new());
+    let mut coefficients = 0;
     for stretch in bounds.windows(2) {
         let point = stretch[0];
         covering.retain(|gap| points(gap).end > point);
@@ -35,10 +37,14 @@ pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Vec<Row> {
         }
         let is_implied =
             |earlier: &mut Row| excess - count(&covering, |gap| points(gap).start > earlier.point) >= earlier.excess;
-        while rows.pop_if(is_implied).is_some() {}
+        while let Some(implied) = rows.pop_if(is_implied) {
+            coefficients -= implied.gaps.len();
+        }
+        coefficients += covering.len();
+        model.limit.admit_coefficients(coefficients)?;
         rows.push(Row { gaps: covering.clone(), excess, point });
     }
-    rows
+    Ok(rows)
 }
 
 fn count(gaps: &[Gap], which: impl Fn(&Gap) -> bool) -> i32 {

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use super::capacity;
 use super::cost::{Cost, Term};
 use super::gap::{Choice, Gap};
+use super::limit::TooLarge;
 use super::linear::{Kind, Program, Sum, Var};
 use super::model::Model;
 
@@ -17,20 +18,21 @@ pub(super) struct Encoding {
 }
 
 impl Encoding {
-    pub(super) fn whole(model: &Model) -> Self {
+    pub(super) fn whole(model: &Model) -> Result<Self, TooLarge> {
         let others = model.without_open();
-        Encoding::new(model, &model.open, &model.slack(&others)).with_costs(&model.costs, &others)
+        Ok(Encoding::new(model, &model.open, &model.slack(&others))?.with_costs(&model.costs, &others))
     }
 
     /// With nothing to pay yet. `slack` is the room that all other gaps leave at each point.
-    pub(super) fn new(model: &Model, gaps: &[Gap], slack: &[i32]) -> Self {
+    pub(super) fn new(model: &Model, gaps: &[Gap], slack: &[i32]) -> Result<Self, TooLarge> {
+        let rows = capacity::rows(model, gaps, slack)?;
         let mut program = Program::default();
         let name = |gap: Gap| format!("drop_{}_after_{}", model.gaps[gap].value, model.gaps[gap].after);
         let dropped: FxHashMap<_, _> = gaps.iter().map(|&gap| (gap, program.named(name(gap), Kind::Binary))).collect();
-        for row in capacity::rows(model, gaps, slack) {
+        for row in rows {
             program.at_least(row.gaps.iter().map(|gap| dropped[gap]).collect::<Sum>(), f64::from(row.excess));
         }
-        Encoding { program, dropped }
+        Ok(Encoding { program, dropped })
     }
 
     /// `choice` has the gaps that are no variables.

@@ -13,6 +13,7 @@ use genlab_model::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Val
 
 use super::encoding::Encoding;
 use super::gap::{Choice, Gap};
+use super::limit::TooLarge;
 use super::linear::{Kind, Program, Sum, Values, Var};
 use super::model::Model;
 use crate::resolve::Assignment;
@@ -63,8 +64,8 @@ impl<'a> Joint<'a> {
     }
 
     /// `model` must not be presolved.
-    pub(super) fn new(problem: &'a Problem, model: &Model, prices: MovePrices) -> Self {
-        let encoding = Encoding::whole(model);
+    pub(super) fn new(problem: &'a Problem, model: &Model, prices: MovePrices) -> Result<Self, TooLarge> {
+        let encoding = Encoding::whole(model)?;
         let mut this = Joint { problem, prices, encoding, starts: SecondaryMap::new(), homes: SecondaryMap::new() };
         let (mut gaps, mut before) = (model.gaps.iter().peekable(), Homes::new());
         for (inst, info) in &problem.insts {
@@ -88,7 +89,7 @@ impl<'a> Joint<'a> {
             let (sent, received) = (this.homes[exit][&from.value].clone(), this.homes[to.after][&to.value].1.clone());
             this.add_moves(&sent, &received, problem.blocks[crossing.block].frequency);
         }
-        this
+        Ok(this)
     }
 
     pub(super) fn program(&self) -> &Program {

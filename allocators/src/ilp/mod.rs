@@ -16,6 +16,7 @@ mod cuts;
 mod encoding;
 mod gap;
 mod joint;
+mod limit;
 mod linear;
 mod lp_file;
 mod model;
@@ -37,6 +38,7 @@ use crate::switches::Switches;
 use encoding::Encoding;
 use gap::Choice;
 use joint::{Joint, MovePrices};
+use limit::SizeLimit;
 use linear::{Goal, Program};
 use lp_file::LpFile;
 use model::Model;
@@ -51,6 +53,7 @@ pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     parameters.extend([
         Parameter::choice("model", "Spilling alone, or with the slots too", "spill", &["spill", "joint"]),
         Parameter::choice("solver", "The built-in solver, or the program `cbc`", "microlp", &["microlp", "cbc"]),
+        Parameter::integer("size", "The most choices in a model. Beyond, the answer is that of `ssa`", 500_000, 0..=1_000_000_000),
         Parameter::integer("whole", "The most choices that are solved at once", 2000, 0..=1_000_000),
         Parameter::integer("window", "The choices in each window of a larger model", 400, 8..=100_000),
         Parameter::integer(
@@ -88,14 +91,15 @@ pub fn integer_program(problem: &Problem, allocator: &Configured<dyn Allocator>)
     let facts = Facts::new(problem);
     let text = |program: &Program| LpFile { program, is_relaxed: false }.to_string();
     Ok(match ilp.joint {
-        Some(rules) => text(rules.model(&facts, ilp.prices)?.1.program()),
-        None => text(&Encoding::whole(&ilp.prices.model(&facts)).program),
+        Some(rules) => text(ilp.joint_model(&facts, rules)?.1.program()),
+        None => text(&Encoding::whole(&ilp.prices.model(&facts, ilp.limit)?)?.program),
     })
 }
 
 struct Ilp {
     heuristic: BraunHack,
     prices: Prices,
+    limit: SizeLimit,
     solver: Solver,
     budget: Budget,
     joint: Option<JointRules>,
@@ -113,8 +117,8 @@ struct Outcome {
     allocation: Allocation,
     status: SolverStatus,
     cost: Option<f64>,
-    /// The spills and fills that the model counts.
-    messages: u32,
+    /// The spills and fills that the model counts, if there is a model.
+    messages: Option<u32>,
 }
 
 impl Allocator for Ilp {
@@ -123,16 +127,22 @@ impl Allocator for Ilp {
         let (facts, plan) = (&phase.facts, self.heuristic.plan(&phase));
         if self.joint.is_none() && facts.pressure.fits(problem) {
             let allocation = phase.assign(&plan)?;
-            let outcome = Outcome { allocation, status: SolverStatus::NotNeeded, cost: Some(0.0), messages: 0 };
+            let outcome = Outcome { allocation, status: SolverStatus::NotNeeded, cost: Some(0.0), messages: Some(0) };
             return Ok(outcome.with_bound(Some(0.0)));
         }
-        let model = self.prices.model(facts);
+        // What is too large for the joint model is refused before any other is built.
+        let joint = self.joint.map(|rules| self.joint_model(facts, rules).map(|built| (rules, built))).transpose()?;
+        let Ok(model) = self.prices.model(facts, self.limit) else {
+            let allocation = phase.assign(&plan)?;
+            let outcome = Outcome { allocation, status: SolverStatus::Fallback, cost: None, messages: None };
+            return Ok(outcome.with_bound(None));
+        };
         let start = model.choice_of(problem, &plan);
         let fallback = Outcome::of(phase.assign(&plan)?, SolverStatus::Fallback, &model, &start);
         let is_small = model.open.len() <= self.budget.whole;
-        let bound = if is_small { bound::lower_bound(problem, self.prices.switches, self.solver)? } else { None };
-        if let Some(rules) = self.joint {
-            return Ok(self.solve_jointly(facts, rules, fallback)?.with_bound(bound));
+        let bound = if is_small { bound::lower_bound(problem, self.prices.switches, self.limit, self.solver)? } else { None };
+        if let Some((rules, built)) = joint {
+            return Ok(self.solve_jointly(facts, built, rules.nodes, fallback)?.with_bound(bound));
         }
         let solution = search::improve(&model, &start, self.budget, self.solver, bound.unwrap_or(0.0))?;
         let allocation = phase.assign(&model.plan_of(problem, &solution.choice))?;
@@ -154,6 +164,7 @@ impl Ilp {
         Ilp {
             heuristic: BraunHack::new(settings),
             prices: Prices { switches, remat: settings.real("remat-cost") },
+            limit: SizeLimit(size("size")),
             solver: if settings.text("solver") == "cbc" { Solver::Cbc } else { Solver::Microlp },
             budget: Budget {
                 whole: size("whole"),
@@ -170,28 +181,26 @@ impl Ilp {
         }
     }
 
-    fn solve_jointly(&self, facts: &Facts, rules: JointRules, fallback: Outcome) -> Result<Outcome, AllocationError> {
-        let ((model, joint), fallback) = (rules.model(facts, self.prices)?, Outcome { cost: None, ..fallback });
-        let goal = Goal::Integers { nodes: rules.nodes, start: &[] };
+    fn solve_jointly(&self, facts: &Facts, (model, joint): (Model, Joint), nodes: u64, fallback: Outcome) -> Result<Outcome, AllocationError> {
+        let fallback = Outcome { cost: None, ..fallback };
+        let goal = Goal::Integers { nodes, start: &[] };
         let Some(answer) = self.solver.solve(joint.program(), goal)? else { return Ok(fallback) };
         let allocation = joint.itinerary(&answer.values).resolve(facts.problem, &facts.liveness, &self.prices.switches);
-        let messages = model.messages(&joint.choice(&answer.values));
+        let messages = Some(model.messages(&joint.choice(&answer.values)));
         let outcome = Outcome { allocation, status: status(answer.is_optimal), cost: Some(answer.objective), messages };
         Ok(outcome.or(fallback, facts.problem))
     }
-}
 
-impl JointRules {
-    fn model<'a>(self, facts: &Facts<'a>, prices: Prices) -> Result<(Model, Joint<'a>), AllocationError> {
+    fn joint_model<'a>(&self, facts: &Facts<'a>, rules: JointRules) -> Result<(Model, Joint<'a>), AllocationError> {
         match Joint::size(facts) {
-            size if size <= self.size => {
-                let model = prices.full_model(facts);
-                let joint = Joint::new(facts.problem, &model, self.prices);
+            size if size <= rules.size => {
+                let model = self.prices.full_model(facts, self.limit)?;
+                let joint = Joint::new(facts.problem, &model, rules.prices)?;
                 Ok((model, joint))
             }
             size => Err(AllocationError::Limit(format!(
                 "the joint model has size {size}, and joint-size allows {}; use model=spill, fewer registers or a larger joint-size",
-                self.size
+                rules.size
             ))),
         }
     }
@@ -199,7 +208,7 @@ impl JointRules {
 
 impl Outcome {
     fn of(allocation: Allocation, status: SolverStatus, model: &Model, choice: &Choice) -> Self {
-        Outcome { allocation, status, cost: Some(model.cost(choice)), messages: model.messages(choice) }
+        Outcome { allocation, status, cost: Some(model.cost(choice)), messages: Some(model.messages(choice)) }
     }
 
     /// A model does not see everything, so a better plan can still give a worse allocation.
@@ -211,7 +220,7 @@ impl Outcome {
         let Outcome { mut allocation, status, cost, messages } = self;
         let emitted = allocation.edits.iter().filter(|(_, edit)| edit.spill_slot().is_some()).count() as u32;
         let report = allocation.solver.insert(SolverReport::new(status));
-        (report.cost, report.bound, report.repair_spills) = (cost, bound, emitted.saturating_sub(messages));
+        (report.cost, report.bound, report.repair_spills) = (cost, bound, messages.map_or(0, |counted| emitted.saturating_sub(counted)));
         allocation
     }
 }

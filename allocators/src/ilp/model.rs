@@ -10,8 +10,8 @@ use genlab_model::problem::{Block, Inst, InstKind, Problem, Value};
 use super::cost::Cost;
 use super::gap::{Choice, Crossing, Gap, GapInfo};
 use crate::spill::SpillPlan;
+use super::limit::{SizeLimit, TooLarge};
 
-#[derive(Default)]
 pub(super) struct Model {
     /// In order of their start.
     pub gaps: PrimaryMap<Gap, GapInfo>,
@@ -21,16 +21,21 @@ pub(super) struct Model {
     /// The gaps that are worth a variable. Some best choice keeps all others.
     pub open: Vec<Gap>,
     pub crossings: Vec<Crossing>,
+    /// It holds for the programs that are made of this model too.
+    pub limit: SizeLimit,
 }
 
 impl Model {
     /// Every gap is open, and nothing has a price.
-    pub(super) fn of_gaps(facts: &Facts) -> Self {
-        let mut this = Model::default();
+    pub(super) fn of_gaps(facts: &Facts, limit: SizeLimit) -> Result<Self, TooLarge> {
+        limit.admit_gaps(facts)?;
+        let (gaps, room, costs, open, crossings) = Default::default();
+        let mut this = Model { gaps, room, costs, open, crossings, limit };
         let mut latest = SecondaryMap::new();
         let ends: Vec<_> = facts.problem.blocks.keys().map(|block| this.add_block(facts, block, &mut latest)).collect();
         this.add_crossings(facts.problem, &ends);
-        Model { open: this.gaps.keys().collect(), ..this }
+        assert!(this.gaps.len() <= limit.0, "the gaps were counted before they were made");
+        Ok(Model { open: this.gaps.keys().collect(), ..this })
     }
 
     pub(super) fn cost(&self, choice: &Choice) -> f64 {

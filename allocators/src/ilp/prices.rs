@@ -15,6 +15,7 @@ use smallvec::smallvec;
 use super::cost::{Cost, Term};
 use super::cuts::store_floors;
 use super::gap::{Crossing, Gap};
+use super::limit::{SizeLimit, TooLarge};
 use super::model::{Model, home_of_edge};
 use crate::switches::Switches;
 
@@ -27,15 +28,15 @@ pub(super) struct Prices {
 
 impl Prices {
     /// Presolved, and priced as the plan will be emitted.
-    pub(super) fn model(self, facts: &Facts) -> Model {
+    pub(super) fn model(self, facts: &Facts, limit: SizeLimit) -> Result<Model, TooLarge> {
         let problem = facts.problem;
         let fill = |source, target| problem.blocks[home_of_edge(problem, source, target)].frequency;
-        self.priced(facts, Model::of_gaps(facts).presolve(problem, fill))
+        Ok(self.priced(facts, Model::of_gaps(facts, limit)?.presolve(problem, fill)))
     }
 
     /// Likewise, with every gap open.
-    pub(super) fn full_model(self, facts: &Facts) -> Model {
-        self.priced(facts, Model::of_gaps(facts))
+    pub(super) fn full_model(self, facts: &Facts, limit: SizeLimit) -> Result<Model, TooLarge> {
+        Ok(self.priced(facts, Model::of_gaps(facts, limit)?))
     }
 
     fn priced(self, facts: &Facts, model: Model) -> Model {

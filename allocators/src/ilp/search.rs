@@ -13,6 +13,7 @@ use genlab_model::strategy::AllocationError;
 use super::cost::Cost;
 use super::encoding::Encoding;
 use super::gap::{Choice, Gap};
+use super::limit::TooLarge;
 use super::linear::{Goal, TOLERANCE};
 use super::model::Model;
 use super::solver::Solver;
@@ -134,7 +135,7 @@ impl<'a> Search<'a> {
     /// Solves the relaxation and rounds it. Says whether these gaps are now proven best.
     fn round(&mut self, gaps: &[Gap]) -> Result<bool, AllocationError> {
         let costs = self.costs(gaps);
-        let Encoding { program, dropped } = self.encode(gaps, &costs);
+        let Ok(Encoding { program, dropped }) = self.encode(gaps, &costs) else { return Ok(false) };
         let Some(answer) = self.solver.relax(&program)? else { return Ok(false) };
         let goal = program.round_up(answer.objective) + 2.0 * TOLERANCE;
         if self.price(&costs) <= goal {
@@ -161,7 +162,7 @@ impl<'a> Search<'a> {
     /// Branch and bound. Says whether these gaps are now proven best.
     fn branch(&mut self, gaps: &[Gap], nodes: u64) -> Result<bool, AllocationError> {
         let costs = self.costs(gaps);
-        let Encoding { program, dropped } = self.encode(gaps, &costs);
+        let Ok(Encoding { program, dropped }) = self.encode(gaps, &costs) else { return Ok(false) };
         let start: Vec<_> = gaps.iter().map(|&gap| (dropped[&gap], f64::from(!self.choice[gap]))).collect();
         let goal = Goal::Integers { nodes, start: &start };
         let Some(answer) = self.solver.solve(&program, goal)? else { return Ok(false) };
@@ -194,11 +195,11 @@ impl<'a> Search<'a> {
         costs.iter().fold(0.0, |sum, cost| sum + cost.of(&self.choice))
     }
 
-    fn encode(&mut self, gaps: &[Gap], costs: &[&Cost]) -> Encoding {
+    fn encode(&mut self, gaps: &[Gap], costs: &[&Cost]) -> Result<Encoding, TooLarge> {
         self.book(gaps, 1);
         let encoding = Encoding::new(self.model, gaps, &self.slack);
         self.book(gaps, -1);
-        encoding.with_costs(costs.iter().copied(), &self.choice)
+        Ok(encoding?.with_costs(costs.iter().copied(), &self.choice))
     }
 
     fn set(&mut self, gaps: &[Gap], kept: impl IntoIterator<Item = bool>) {

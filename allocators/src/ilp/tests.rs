@@ -6,6 +6,7 @@ use genlab_model::strategy::{Context, Strategy};
 
 use super::cbc;
 use super::gap::Choice;
+use super::limit::SizeLimit;
 use super::linear::{Kind, Program, Sum};
 use super::model::Model;
 use super::prices::Prices;
@@ -14,6 +15,7 @@ use super::solver::Solver;
 use super::{BraunHack, Facts, Phase, strategy};
 use crate::switches::Switches;
 
+const UNLIMITED: SizeLimit = SizeLimit(usize::MAX);
 const EXHAUSTIVE: Budget = Budget { whole: usize::MAX, window: 0, total: 0, effort: 1, nodes: u64::MAX };
 
 fn straight_line(seed: u64) -> Problem {
@@ -29,7 +31,7 @@ fn prices() -> Prices {
 fn model_and_start(problem: &Problem) -> (Model, Choice) {
     let (heuristic, context) = (BraunHack::new(strategy().configure("").unwrap().settings()), Context::new(0));
     let phase = Phase::new(problem, prices().switches, &context);
-    let model = prices().model(&phase.facts);
+    let model = prices().model(&phase.facts, UNLIMITED).unwrap();
     let start = model.choice_of(problem, &heuristic.plan(&phase));
     (model, start)
 }
@@ -60,7 +62,7 @@ fn the_optimum_is_that_of_brute_force() {
             continue;
         }
         let (solution, facts) = (search(&model, &start, EXHAUSTIVE), Facts::new(&problem));
-        let best = brute_force(&prices().full_model(&facts));
+        let best = brute_force(&prices().full_model(&facts, UNLIMITED).unwrap());
         assert!(solution.is_optimal && model.slack(&solution.choice).iter().all(|&slack| slack >= 0), "seed {seed}");
         assert_eq!(model.cost(&solution.choice), best, "seed {seed}");
         spilling += u32::from(best > 0.0);

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use genlab_model::generate::{self, Shape};
 use genlab_model::problem::{Problem, SolverReport, SolverStatus};
-use genlab_model::strategy::Strategy;
+use genlab_model::strategy::{AllocationError, Strategy};
 use genlab_test_support::tool_available;
 
 use crate::{allocate, exhaustive};
@@ -59,6 +59,52 @@ fn the_joint_model_obeys_its_limits() {
     assert!(refusal.contains("joint-size allows 1;"), "{refusal}");
 }
 
+/// Many values, live across many small branches.
+fn wide_and_branching() -> Problem {
+    let mut shape = Shape::new(1500, 200, 24);
+    (shape.control, shape.messages, shape.quirks) = (0.5, 0.0, 0.0);
+    generate::problem(&shape, 0)
+}
+
+fn exported(spec: &str, problem: &Problem) -> Result<String, AllocationError> {
+    genlab_allocators::integer_program(problem, &Strategy::resolve(&genlab_allocators::builtin(), spec).unwrap())
+}
+
+fn peak_bytes(work: impl FnOnce()) -> u64 {
+    allocation_counter::measure(work).bytes_max
+}
+
+#[test]
+fn a_model_beyond_the_default_size_is_never_built() {
+    let problem = wide_and_branching();
+    let mut answers = Vec::new();
+    let [ssa, ilp] = ["ssa", "ilp"].map(|spec| peak_bytes(|| answers.push(allocate(spec, &problem, 0).unwrap())));
+    assert!(ilp <= ssa + ssa / 10, "ilp takes {ilp} bytes, and ssa {ssa}");
+    assert_eq!(answers[1].solver.take(), Some(SolverReport::new(SolverStatus::Fallback)));
+    assert_eq!(answers[0], answers[1]);
+
+    let joint = peak_bytes(|| assert!(allocate(JOINT, &problem, 0).unwrap_err().contains("joint-size allows")));
+    let export = peak_bytes(|| {
+        let refusal = exported("ilp", &problem).unwrap_err();
+        assert!(matches!(&refusal, AllocationError::Limit(why) if why.contains("choices, and size allows")), "{refusal}");
+    });
+    assert!(joint <= ssa && export <= ssa, "refusals take {joint} and {export} bytes, and ssa {ssa}");
+}
+
+#[test]
+fn long_capacity_rows_count_against_the_size_too() {
+    let mut shape = Shape::new(300, 100, 24);
+    (shape.control, shape.messages, shape.quirks) = (0.0, 0.0, 0.0);
+    let problem = generate::problem(&shape, 0);
+    assert!(exported("ilp", &problem).is_ok());
+    let refusal = exported("ilp:size=1500", &problem).unwrap_err().to_string();
+    assert!(refusal.contains("coefficients that size allows"), "{refusal}");
+    // The model is built, so it prices the plan, but no program of it is solved.
+    let report = report("ilp:size=1500", &problem);
+    assert!(report.cost.is_some());
+    assert_eq!((report.status, report.bound), (SolverStatus::Fallback, None));
+}
+
 #[test]
 fn cbc_finds_the_same_optima() {
     if !tool_available("cbc") {
@@ -81,9 +127,8 @@ fn cbc_finds_the_same_optima() {
 
 /// With none of our search in between.
 fn optimum_of_exported(spec: &str, problem: &Problem) -> Option<f64> {
-    let allocator = Strategy::resolve(&genlab_allocators::builtin(), spec).unwrap();
     let file = tempfile::Builder::new().suffix(".lp").tempfile().unwrap();
-    std::fs::write(&file, genlab_allocators::integer_program(problem, &allocator).unwrap()).unwrap();
+    std::fs::write(&file, exported(spec, problem).unwrap()).unwrap();
     let log = String::from_utf8(Command::new("cbc").arg(file.path()).arg("solve").output().unwrap().stdout).unwrap();
     let (_, result) = log.split_once("Result - Optimal solution found")?;
     result.split_once("Objective value:")?.1.split_whitespace().next()?.parse().ok()
