@@ -2,7 +2,7 @@
 //! or a comparison would measure these and not the algorithms.
 
 use genlab_model::problem::{Problem, Slot, SlotSet, Value};
-use genlab_model::strategy::{Parameter, Settings};
+use genlab_model::strategy::{Context, Parameter, Settings};
 
 /// The values of the shared parameters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,11 @@ impl Switches {
 }
 
 impl SlotOrder {
+    /// The `next` of the first choice. A round may as well start anywhere, so that is left to the seed.
+    pub(crate) fn start(problem: &Problem, context: &Context) -> Slot {
+        problem.slots.iter().min_by_key(|slot| context.tie_break(slot.index())).unwrap_or(Slot(0))
+    }
+
     /// One of `candidates`, where `next` follows the slot that was taken last.
     pub fn choose(self, candidates: SlotSet, next: Slot) -> Option<Slot> {
         match self {

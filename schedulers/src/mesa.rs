@@ -49,7 +49,8 @@ struct Mesa {
 impl Scheduler for Mesa {
     fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
         let mode = self.modes[(context.attempt as usize).min(self.modes.len() - 1)];
-        order(&Registers::new(graph), mode, self.barriers, context)
+        // Mesa's ties go by program order, which is most of what `top-down` is. So no seed varies them.
+        order(&Registers::new(graph), mode, self.barriers, &Context::new(0))
     }
 
     fn attempts(&self) -> u32 {

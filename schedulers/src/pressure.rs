@@ -41,6 +41,7 @@ impl LeastPressure {
 
     /// Orders of low pressure, the closest to the given one first.
     pub fn candidates(&self, registers: &Registers, context: &Context) -> [Vec<Node>; 3] {
+        // The given order is a candidate under every seed, so the seed may vary the other two.
         let starts = [
             registers.graph.nodes.keys().collect(),
             sethi_ullman_order(registers, context),

@@ -22,8 +22,9 @@ pub(crate) fn strategy() -> Strategy<dyn Scheduler> {
 struct SethiUllman;
 
 impl Scheduler for SethiUllman {
-    fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
-        sethi_ullman_order(&Registers::new(graph), context)
+    fn schedule(&self, graph: &DependenceGraph, _: &Context) -> Vec<Node> {
+        // Trees of equal need keep program order under every seed: neighbours tend to share their leaves.
+        sethi_ullman_order(&Registers::new(graph), &Context::new(0))
     }
 }
 

@@ -96,6 +96,18 @@ fn attempt(spec: &str, graph: &DependenceGraph, seed: u64, attempt: u32) -> Vec<
     order
 }
 
+#[test]
+fn seeds_vary_only_the_orders_whose_ties_are_arbitrary() {
+    let graphs = samples();
+    let varies = |spec| graphs.iter().any(|graph| attempt(spec, graph, 1, 0) != order(spec, graph));
+    for spec in ["latency", "pressure", "adaptive"] {
+        assert!(varies(spec), "{spec}");
+    }
+    for spec in ["sethi-ullman", "top-down", "non-lifo", "lifo", "mesa"] {
+        assert!(!varies(spec), "{spec}");
+    }
+}
+
 fn order(spec: &str, graph: &DependenceGraph) -> Vec<Node> {
     attempt(spec, graph, 0, 0)
 }

@@ -22,6 +22,7 @@ mod manners;
 mod ordinary_files;
 mod resume;
 mod run;
+mod seeds;
 mod shaders;
 mod shards;
 mod single;

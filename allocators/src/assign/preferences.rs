@@ -9,6 +9,7 @@ use genlab_model::analysis::{
     Affinity, Groups, LiveRanges, Point, Tuple, Tuples, ValueSet, least, read_point, write_point, writes,
 };
 use genlab_model::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
+use genlab_model::strategy::Context;
 use smallvec::SmallVec;
 
 use crate::switches::{SlotOrder, Switches};
@@ -54,7 +55,7 @@ pub struct Preferences<'a> {
 
 impl<'a> Preferences<'a> {
     /// The state before the first instruction.
-    pub fn new(problem: &'a Problem, ranges: &'a LiveRanges, switches: Switches) -> Self {
+    pub fn new(problem: &'a Problem, ranges: &'a LiveRanges, switches: Switches, context: &Context) -> Self {
         let affinities = Affinity::of_params(problem).chain(Affinity::of_copies(problem));
         let banks = problem.banks.iter().max().map_or(0, |&last| usize::from(last) + 1);
         let mut this = Preferences {
@@ -75,7 +76,7 @@ impl<'a> Preferences<'a> {
             sometimes_reserved: SlotSet::EMPTY,
             banks: vec![SlotSet::EMPTY; banks],
             recent: SlotSet::EMPTY,
-            next: Slot(0),
+            next: SlotOrder::start(problem, context),
             now: Inst::from_u32(0),
         };
         for (slot, &bank) in problem.banks.iter().enumerate() {

@@ -59,7 +59,7 @@ fn run(
         plan,
         context,
         coalesce: switches.coalesce,
-        preferences: Preferences::new(problem, ranges, switches),
+        preferences: Preferences::new(problem, ranges, switches, context),
         file: SlotFile::default(),
         exits: SecondaryMap::with_capacity(problem.blocks.len()),
         assignment: Assignment::default(),

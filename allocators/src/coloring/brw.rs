@@ -81,8 +81,9 @@ impl Allocator for Brw {
             webs.graph = overlaps(&webs, &intervals);
             edges_built += code.problem.values.keys().map(|value| webs.graph.neighbors(value).len()).sum::<usize>() / 2;
             // Its optimistic push takes the lowest degree, and leaves spill costs until selection has failed.
-            let stack = simplify(&code, &mut webs, Vec::new(), |_, _, degree| degree as f64, context);
-            let mut coloring = Coloring::new(&code, &webs, &[], self.switches);
+            // So these ranks are an order of colouring, and their ties keep program order under every seed.
+            let stack = simplify(&code, &mut webs, Vec::new(), |_, _, degree| degree as f64, &Context::new(0));
+            let mut coloring = Coloring::new(&code, &webs, &[], self.switches, context);
             let mut selected = stack.webs.iter().enumerate();
             let Some(failed) = selected.position(|(at, &web)| !coloring.try_color(webs.members(web), at < stack.tight))
             else {

@@ -174,7 +174,7 @@ impl ChaitinBriggs {
                 price * if spill.last_resort { LAST_RESORT } else { 1.0 }
             }
         };
-        let mut coloring = Coloring::new(&code, &webs, &copies, self.switches);
+        let mut coloring = Coloring::new(&code, &webs, &copies, self.switches, context);
         let mut failures = repair::color(&mut coloring, &stack, price);
         if failures.is_empty() {
             return Ok(Some(code.allocation(decisions, |value| coloring.slot(value))));

@@ -6,6 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use genlab_model::analysis::Affinity;
 use genlab_model::problem::{Slot, SlotSet, Value};
+use genlab_model::strategy::Context;
 use log::trace;
 
 use super::rewrite::Rewritten;
@@ -29,7 +30,13 @@ pub(super) struct Coloring<'a> {
 }
 
 impl<'a> Coloring<'a> {
-    pub(super) fn new(code: &'a Rewritten, webs: &'a Webs, copies: &[Affinity], switches: Switches) -> Self {
+    pub(super) fn new(
+        code: &'a Rewritten,
+        webs: &'a Webs,
+        copies: &[Affinity],
+        switches: Switches,
+        context: &Context,
+    ) -> Self {
         let problem = &code.problem;
         let pairs = problem.insts.iter().filter(|_| switches.banks).filter_map(|(inst, info)| {
             let [from, to] = <[u8; 2]>::from(info.bank_pair?).map(|index| info.uses[usize::from(index)].values[0]);
@@ -47,7 +54,7 @@ impl<'a> Coloring<'a> {
             bank_partners: partners(pairs),
             wanted: SecondaryMap::new(),
             banks: problem.banks.iter().map(slots_of).collect(),
-            next: Slot(0),
+            next: SlotOrder::start(problem, context),
         }
     }
 

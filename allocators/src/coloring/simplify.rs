@@ -35,7 +35,7 @@ pub(super) fn simplify(
 ) -> Stack {
     copies.retain(|copy| webs.of(copy.from) != webs.of(copy.to));
     copies.sort_by(|a, b| b.frequency.total_cmp(&a.frequency));
-    let mut graph = Graph::new(code, webs, copies, context);
+    let mut graph = Graph::new(code, webs, copies);
     let degrees = graph.nodes.values().map(|node| node.degree).collect();
     let rank = |graph: &Graph, web: Web| {
         Reverse((risk(graph.webs, web, graph.nodes[web].degree).to_bits(), context.tie_break(web.index()), web))
@@ -45,11 +45,11 @@ pub(super) fn simplify(
     let mut sure = None;
     loop {
         // The paper's four steps, the most harmless first: simplify, coalesce, freeze, and a potential spill.
-        if let Some((_, web)) = graph.simple.pop() {
+        if let Some(web) = graph.simple.pop() {
             graph.remove_if_low(web);
         } else if let Some(Reverse(copy)) = graph.untried.pop() {
             graph.try_coalescing(copy);
-        } else if let Some((_, web)) = graph.to_freeze.pop() {
+        } else if let Some(web) = graph.to_freeze.pop() {
             graph.remove_if_low(web);
         } else {
             let present = graph.webs.iter().filter(|&web| graph.nodes[web].present);
@@ -104,22 +104,21 @@ enum Status {
 struct Graph<'a> {
     code: &'a Rewritten,
     webs: &'a mut Webs,
-    context: &'a Context,
     nodes: PrimaryMap<Web, Node>,
     /// The most frequent first.
     copies: Vec<(Affinity, Status)>,
     untried: BinaryHeap<Reverse<usize>>,
     /// Webs of low degree without and with open copies. The last in the code leave first, so that
-    /// colouring follows the code.
-    simple: BinaryHeap<(u64, Web)>,
-    to_freeze: BinaryHeap<(u64, Web)>,
+    /// colouring follows the code under every seed: only then does round-robin put off the reuse of a slot.
+    simple: BinaryHeap<Web>,
+    to_freeze: BinaryHeap<Web>,
     removed: Vec<Web>,
     seen: Collisions,
     neighbors: Vec<Web>,
 }
 
 impl<'a> Graph<'a> {
-    fn new(code: &'a Rewritten, webs: &'a mut Webs, copies: Vec<Affinity>, context: &'a Context) -> Self {
+    fn new(code: &'a Rewritten, webs: &'a mut Webs, copies: Vec<Affinity>) -> Self {
         let mut seen = Collisions::new(webs.limit());
         let nodes = (0..webs.limit()).map(Web::new).map(|web| {
             seen.clear();
@@ -136,8 +135,7 @@ impl<'a> Graph<'a> {
         let untried = (0..copies.len()).map(Reverse).collect();
         let copies = copies.into_iter().map(|copy| (copy, Status::Untried)).collect();
         let (simple, to_freeze, removed, neighbors) = Default::default();
-        let mut graph =
-            Graph { code, webs, context, nodes, copies, untried, simple, to_freeze, removed, seen, neighbors };
+        let mut graph = Graph { code, webs, nodes, copies, untried, simple, to_freeze, removed, seen, neighbors };
         graph.nodes.keys().for_each(|web| graph.queue_if_low(web));
         graph
     }
@@ -155,7 +153,7 @@ impl<'a> Graph<'a> {
     fn queue_if_low(&mut self, web: Web) {
         if self.is_low(web) {
             let list = if self.nodes[web].open_copies == 0 { &mut self.simple } else { &mut self.to_freeze };
-            list.push((self.context.tie_break(web.index()), web));
+            list.push(web);
         }
     }
 

@@ -53,7 +53,12 @@ pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     parameters.extend([
         Parameter::choice("model", "Spilling alone, or with the slots too", "spill", &["spill", "joint"]),
         Parameter::choice("solver", "The built-in solver, or the program `cbc`", "microlp", &["microlp", "cbc"]),
-        Parameter::integer("size", "The most choices in a model. Beyond, the answer is that of `ssa`", 500_000, 0..=1_000_000_000),
+        Parameter::integer(
+            "size",
+            "The most choices in a model. Beyond, the answer is that of `ssa`",
+            500_000,
+            0..=1_000_000_000,
+        ),
         Parameter::integer("whole", "The most choices that are solved at once", 2000, 0..=1_000_000),
         Parameter::integer("window", "The choices in each window of a larger model", 400, 8..=100_000),
         Parameter::integer(
@@ -140,7 +145,8 @@ impl Allocator for Ilp {
         let start = model.choice_of(problem, &plan);
         let fallback = Outcome::of(phase.assign(&plan)?, SolverStatus::Fallback, &model, &start);
         let is_small = model.open.len() <= self.budget.whole;
-        let bound = if is_small { bound::lower_bound(problem, self.prices.switches, self.limit, self.solver)? } else { None };
+        let bound =
+            if is_small { bound::lower_bound(problem, self.prices.switches, self.limit, self.solver)? } else { None };
         if let Some((rules, built)) = joint {
             return Ok(self.solve_jointly(facts, built, rules.nodes, fallback)?.with_bound(bound));
         }
@@ -181,7 +187,13 @@ impl Ilp {
         }
     }
 
-    fn solve_jointly(&self, facts: &Facts, (model, joint): (Model, Joint), nodes: u64, fallback: Outcome) -> Result<Outcome, AllocationError> {
+    fn solve_jointly(
+        &self,
+        facts: &Facts,
+        (model, joint): (Model, Joint),
+        nodes: u64,
+        fallback: Outcome,
+    ) -> Result<Outcome, AllocationError> {
         let fallback = Outcome { cost: None, ..fallback };
         let goal = Goal::Integers { nodes, start: &[] };
         let Some(answer) = self.solver.solve(joint.program(), goal)? else { return Ok(fallback) };
@@ -220,7 +232,8 @@ impl Outcome {
         let Outcome { mut allocation, status, cost, messages } = self;
         let emitted = allocation.edits.iter().filter(|(_, edit)| edit.spill_slot().is_some()).count() as u32;
         let report = allocation.solver.insert(SolverReport::new(status));
-        (report.cost, report.bound, report.repair_spills) = (cost, bound, messages.map_or(0, |counted| emitted.saturating_sub(counted)));
+        (report.cost, report.bound, report.repair_spills) =
+            (cost, bound, messages.map_or(0, |counted| emitted.saturating_sub(counted)));
         allocation
     }
 }

@@ -9,8 +9,8 @@ use genlab_model::problem::{Block, Inst, InstKind, Problem, Value};
 
 use super::cost::Cost;
 use super::gap::{Choice, Crossing, Gap, GapInfo};
-use crate::spill::SpillPlan;
 use super::limit::{SizeLimit, TooLarge};
+use crate::spill::SpillPlan;
 
 pub(super) struct Model {
     /// In order of their start.

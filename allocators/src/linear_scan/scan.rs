@@ -31,7 +31,7 @@ pub(super) fn run(
         ranges,
         plan,
         evictions: Evictions::new(problem, settings.switches, settings.bias, context),
-        preferences: Preferences::new(problem, ranges, settings.switches),
+        preferences: Preferences::new(problem, ranges, settings.switches, context),
         intervals: Intervals::new(ranges),
         inst: Inst::new(0),
     };

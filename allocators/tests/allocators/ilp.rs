@@ -61,7 +61,7 @@ fn the_joint_model_obeys_its_limits() {
 
 /// Many values, live across many small branches.
 fn wide_and_branching() -> Problem {
-    let mut shape = Shape::new(1500, 200, 24);
+    let mut shape = Shape::new(4000, 400, 24);
     (shape.control, shape.messages, shape.quirks) = (0.5, 0.0, 0.0);
     generate::problem(&shape, 0)
 }
@@ -86,7 +86,10 @@ fn a_model_beyond_the_default_size_is_never_built() {
     let joint = peak_bytes(|| assert!(allocate(JOINT, &problem, 0).unwrap_err().contains("joint-size allows")));
     let export = peak_bytes(|| {
         let refusal = exported("ilp", &problem).unwrap_err();
-        assert!(matches!(&refusal, AllocationError::Limit(why) if why.contains("choices, and size allows")), "{refusal}");
+        assert!(
+            matches!(&refusal, AllocationError::Limit(why) if why.contains("choices, and size allows")),
+            "{refusal}"
+        );
     });
     assert!(joint <= ssa && export <= ssa, "refusals take {joint} and {export} bytes, and ssa {ssa}");
 }

@@ -17,7 +17,8 @@ impl Context {
     }
 
     /// A key for choosing among candidates that a heuristic finds equal: prefer the lowest.
-    /// With seed 0 it is the index itself, and any other seed gives another fixed order.
+    /// With seed 0 it is the index itself, and any other seed gives another fixed order. Where a heuristic
+    /// gains from program order, compare the indices instead, or every other seed is a handicap.
     pub fn tie_break(&self, index: usize) -> u64 {
         if self.seed == 0 {
             return index as u64;
