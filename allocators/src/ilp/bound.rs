@@ -17,14 +17,15 @@ use cranelift_entity::SecondaryMap;
 use genlab_model::analysis::Facts;
 use genlab_model::problem::{Block, InstKind, Problem, Value};
 use genlab_model::strategy::AllocationError;
+use good_lp::{Expression, Variable};
 
 use super::aliases::without_aliases;
 use super::cuts::store_floors;
 use super::encoding::Encoding;
 use super::gap::{Crossing, Gap};
 use super::limit::{SizeLimit, TooLarge};
-use super::linear::{Kind, Program, Sum, Var};
 use super::model::{Model, home_of_edge};
+use super::program::{Program, binary};
 use super::solver::Solver;
 use crate::switches::Switches;
 
@@ -63,37 +64,37 @@ fn fill_price(problem: &Problem, source: Block, target: Block) -> f64 {
 fn add_fills(problem: &Problem, model: &Model, Encoding { program, dropped }: &mut Encoding) {
     let variable = |gap: Gap| dropped.get(&model.gaps[gap].leader).copied();
     for (gap, info) in model.gaps.iter().filter(|(_, info)| info.ends_in_use) {
-        program.charge(variable(gap).into_iter().collect::<Sum>() * problem.blocks[info.block].frequency);
+        program.objective.add_mul(problem.blocks[info.block].frequency, variable(gap));
     }
-    let mut fills: BTreeMap<(Gap, Block), Var> = BTreeMap::new();
+    let mut fills: BTreeMap<(Gap, Block), Variable> = BTreeMap::new();
     for &Crossing { from, to, block, .. } in &model.crossings {
         if let (Some(before), Some(after)) = (variable(from), variable(to))
             && before != after
         {
             let price = fill_price(problem, model.gaps[from].block, model.gaps[to].block);
-            let fill = *fills.entry((from, block)).or_insert_with(|| program.helper("fill", Kind::Binary, price));
-            program.at_least(fill, Sum::from(before) - after);
+            let fill = *fills.entry((from, block)).or_insert_with(|| program.auxiliary("fill", binary(), price));
+            program.at_least(fill, before - after);
         }
     }
 }
 
 fn add_stores(problem: &Problem, model: &Model, gaps: &[Gap], Encoding { program, dropped }: &mut Encoding) {
-    let mut arrives: SecondaryMap<Value, Option<Var>> = SecondaryMap::new();
+    let mut arrives: SecondaryMap<Value, Option<Variable>> = SecondaryMap::new();
     for info in gaps.iter().map(|&gap| &model.gaps[gap]) {
         if problem.values[info.value].def == info.after && problem.insts[info.after].kind == InstKind::Label {
-            arrives[info.value] = Some(program.helper("arrives", Kind::Binary, 0.0));
+            arrives[info.value] = Some(program.auxiliary("arrives", binary(), 0.0));
         }
     }
     let passed = model.crossings.iter().filter(|crossing| crossing.is_param);
     let passed = passed.filter_map(|crossing| Some((crossing.from, arrives[model.gaps[crossing.to].value]?)));
     let floors = store_floors(problem, model);
-    let mut demands: SecondaryMap<Value, Vec<(f64, Sum)>> = SecondaryMap::new();
+    let mut demands: SecondaryMap<Value, Vec<(f64, Expression)>> = SecondaryMap::new();
     for (gap, in_memory) in gaps.iter().map(|gap| (*gap, dropped[gap])).chain(passed) {
         let value = model.gaps[gap].value;
-        demands[value].push((floors[gap], Sum::from(in_memory) - arrives[value].into_iter().collect::<Sum>()));
+        demands[value].push((floors[gap], in_memory - arrives[value]));
     }
     for demands in demands.values_mut() {
-        let stores = program.highest(std::mem::take(demands));
-        program.charge(stores);
+        let stores = program.maximum(std::mem::take(demands));
+        program.objective += stores;
     }
 }

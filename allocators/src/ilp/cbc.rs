@@ -1,73 +1,68 @@
-//! COIN-OR's CBC, as an outside program that reads an LP file and writes a solution file.
+//! COIN-OR's CBC, as the program `cbc`. good_lp's back end `lp-solvers` writes its input and reads its values.
 //!
-//! After a stop CBC still writes values, which may be those of the relaxation. So they are checked
-//! against the program, and only a search that ran to its end counts as a proof.
+//! It is started here, since that back end has no node limit and would lose its CPU time. And good_lp calls every
+//! solution optimal, even after a stop, so the proof and the exact objective come from the solution file's first line.
 
 use std::fs::{self, File};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use genlab_model::cpu;
-use rustc_hash::FxHashMap;
+use good_lp::solvers::lp_solvers::{CbcSolver, Solution, SolverProgram, SolverTrait, SolverWithSolutionParsing};
+use good_lp::{IntoAffineExpression, LpSolver, ResolutionError, SolverModel};
+use lp_solvers::lp_format::LpProblem;
 
-use super::linear::{Answer, Goal, Kind, Program, Values};
-use super::lp_file::LpFile;
+use super::program::{Answer, Goal, Program};
 
-/// CBC writes eight digits of each value.
-const PRECISION: f64 = 1e-5;
+const SOLUTION: &str = "solution.txt";
 
+/// The values are not checked yet.
 pub(super) fn solve(program: &Program, goal: Goal) -> Result<Option<Answer>, String> {
-    let is_relaxed = matches!(goal, Goal::Relaxation);
     let folder = tempfile::tempdir().map_err(|error| format!("cannot make a folder for cbc: {error}"))?;
-    fs::write(folder.path().join("model.lp"), LpFile { program, is_relaxed }.to_string())
-        .map_err(|error| format!("cannot write the model for cbc: {error}"))?;
-    let mut command = Command::new("cbc");
-    command.current_dir(folder.path()).stdin(Stdio::null()).arg("model.lp");
-    if let Goal::Integers { nodes, .. } = goal {
-        command.args(["maxNodes", &nodes.min(i32::MAX as u64).to_string()]);
-    }
-    let log = folder.path().join("log.txt");
-    command.stdout(File::create(&log).map_err(|error| format!("cannot make a log for cbc: {error}"))?);
-    command.stderr(Stdio::null()).args(["solve", "solution", "answer.txt"]);
-    let status = command.spawn().and_then(cpu::wait).map_err(|error| {
-        format!("cannot run `cbc`: {error}; install it (Debian's package is coinor-cbc), or use solver=microlp")
-    })?;
-    match fs::read_to_string(folder.path().join("answer.txt")) {
-        Ok(text) if status.success() => read(program, &text, is_relaxed),
-        _ => {
+    let nodes = if let Goal::Integers { nodes, .. } = goal { nodes } else { u64::MAX };
+    let cbc = Cbc { nodes: i32::try_from(nodes).unwrap_or(i32::MAX), folder: folder.path() };
+    let found = match program.using(LpSolver(cbc), goal).solve() {
+        Ok(solution) => program.answer(&solution, false),
+        Err(ResolutionError::Str(why)) => return Err(why),
+        Err(_) => return Ok(None),
+    };
+    let text = fs::read_to_string(folder.path().join(SOLUTION));
+    Ok(Some(match proven_optimum(&text.map_err(|error| format!("cannot read cbc's solution: {error}"))?) {
+        Some(optimum) => Answer { objective: optimum + program.objective.constant(), is_optimal: true, ..found },
+        None => found,
+    }))
+}
+
+/// There is none unless the search ran to its end.
+pub(super) fn proven_optimum(solution_file: &str) -> Option<f64> {
+    solution_file.lines().next()?.strip_prefix("Optimal - objective value")?.trim().parse().ok()
+}
+
+#[derive(Clone)]
+struct Cbc<'a> {
+    nodes: i32,
+    folder: &'a Path,
+}
+
+impl SolverTrait for Cbc<'_> {
+    fn run<'a, P: LpProblem<'a>>(&self, problem: &'a P) -> Result<Solution, String> {
+        let (driver, solution, log) = (CbcSolver::new(), self.folder.join(SOLUTION), self.folder.join("log.txt"));
+        let input = problem.to_tmp_file().map_err(|error| format!("cannot write the model for cbc: {error}"))?;
+        let mut arguments = driver.arguments(input.path(), &solution);
+        // CBC acts on its arguments in order, so the limit goes between the model and `solve`.
+        arguments.splice(1..1, ["maxNodes".into(), self.nodes.to_string().into()]);
+        let mut command = Command::new("cbc");
+        command.args(arguments).stdin(Stdio::null()).stderr(Stdio::null());
+        command.stdout(File::create(&log).map_err(|error| format!("cannot make a log for cbc: {error}"))?);
+        let status = command.spawn().and_then(cpu::wait).map_err(|error| {
+            format!("cannot run `cbc`: {error}; install it (Debian's package is coinor-cbc), or use solver=microlp")
+        })?;
+        if !status.success() || !solution.exists() {
             let log = fs::read_to_string(log).unwrap_or_default();
-            Err(format!("cbc gave no solution file ({status}): {}", log.trim().lines().last().unwrap_or("")))
+            return Err(format!("cbc gave no solution file ({status}): {}", log.trim().lines().last().unwrap_or("")));
         }
+        driver
+            .read_solution_from_path(&solution, Some(problem))
+            .map_err(|why| format!("cannot read cbc's solution: {why}"))
     }
-}
-
-/// The first line is the status. Each other has a column's number, name, value and price.
-pub(super) fn read(program: &Program, text: &str, is_relaxed: bool) -> Result<Option<Answer>, String> {
-    let mut lines = text.lines();
-    let optimum = lines.next().and_then(|status| status.strip_prefix("Optimal - objective value"));
-    let by_name: FxHashMap<&str, _> = program.variables.iter().map(|(var, info)| (info.name.as_str(), var)).collect();
-    let number = |word: &str| word.trim().parse::<f64>().map_err(|_| format!("cbc wrote `{word}` for a number"));
-    let mut values = Values::new();
-    for line in lines {
-        if let [.., name, value, _] = line.split_whitespace().collect::<Vec<_>>()[..]
-            && let Some(&var) = by_name.get(name)
-        {
-            values[var] = number(value)?;
-        }
-    }
-    let objective = program.variables.iter().fold(program.offset, |sum, (var, info)| sum + info.price * values[var]);
-    match (is_solution(program, &values, is_relaxed), optimum) {
-        (true, Some(optimum)) => Ok(Some(Answer { values, objective: number(optimum)?, is_optimal: true })),
-        (true, None) => Ok(Some(Answer { values, objective, is_optimal: false })),
-        (false, Some(_)) => Err("cbc calls an answer optimal that breaks the model's constraints".to_owned()),
-        (false, None) => Ok(None),
-    }
-}
-
-fn is_solution(program: &Program, values: &Values, is_relaxed: bool) -> bool {
-    let mut binaries = program.variables.iter().filter(|(_, info)| info.kind == Kind::Binary && !is_relaxed);
-    binaries.all(|(var, _)| values[var].abs().min((values[var] - 1.0).abs()) < PRECISION)
-        && program.constraints.iter().all(|constraint| {
-            let spare = constraint.terms.iter().fold(-constraint.limit, |sum, &(var, by)| sum + by * values[var]);
-            spare > -PRECISION && (spare < PRECISION || !constraint.is_exact)
-        })
 }

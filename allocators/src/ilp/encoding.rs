@@ -3,18 +3,19 @@
 //! A variable is 1 if its gap is dropped. Keeping everything then costs nothing, and the dual simplex
 //! method can start there.
 
+use good_lp::{Expression, Variable};
 use rustc_hash::FxHashMap;
 
 use super::capacity;
 use super::cost::{Cost, Term};
 use super::gap::{Choice, Gap};
 use super::limit::TooLarge;
-use super::linear::{Kind, Program, Sum, Var};
 use super::model::Model;
+use super::program::{Program, binary};
 
 pub(super) struct Encoding {
     pub program: Program,
-    pub dropped: FxHashMap<Gap, Var>,
+    pub dropped: FxHashMap<Gap, Variable>,
 }
 
 impl Encoding {
@@ -28,9 +29,9 @@ impl Encoding {
         let rows = capacity::rows(model, gaps, slack)?;
         let mut program = Program::default();
         let name = |gap: Gap| format!("drop_{}_after_{}", model.gaps[gap].value, model.gaps[gap].after);
-        let dropped: FxHashMap<_, _> = gaps.iter().map(|&gap| (gap, program.named(name(gap), Kind::Binary))).collect();
+        let dropped: FxHashMap<_, _> = gaps.iter().map(|&gap| (gap, program.named(name(gap), binary()))).collect();
         for row in rows {
-            program.at_least(row.gaps.iter().map(|gap| dropped[gap]).collect::<Sum>(), f64::from(row.excess));
+            program.at_least(row.gaps.iter().map(|gap| dropped[gap]).sum::<Expression>(), f64::from(row.excess));
         }
         Ok(Encoding { program, dropped })
     }
@@ -43,10 +44,12 @@ impl Encoding {
 
     /// A sum that is 1 if a term is due and otherwise at most 0, and how many variables it has.
     /// There is none if the gaps that stay as they are rule the term out.
-    fn condition(&self, term: &Term, choice: &Choice) -> Option<(Sum, usize)> {
-        term.when.iter().try_fold((Sum::from(1.0), 0), |(sum, count), &(gap, kept)| match self.dropped.get(&gap) {
-            Some(&dropped) => Some((if kept { sum - dropped } else { sum + dropped - 1.0 }, count + 1)),
-            None => (choice[gap] == kept).then_some((sum, count)),
+    fn condition(&self, term: &Term, choice: &Choice) -> Option<(Expression, usize)> {
+        term.when.iter().try_fold((Expression::from(1.0), 0), |(sum, count), &(gap, kept)| {
+            match self.dropped.get(&gap) {
+                Some(&dropped) => Some((if kept { sum - dropped } else { sum + dropped - 1.0 }, count + 1)),
+                None => (choice[gap] == kept).then_some((sum, count)),
+            }
         })
     }
 
@@ -58,35 +61,35 @@ impl Encoding {
         let (certain, open): (Vec<_>, Vec<_>) =
             sites.partition(|(_, cases)| cases.iter().any(|&(_, count)| count == 0));
         let sunk = certain.iter().fold(0.0, |sum, (price, _)| sum + price).min(cost.cap);
-        self.program.offset += sunk;
+        self.program.objective += sunk;
         let cap = cost.cap - sunk;
         if cap <= 0.0 {
             return;
         }
         let is_capped = open.iter().map(|&(price, _)| price.min(cap)).sum::<f64>() > cap;
-        let at_definition = if is_capped { self.priced(cap) } else { Sum::default() };
+        let at_definition = if is_capped { self.priced(cap) } else { Expression::default() };
         let mut in_all = at_definition.clone() * cap;
         for (price, cases) in open {
             if let (false, [(due, 1)]) = (is_capped, cases.as_slice()) {
-                self.program.charge(due.clone() * price.min(cap));
+                self.program.objective.add_mul(price.min(cap), due);
                 continue;
             }
-            let here = if is_capped && price >= cap { Sum::default() } else { self.priced(price.min(cap)) };
-            in_all += here.clone() * price.min(cap);
+            let here = if is_capped && price >= cap { Expression::default() } else { self.priced(price.min(cap)) };
+            in_all.add_mul(price.min(cap), &here);
             let paid = here + &at_definition;
             cases.into_iter().for_each(|(due, _)| self.program.at_least(&paid, due));
         }
         if is_capped && certain.is_empty() {
             let cases = cost.witnesses.iter().filter_map(|term| Some((term.price, self.condition(term, choice)?)));
             let cases = cases.filter(|(_, (_, count))| *count > 0).map(|(price, (due, _))| (price, due)).collect();
-            let least = self.program.highest(cases);
+            let least = self.program.maximum(cases);
             self.program.at_least(in_all, least);
         }
     }
 
     /// Whole gaps would make it whole anyway. But branching on a store decides many gaps at once, and
     /// the solver can round its bounds up if all that has a price is whole.
-    fn priced(&mut self, price: f64) -> Sum {
-        self.program.helper("pay", Kind::Binary, price).into()
+    fn priced(&mut self, price: f64) -> Expression {
+        self.program.auxiliary("pay", binary(), price).into()
     }
 }

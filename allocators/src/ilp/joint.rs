@@ -10,29 +10,30 @@ use std::collections::BTreeMap;
 use cranelift_entity::SecondaryMap;
 use genlab_model::analysis::Facts;
 use genlab_model::problem::{Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
+use good_lp::{Expression, Variable, VariableDefinition};
 
 use super::encoding::Encoding;
 use super::gap::{Choice, Gap};
 use super::limit::TooLarge;
-use super::linear::{Kind, Program, Sum, Values, Var};
 use super::model::Model;
+use super::program::{Program, Values, binary, continuous};
 use crate::resolve::Assignment;
 
 /// A variable for each slot in which something may lie.
 #[derive(Clone, Default)]
-struct Places(Vec<(Slot, Var)>);
+struct Places(Vec<(Slot, Variable)>);
 
 impl Places {
-    fn at(&self, slot: Slot) -> Sum {
-        self.0.iter().filter(|place| place.0 == slot).map(|place| place.1).collect()
+    fn at(&self, slot: Slot) -> Expression {
+        self.0.iter().filter(|place| place.0 == slot).map(|place| place.1).sum()
     }
 
-    fn anywhere(&self) -> Sum {
-        self.0.iter().map(|place| place.1).collect()
+    fn anywhere(&self) -> Expression {
+        self.0.iter().map(|place| place.1).sum()
     }
 
     fn chosen(&self, values: &Values) -> Option<Slot> {
-        self.0.iter().find(|place| values[place.1] > 0.5).map(|place| place.0)
+        self.0.iter().find(|place| values[&place.1] > 0.5).map(|place| place.0)
     }
 }
 
@@ -98,40 +99,45 @@ impl<'a> Joint<'a> {
 
     pub(super) fn choice(&self, values: &Values) -> Choice {
         let mut choice = Choice::new();
-        self.encoding.dropped.iter().for_each(|(&gap, &dropped)| choice[gap] = values[dropped] < 0.5);
+        self.encoding.dropped.iter().for_each(|(&gap, dropped)| choice[gap] = values[dropped] < 0.5);
         choice
     }
 
-    pub(super) fn itinerary(&self, values: &Values) -> Assignment {
-        let mut itinerary = Assignment::default();
+    pub(super) fn assignment(&self, values: &Values) -> Assignment {
+        let mut assignment = Assignment::default();
         for (inst, info) in &self.problem.insts {
             let start = |places: &Places| places.chosen(values).expect("each operand starts somewhere");
-            itinerary.operands.push(self.starts[inst].iter().map(start).collect());
+            assignment.operands.push(self.starts[inst].iter().map(start).collect());
             let homes = self.homes[inst].iter().map(|(&value, home)| (value, home.1.chosen(values)));
             if info.kind == InstKind::Label {
-                itinerary.entry[info.block] = homes.filter_map(|(value, slot)| Some((value, slot?))).collect();
+                assignment.entry[info.block] = homes.filter_map(|(value, slot)| Some((value, slot?))).collect();
             } else {
                 let older = homes.filter(|&(value, _)| self.problem.values[value].def != inst);
                 let changes = info.used().map(|value| (value, None)).chain(older);
-                itinerary.changes.extend(changes.map(|(value, slot)| (inst, value, slot)));
+                assignment.changes.extend(changes.map(|(value, slot)| (inst, value, slot)));
             }
         }
-        itinerary
+        assignment
     }
 
-    fn places(&mut self, name: &str, slots: SlotSet, kind: Kind) -> Places {
-        Places(slots.iter().map(|slot| (slot, self.encoding.program.named(format!("{name}_{slot}"), kind))).collect())
+    fn places(&mut self, name: &str, slots: SlotSet, domain: &VariableDefinition) -> Places {
+        Places(
+            slots
+                .iter()
+                .map(|slot| (slot, self.encoding.program.named(format!("{name}_{slot}"), domain.clone())))
+                .collect(),
+        )
     }
 
     fn home(&mut self, value: Value, gap: Gap, inst: Inst) -> Places {
-        let places = self.places(&format!("home_{value}_after_{inst}"), self.problem.free_at(inst), Kind::Binary);
+        let places = self.places(&format!("home_{value}_after_{inst}"), self.problem.free_at(inst), &binary());
         self.encoding.program.equal(places.anywhere() + self.encoding.dropped[&gap], 1.0);
         places
     }
 
     fn add_label(&mut self, inst: Inst, after: &Homes) {
         for slot in self.problem.free_at(inst).iter() {
-            self.encoding.program.at_least(1.0, after.values().map(|home| home.1.at(slot)).collect::<Sum>());
+            self.encoding.program.at_least(1.0, after.values().map(|home| home.1.at(slot)).sum::<Expression>());
         }
     }
 
@@ -155,9 +161,9 @@ impl<'a> Joint<'a> {
         }
         let program = &mut self.encoding.program;
         for slot in free.iter() {
-            let covered = |parts: &[(Value, Places)]| parts.iter().map(|part| part.1.at(slot)).collect::<Sum>();
-            let reading: Sum = held.iter().map(|places| places.at(slot)).collect();
-            let surviving: Sum = before.keys().filter_map(staying).map(|places| places.at(slot)).collect();
+            let covered = |parts: &[(Value, Places)]| parts.iter().map(|part| part.1.at(slot)).sum::<Expression>();
+            let reading: Expression = held.iter().map(|places| places.at(slot)).sum();
+            let surviving: Expression = before.keys().filter_map(staying).map(|places| places.at(slot)).sum();
             program.at_least(1.0, covered(&written) + if info.early_clobber { &reading } else { &surviving });
             program.at_least(1.0, reading);
             if info.separate_uses {
@@ -169,7 +175,7 @@ impl<'a> Joint<'a> {
         }
         if info.kind == InstKind::Copy {
             let moved = self.arrivals(&read[0].1, &written[0].1);
-            self.encoding.program.charge(moved * (self.prices.copy * frequency));
+            self.encoding.program.objective.add_mul(self.prices.copy * frequency, moved);
         }
     }
 
@@ -178,9 +184,10 @@ impl<'a> Joint<'a> {
         let mut parts = Vec::new();
         for operand in operands {
             let name = format!("operand{}_of_{inst}", self.starts[inst].len());
-            let starts = self.places(&name, operand.starts(self.problem.free_at(inst)), Kind::Binary);
+            let starts = self.places(&name, operand.starts(self.problem.free_at(inst)), &binary());
             self.encoding.program.equal(starts.anywhere(), 1.0);
-            let shifted = |part: usize| Places(starts.0.iter().map(|&(slot, var)| (slot.offset(part), var)).collect());
+            let shifted =
+                |part: usize| Places(starts.0.iter().map(|&(slot, variable)| (slot.offset(part), variable)).collect());
             parts.extend(operand.values.iter().enumerate().map(|(part, &value)| (value, shifted(part))));
             self.starts[inst].push(starts);
         }
@@ -188,9 +195,9 @@ impl<'a> Joint<'a> {
     }
 
     fn union(&mut self, name: &str, slots: SlotSet, members: &[&Places]) -> Places {
-        let union = self.places(name, slots, Kind::Real);
-        for &(slot, var) in members.iter().flat_map(|member| &member.0) {
-            self.encoding.program.at_least(union.at(slot), var);
+        let union = self.places(name, slots, &continuous());
+        for &(slot, variable) in members.iter().flat_map(|member| &member.0) {
+            self.encoding.program.at_least(union.at(slot), variable);
         }
         union
     }
@@ -198,18 +205,18 @@ impl<'a> Joint<'a> {
     /// Each slot that a value comes to takes a move, except for the one that a fill brings it to.
     fn add_moves(&mut self, (gap, from): &(Gap, Places), to: &Places, frequency: f64) {
         let arrivals = self.arrivals(from, to);
-        let moves = self.encoding.program.helper("moves", Kind::Real, self.prices.added * frequency);
+        let moves = self.encoding.program.auxiliary("moves", continuous(), self.prices.added * frequency);
         self.encoding.program.at_least(moves, arrivals - self.encoding.dropped[gap]);
     }
 
     /// At least the number of slots of `to` that are not among `from`.
-    fn arrivals(&mut self, from: &Places, to: &Places) -> Sum {
+    fn arrivals(&mut self, from: &Places, to: &Places) -> Expression {
         let program = &mut self.encoding.program;
-        let arrival = |&(slot, var): &(Slot, Var)| {
-            let arrives = program.helper("arrives", Kind::Real, 0.0);
-            program.at_least(arrives, Sum::from(var) - from.at(slot));
+        let arrival = |&(slot, variable): &(Slot, Variable)| {
+            let arrives = program.auxiliary("arrives", continuous(), 0.0);
+            program.at_least(arrives, variable - from.at(slot));
             arrives
         };
-        to.0.iter().map(arrival).collect()
+        to.0.iter().map(arrival).sum()
     }
 }

@@ -14,14 +14,14 @@ mod cbc;
 mod cost;
 mod cuts;
 mod encoding;
+mod export;
 mod gap;
 mod joint;
 mod limit;
-mod linear;
-mod lp_file;
 mod model;
 mod presolve;
 mod prices;
+mod program;
 mod search;
 mod solver;
 #[cfg(test)]
@@ -36,13 +36,13 @@ use crate::phase::Phase;
 use crate::spill::BraunHack;
 use crate::switches::Switches;
 use encoding::Encoding;
+use export::lp_text;
 use gap::Choice;
 use joint::{Joint, MovePrices};
 use limit::SizeLimit;
-use linear::{Goal, Program};
-use lp_file::LpFile;
 use model::Model;
 use prices::Prices;
+use program::Goal;
 use search::Budget;
 use solver::Solver;
 
@@ -52,7 +52,12 @@ pub(crate) fn strategy() -> Strategy<dyn Allocator> {
     let mut parameters = BraunHack::parameters();
     parameters.extend([
         Parameter::choice("model", "Spilling alone, or with the slots too", "spill", &["spill", "joint"]),
-        Parameter::choice("solver", "The built-in solver, or the program `cbc`", "microlp", &["microlp", "cbc"]),
+        Parameter::choice(
+            "solver",
+            "Built in, the program `cbc`, or `highs` in a build with that feature",
+            "microlp",
+            Solver::NAMES,
+        ),
         Parameter::integer(
             "size",
             "The most choices in a model. Beyond, the answer is that of `ssa`",
@@ -94,10 +99,9 @@ pub fn integer_program(problem: &Problem, allocator: &Configured<dyn Allocator>)
     let default = Strategy::resolve(&[strategy()], NAME).expect("the defaults are valid");
     let ilp = Ilp::new(if allocator.name() == NAME { allocator } else { &default }.settings());
     let facts = Facts::new(problem);
-    let text = |program: &Program| LpFile { program, is_relaxed: false }.to_string();
     Ok(match ilp.joint {
-        Some(rules) => text(ilp.joint_model(&facts, rules)?.1.program()),
-        None => text(&Encoding::whole(&ilp.prices.model(&facts, ilp.limit)?)?.program),
+        Some(rules) => lp_text(ilp.joint_model(&facts, rules)?.1.program()),
+        None => lp_text(&Encoding::whole(&ilp.prices.model(&facts, ilp.limit)?)?.program),
     })
 }
 
@@ -171,7 +175,7 @@ impl Ilp {
             heuristic: BraunHack::new(settings),
             prices: Prices { switches, remat: settings.real("remat-cost") },
             limit: SizeLimit(size("size")),
-            solver: if settings.text("solver") == "cbc" { Solver::Cbc } else { Solver::Microlp },
+            solver: Solver::named(settings.text("solver")),
             budget: Budget {
                 whole: size("whole"),
                 window: size("window"),
@@ -195,9 +199,10 @@ impl Ilp {
         fallback: Outcome,
     ) -> Result<Outcome, AllocationError> {
         let fallback = Outcome { cost: None, ..fallback };
-        let goal = Goal::Integers { nodes, start: &[] };
+        let goal = Goal::Integers { nodes, warm_start: &[] };
         let Some(answer) = self.solver.solve(joint.program(), goal)? else { return Ok(fallback) };
-        let allocation = joint.itinerary(&answer.values).resolve(facts.problem, &facts.liveness, &self.prices.switches);
+        let allocation =
+            joint.assignment(&answer.values).resolve(facts.problem, &facts.liveness, &self.prices.switches);
         let messages = Some(model.messages(&joint.choice(&answer.values)));
         let outcome = Outcome { allocation, status: status(answer.is_optimal), cost: Some(answer.objective), messages };
         Ok(outcome.or(fallback, facts.problem))

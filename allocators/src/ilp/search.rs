@@ -14,8 +14,8 @@ use super::cost::Cost;
 use super::encoding::Encoding;
 use super::gap::{Choice, Gap};
 use super::limit::TooLarge;
-use super::linear::{Goal, TOLERANCE};
 use super::model::Model;
+use super::program::{Goal, TOLERANCE};
 use super::solver::Solver;
 
 /// Limits in sizes and nodes, never in time, so that results repeat.
@@ -141,7 +141,7 @@ impl<'a> Search<'a> {
         if self.price(&costs) <= goal {
             return Ok(true);
         }
-        let share = |gap: &Gap| answer.values[dropped[gap]];
+        let share = |gap: &Gap| answer.values[&dropped[gap]];
         let before = self.snapshot(gaps, &costs);
         self.set(gaps, gaps.iter().map(|gap| share(gap) < TOLERANCE));
         let mut undecided = gaps.to_vec();
@@ -164,10 +164,10 @@ impl<'a> Search<'a> {
         let costs = self.costs(gaps);
         let Ok(Encoding { program, dropped }) = self.encode(gaps, &costs) else { return Ok(false) };
         let start: Vec<_> = gaps.iter().map(|&gap| (dropped[&gap], f64::from(!self.choice[gap]))).collect();
-        let goal = Goal::Integers { nodes, start: &start };
+        let goal = Goal::Integers { nodes, warm_start: &start };
         let Some(answer) = self.solver.solve(&program, goal)? else { return Ok(false) };
         let before = self.snapshot(gaps, &costs);
-        self.set(gaps, start.iter().map(|&(var, _)| answer.values[var] < 0.5));
+        self.set(gaps, start.iter().map(|(variable, _)| answer.values[variable] < 0.5));
         self.undo_unless_cheaper(gaps, &costs, before);
         // A solver whose optimum is not what the model charges has proven nothing.
         let error = (self.price(&costs) - answer.objective).abs();

@@ -7,11 +7,11 @@ use genlab_model::strategy::{Context, Strategy};
 use super::cbc;
 use super::gap::Choice;
 use super::limit::SizeLimit;
-use super::linear::{Kind, Program, Sum};
 use super::model::Model;
 use super::prices::Prices;
+use super::program::{Answer, Goal, Program, binary};
 use super::search::{Budget, Solution, improve};
-use super::solver::Solver;
+use super::solver::{Solver, checked};
 use super::{BraunHack, Facts, Phase, strategy};
 use crate::switches::Switches;
 
@@ -102,19 +102,37 @@ fn windows_keep_the_choice_legal_and_lie_between_the_start_and_the_optimum() {
 }
 
 #[test]
-fn cbc_is_believed_only_where_it_finished_and_its_values_fit() {
-    let mut program = Program::default();
-    let [x, y] = ["x", "y"].map(|name| program.named(name.to_owned(), Kind::Binary));
-    program.charge(Sum::from(x) * 2.0 + y);
-    program.at_least(Sum::from(x) + y, 0.5);
-    let read = |status: &str, x: f64| {
-        let answer = cbc::read(&program, &format!("{status} - objective value 2.00000000\n      0 x  {x}  2\n"), false);
-        answer.map(|answer| answer.map(|answer| (answer.objective, answer.is_optimal)))
-    };
-    assert_eq!(read("Optimal", 1.0), Ok(Some((2.0, true))));
-    for status in ["Stopped on iterations", "Stopped on time", "Optimal (within gap tolerance)"] {
-        assert_eq!(read(status, 1.0), Ok(Some((2.0, false))));
+fn cbc_is_believed_only_where_it_finished() {
+    let optimum = |status: &str| cbc::proven_optimum(&format!("{status} - objective value 2.50000000\n  0 x  1  2\n"));
+    assert_eq!(optimum("Optimal"), Some(2.5));
+    for status in ["Stopped on iterations", "Stopped on time", "Optimal (within gap tolerance)", "Infeasible"] {
+        assert_eq!(optimum(status), None);
     }
-    assert_eq!(read("Stopped on iterations (no integer solution - continuous used)", 0.5), Ok(None));
-    assert!(read("Optimal", 0.5).is_err() && read("Optimal", 0.0).is_err());
+}
+
+#[test]
+fn an_outside_answer_must_fit_the_program() {
+    let mut program = Program::default();
+    let [x, y, z] = [2.0, 1.0, 0.0].map(|price| program.auxiliary("x", binary(), price));
+    program.at_least(x + y, 0.5);
+    program.equal(y, z);
+    let check = |goal, values: [f64; 3], objective, is_optimal| {
+        let answer = Answer { values: program.values(values), objective, is_optimal };
+        checked("it", &program, goal, Some(answer)).map(|answer| answer.is_some())
+    };
+    let (whole, fractional) = (Goal::Integers { nodes: 1, warm_start: &[] }, [0.5, 0.0, 0.0]);
+    assert_eq!(check(whole, [1.0, 0.0, 0.0], 2.0, true), Ok(true));
+    assert_eq!(check(Goal::Relaxation, fractional, 1.0, true), Ok(true));
+    // A fraction, a broken inequality, a broken equation, a value out of range, no number, and a wrong objective.
+    for (values, objective) in [
+        (fractional, 1.0),
+        ([0.0, 0.0, 0.0], 0.0),
+        ([1.0, 0.0, 1.0], 2.0),
+        ([2.0, 0.0, 0.0], 4.0),
+        ([f64::NAN, 1.0, 1.0], 1.0),
+        ([1.0, 0.0, 0.0], 1.0),
+    ] {
+        assert_eq!(check(whole, values, objective, false), Ok(false), "{values:?}");
+        assert!(check(whole, values, objective, true).is_err(), "{values:?}");
+    }
 }

@@ -113,15 +113,55 @@ fn cbc_finds_the_same_optima() {
     if !tool_available("cbc") {
         return;
     }
-    let spilling = (0..10).map(|seed| ("ilp:nodes=5000", generate::problem(&Shape::new(30, 8, 7), seed)));
+    assert_finds_the_same_optima("cbc");
+}
+
+#[test]
+#[cfg(feature = "highs")]
+fn highs_finds_the_same_optima() {
+    assert_finds_the_same_optima("highs");
+}
+
+#[test]
+fn a_stop_of_cbc_is_no_proof() {
+    if !tool_available("cbc") {
+        return;
+    }
+    let hurried = format!("{JOINT}:joint-nodes=1:solver=cbc");
+    assert!(tiny(0.0, 11).take(40).any(|problem| report(&hurried, &problem).status != SolverStatus::Optimal));
+}
+
+#[test]
+fn the_exported_program_has_the_same_optimum() {
+    if !tool_available("cbc") {
+        return;
+    }
     let mut total = 0.0;
-    for (spec, problem) in spilling.chain(tiny(0.0, 9).take(4).map(|problem| (JOINT, problem))) {
-        let [ours, theirs] = ["microlp", "cbc"].map(|solver| report(&format!("{spec}:solver={solver}"), &problem));
+    for (spec, problem) in solvable() {
+        if let SolverReport { status: SolverStatus::Optimal, cost, .. } = report(spec, &problem) {
+            assert_near(cost, optimum_of_exported(spec, &problem));
+            total += cost.unwrap();
+        }
+    }
+    assert!(total > 100.0, "{total}");
+    let (spec, problem) = solvable().next().unwrap();
+    assert!(exported(spec, &problem).unwrap().contains(" drop_v1_after_i"));
+}
+
+/// Problems of both models that every solver can finish.
+fn solvable() -> impl Iterator<Item = (&'static str, Problem)> {
+    let spilling = (0..10).map(|seed| ("ilp:nodes=5000", generate::problem(&Shape::new(30, 8, 7), seed)));
+    spilling.chain(tiny(0.0, 9).take(4).map(|problem| (JOINT, problem)))
+}
+
+fn assert_finds_the_same_optima(other: &str) {
+    let mut total = 0.0;
+    for (spec, problem) in solvable() {
+        let [ours, theirs] = ["microlp", other].map(|solver| report(&format!("{spec}:solver={solver}"), &problem));
         assert_eq!(ours.status, theirs.status);
         assert_near(ours.bound, theirs.bound);
         if ours.status == SolverStatus::Optimal {
             assert_near(ours.cost, theirs.cost);
-            assert_near(ours.cost, optimum_of_exported(spec, &problem));
             total += ours.cost.unwrap();
         }
     }
