@@ -57,7 +57,7 @@ impl Switches {
 
 impl SlotOrder {
     /// The `next` of the first choice. A round may as well start anywhere, so that is left to the seed.
-    pub(crate) fn start(problem: &Problem, context: &Context) -> Slot {
+    pub fn start(problem: &Problem, context: &Context) -> Slot {
         problem.slots.iter().min_by_key(|slot| context.tie_break(slot.index())).unwrap_or(Slot(0))
     }
 

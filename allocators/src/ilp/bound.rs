@@ -20,10 +20,10 @@ use genlab_model::strategy::AllocationError;
 use good_lp::{Expression, Variable};
 
 use super::aliases::without_aliases;
-use super::cuts::store_floors;
 use super::encoding::Encoding;
 use super::gap::{Crossing, Gap};
 use super::limit::{SizeLimit, TooLarge};
+use super::min_cut::least_store_costs;
 use super::model::{Model, home_of_edge};
 use super::program::{Program, binary};
 use super::solver::Solver;
@@ -45,6 +45,7 @@ fn unavoidable(problem: &Problem, switches: Switches, limit: SizeLimit) -> Resul
     let model = Model::of_gaps(&Facts::new(problem), limit)?;
     let model = &model.presolve(problem, |from, to| fill_price(problem, from, to));
     let mut gaps = model.open.clone();
+    // What can be computed again is dropped for nothing, so it needs no variable.
     gaps.retain(|&gap| !switches.remats(problem, model.gaps[gap].value));
     let mut encoding = Encoding::new(model, &gaps, &model.slack(&model.without_open()))?;
     add_fills(problem, model, &mut encoding);
@@ -66,6 +67,7 @@ fn add_fills(problem: &Problem, model: &Model, Encoding { program, dropped }: &m
     for (gap, info) in model.gaps.iter().filter(|(_, info)| info.ends_in_use) {
         program.objective.add_mul(problem.blocks[info.block].frequency, variable(gap));
     }
+    // One fill on an edge serves all parameters that get the value, so they share its variable.
     let mut fills: BTreeMap<(Gap, Block), Variable> = BTreeMap::new();
     for &Crossing { from, to, block, .. } in &model.crossings {
         if let (Some(before), Some(after)) = (variable(from), variable(to))
@@ -79,6 +81,7 @@ fn add_fills(problem: &Problem, model: &Model, Encoding { program, dropped }: &m
 }
 
 fn add_stores(problem: &Problem, model: &Model, gaps: &[Gap], Encoding { program, dropped }: &mut Encoding) {
+    // A parameter that arrives in memory needs no store of its own, but then its arguments are in memory too.
     let mut arrives: SecondaryMap<Value, Option<Variable>> = SecondaryMap::new();
     for info in gaps.iter().map(|&gap| &model.gaps[gap]) {
         if problem.values[info.value].def == info.after && problem.insts[info.after].kind == InstKind::Label {
@@ -87,12 +90,13 @@ fn add_stores(problem: &Problem, model: &Model, gaps: &[Gap], Encoding { program
     }
     let passed = model.crossings.iter().filter(|crossing| crossing.is_param);
     let passed = passed.filter_map(|crossing| Some((crossing.from, arrives[model.gaps[crossing.to].value]?)));
-    let floors = store_floors(problem, model);
+    let store_costs = least_store_costs(problem, model);
     let mut demands: SecondaryMap<Value, Vec<(f64, Expression)>> = SecondaryMap::new();
     for (gap, in_memory) in gaps.iter().map(|gap| (*gap, dropped[gap])).chain(passed) {
         let value = model.gaps[gap].value;
-        demands[value].push((floors[gap], in_memory - arrives[value]));
+        demands[value].push((store_costs[gap], in_memory - arrives[value]));
     }
+    // One set of stores can serve all gaps of a value, so only its costliest cut is certain.
     for demands in demands.values_mut() {
         let stores = program.maximum(std::mem::take(demands));
         program.objective += stores;

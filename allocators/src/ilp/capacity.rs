@@ -22,6 +22,7 @@ pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Result<Vec<Row
     bounds.sort_unstable();
     bounds.dedup();
 
+    // Between two bounds the same gaps cover every point, so the point with the least room speaks for the stretch.
     let (mut rows, mut covering): (Vec<Row>, Vec<Gap>) = (Vec::new(), Vec::new());
     let mut coefficients = 0;
     for stretch in bounds.windows(2) {
@@ -35,6 +36,7 @@ pub(super) fn rows(model: &Model, gaps: &[Gap], slack: &[i32]) -> Result<Vec<Row
         if excess <= 0 || rows.last().is_some_and(implies) {
             continue;
         }
+        // The same test the other way round: the new row may make those before it redundant.
         let is_implied =
             |earlier: &mut Row| excess - count(&covering, |gap| points(gap).start > earlier.point) >= earlier.excess;
         while let Some(implied) = rows.pop_if(is_implied) {

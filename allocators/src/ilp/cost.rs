@@ -20,8 +20,8 @@ pub(super) struct Term {
 pub(super) struct Cost {
     pub cap: f64,
     pub terms: SmallVec<[Term; 1]>,
-    /// Conditions under which the cost is at least their price. They add nothing but a tighter relaxation.
-    pub witnesses: Vec<Term>,
+    /// Conditions under which the cost is at least their price. They cut off fractional solutions, and no whole one.
+    pub valid_inequalities: Vec<Term>,
 }
 
 impl Cost {

@@ -58,6 +58,7 @@ impl Encoding {
     fn add_cost(&mut self, cost: &Cost, choice: &Choice) {
         let cases = |terms: &[Term]| terms.iter().filter_map(|term| self.condition(term, choice)).collect::<Vec<_>>();
         let sites = cost.sites().map(|terms| (terms[0].price, cases(terms))).filter(|(_, cases)| !cases.is_empty());
+        // Gaps that are no variables can make a site due already. That is a constant, and uses up part of the cap.
         let (certain, open): (Vec<_>, Vec<_>) =
             sites.partition(|(_, cases)| cases.iter().any(|&(_, count)| count == 0));
         let sunk = certain.iter().fold(0.0, |sum, (price, _)| sum + price).min(cost.cap);
@@ -70,17 +71,22 @@ impl Encoding {
         let at_definition = if is_capped { self.priced(cap) } else { Expression::default() };
         let mut in_all = at_definition.clone() * cap;
         for (price, cases) in open {
+            // A condition on one gap is 0 or 1 as it stands, so it needs no variable and no row.
             if let (false, [(due, 1)]) = (is_capped, cases.as_slice()) {
                 self.program.objective.add_mul(price.min(cap), due);
                 continue;
             }
+            // A site that costs as much as the store at the definition is never the better way to pay.
             let here = if is_capped && price >= cap { Expression::default() } else { self.priced(price.min(cap)) };
             in_all.add_mul(price.min(cap), &here);
             let paid = here + &at_definition;
             cases.into_iter().for_each(|(due, _)| self.program.at_least(&paid, due));
         }
+        // In the relaxation a value could fade from its slot in small steps at cheap sites. These rows make a
+        // dropped gap pay for a whole cut between it and the definition.
         if is_capped && certain.is_empty() {
-            let cases = cost.witnesses.iter().filter_map(|term| Some((term.price, self.condition(term, choice)?)));
+            let cases =
+                cost.valid_inequalities.iter().filter_map(|term| Some((term.price, self.condition(term, choice)?)));
             let cases = cases.filter(|(_, (_, count))| *count > 0).map(|(price, (due, _))| (price, due)).collect();
             let least = self.program.maximum(cases);
             self.program.at_least(in_all, least);

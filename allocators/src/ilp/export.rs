@@ -1,6 +1,7 @@
 //! A program in the LP format of CPLEX, which CBC, HiGHS, GLPK, SCIP and Gurobi also read.
 //!
-//! `lp-solvers` writes it. good_lp's own way there would strip the numbers from the names, and the constant from the objective.
+//! `lp-solvers` writes it. good_lp's own way there would strip the numbers from the names, and the
+//! constant from the objective.
 
 use std::cmp::Ordering;
 

@@ -12,12 +12,12 @@ mod bound;
 mod capacity;
 mod cbc;
 mod cost;
-mod cuts;
 mod encoding;
 mod export;
 mod gap;
 mod joint;
 mod limit;
+mod min_cut;
 mod model;
 mod presolve;
 mod prices;
@@ -42,7 +42,7 @@ use joint::{Joint, MovePrices};
 use limit::SizeLimit;
 use model::Model;
 use prices::Prices;
-use program::Goal;
+use program::{Goal, TOLERANCE};
 use search::Budget;
 use solver::Solver;
 
@@ -146,8 +146,10 @@ impl Allocator for Ilp {
             let outcome = Outcome { allocation, status: SolverStatus::Fallback, cost: None, messages: None };
             return Ok(outcome.with_bound(None));
         };
+        // The heuristic's plan is the warm start, and its allocation the answer to beat.
         let start = model.choice_of(problem, &plan);
         let fallback = Outcome::of(phase.assign(&plan)?, SolverStatus::Fallback, &model, &start);
+        // The bound takes one linear program over all gaps, which is affordable only where the search is whole too.
         let is_small = model.open.len() <= self.budget.whole;
         let bound =
             if is_small { bound::lower_bound(problem, self.prices.switches, self.limit, self.solver)? } else { None };
@@ -163,6 +165,10 @@ impl Allocator for Ilp {
             (false, true) => Outcome { status: SolverStatus::Optimal, ..fallback.or(solved, problem) },
             (false, false) => fallback,
         };
+        debug_assert!(
+            bound.is_none_or(|bound| bound * (1.0 - TOLERANCE) <= outcome.allocation.spill_cost(problem)),
+            "an allocation costs less than the lower bound {bound:?}"
+        );
         Ok(outcome.with_bound(bound))
     }
 }

@@ -16,7 +16,7 @@ pub(super) struct Model {
     /// In order of their start.
     pub gaps: PrimaryMap<Gap, GapInfo>,
     /// The slots that each point has for gaps.
-    pub room: Vec<i32>,
+    pub capacity: Vec<i32>,
     pub costs: Vec<Cost>,
     /// The gaps that are worth a variable. Some best choice keeps all others.
     pub open: Vec<Gap>,
@@ -29,8 +29,8 @@ impl Model {
     /// Every gap is open, and nothing has a price.
     pub(super) fn of_gaps(facts: &Facts, limit: SizeLimit) -> Result<Self, TooLarge> {
         limit.admit_gaps(facts)?;
-        let (gaps, room, costs, open, crossings) = Default::default();
-        let mut this = Model { gaps, room, costs, open, crossings, limit };
+        let (gaps, capacity, costs, open, crossings) = Default::default();
+        let mut this = Model { gaps, capacity, costs, open, crossings, limit };
         let mut latest = SecondaryMap::new();
         let ends: Vec<_> = facts.problem.blocks.keys().map(|block| this.add_block(facts, block, &mut latest)).collect();
         this.add_crossings(facts.problem, &ends);
@@ -49,7 +49,7 @@ impl Model {
 
     /// The room that is left at each point, negative where too many gaps are kept.
     pub(super) fn slack(&self, choice: &Choice) -> Vec<i32> {
-        let mut steps = vec![0; self.room.len() + 1];
+        let mut steps = vec![0; self.capacity.len() + 1];
         for (_, info) in self.gaps.iter().filter(|&(gap, _)| choice[gap]) {
             steps[info.points.start as usize] += 1;
             steps[info.points.end as usize] -= 1;
@@ -58,7 +58,7 @@ impl Model {
             *load += step;
             Some(*load)
         });
-        self.room.iter().zip(loads).map(|(room, load)| room - load).collect()
+        self.capacity.iter().zip(loads).map(|(capacity, load)| capacity - load).collect()
     }
 
     /// Drops every open gap, and keeps all others.
@@ -100,6 +100,7 @@ impl Model {
         let add = |gaps: &mut PrimaryMap<Gap, GapInfo>, value: Value, after: Inst, start: Point| {
             gaps.push(GapInfo { value, after, block, leader: gaps.next_key(), ends_in_use: false, points: start..end })
         };
+        // A gap is made to run to the end of the block, and is cut short when the next use turns up.
         let mut entry: Vec<_> = facts
             .liveness
             .at_entry(problem, block)
@@ -109,11 +110,13 @@ impl Model {
         for inst in problem.blocks[block].insts() {
             let (info, used, ending) = (&problem.insts[inst], facts.used(inst), facts.liveness.ending_at(inst));
             let (reading, writing) = facts.room(inst, &used);
-            self.room.extend([reading as i32, writing as i32]);
+            self.capacity.extend([reading as i32, writing as i32]);
             for &value in &used {
                 let closed = &mut self.gaps[latest[value].expect("a use is live")];
                 (closed.ends_in_use, closed.points.end) = (true, read_point(inst));
             }
+            // An operand has its slot anyway while it is read or written, which the capacity has allowed for. So its
+            // next gap starts after that, and after the write too if that may not share a slot with what is read.
             let after_uses = used.iter().map(|&value| (value, write_point(inst) + Point::from(info.early_clobber)));
             let after_defs = info.defined().map(|value| (value, write_point(inst) + 1));
             for (value, start) in after_uses.chain(after_defs).filter(|(value, _)| !ending.contains(value)) {
@@ -136,6 +139,8 @@ impl Model {
             for &target in &info.successors {
                 let block = home_of_edge(problem, source, target);
                 let (label, entry) = (problem.blocks[target].label(), &ends[target.index()].entry);
+                // A value crosses an edge under its own name, or as the argument of a parameter. A parameter that
+                // nothing uses has no gap, and so no crossing.
                 let through = entry.iter().map(|each| each.0).filter(|&value| problem.values[value].def != label);
                 let passed = problem.jump_args(source).iter().zip(&problem.blocks[target].params);
                 let pairs =

@@ -13,9 +13,9 @@ use genlab_model::problem::{Block, InstKind, Value};
 use smallvec::smallvec;
 
 use super::cost::{Cost, Term};
-use super::cuts::store_floors;
 use super::gap::{Crossing, Gap};
 use super::limit::{SizeLimit, TooLarge};
+use super::min_cut::least_store_costs;
 use super::model::{Model, home_of_edge};
 use crate::switches::Switches;
 
@@ -44,7 +44,7 @@ impl Prices {
     }
 
     fn costs(self, facts: &Facts, model: &Model) -> Vec<Cost> {
-        let (problem, gaps, floors) = (facts.problem, &model.gaps, store_floors(facts.problem, model));
+        let (problem, gaps, store_costs) = (facts.problem, &model.gaps, least_store_costs(facts.problem, model));
         let remats = |value: Value| self.switches.remats(problem, value);
         let store = |price: f64, when: &[(Gap, bool)]| Term { price, when: when.into(), site: None, messages: 1 };
         let loss = |block: Block, when: &[(Gap, bool)]| Term {
@@ -64,14 +64,17 @@ impl Prices {
             if info.ends_in_use {
                 plain.push(fill(info.value, frequency, &[(info.leader, false)]));
             }
+            // A gap that starts at a label loses its slot on an edge, which the crossings price.
             if problem.insts[info.after].kind != InstKind::Label {
                 losses[info.value].push(loss(info.block, &[(gap, false)]));
             }
         }
+        // An argument in memory reaches its parameter for nothing only if the two get one spill slot.
         let sharing =
             Groups::coalesce(problem, &facts.ranges, Affinity::of_params(problem).filter(|pair| !remats(pair.from)));
         for &Crossing { from, to, is_param, block } in &model.crossings {
             let (from, to) = (gaps[from].leader, gaps[to].leader);
+            // One variable decides both sides, so nothing can change on this edge.
             if from == to && !is_param {
                 continue;
             }
@@ -82,30 +85,35 @@ impl Prices {
             } else if sharing.leader(value) == sharing.leader(gaps[to].value) {
                 plain.push(store(frequency, &[(from, true), (to, false)]));
             } else {
+                // From one spill slot to another, the argument has to pass through a register.
                 plain.extend([store(frequency, &[(to, false)]), fill(value, frequency, &[(from, false), (to, false)])]);
             }
         }
         let mut costs: Vec<Cost> = plain
             .into_iter()
+            // A gap cannot be both kept and dropped.
             .filter(|term| !matches!(term.when[..], [(a, kept), (b, other)] if a == b && kept != other))
-            .map(|term| Cost { cap: f64::INFINITY, terms: smallvec![term], witnesses: Vec::new() })
+            .map(|term| Cost { cap: f64::INFINITY, terms: smallvec![term], valid_inequalities: Vec::new() })
             .collect();
         for (value, terms) in losses.iter_mut().filter(|(value, terms)| !terms.is_empty() && !remats(*value)) {
             let def = problem.values[value].def;
             let cap = problem.frequency(def);
+            // `Cost::sites` takes the terms of one block to be adjacent.
             terms.sort_by_key(|term| term.site);
             // Any dropped gap implies a loss, so where no loss is cheaper than the cap the gaps can stand in for them.
-            let mut witnesses = Vec::new();
+            let mut valid_inequalities = Vec::new();
             if terms.iter().all(|term| term.price >= cap) {
                 *terms = gaps_of[value].iter().map(|&gap| store(cap, &[(gap, false)])).collect();
             } else {
-                witnesses.extend(gaps_of[value].iter().map(|&gap| store(floors[gap], &[(gap, false)])));
+                valid_inequalities.extend(gaps_of[value].iter().map(|&gap| store(store_costs[gap], &[(gap, false)])));
             }
             if problem.insts[def].kind == InstKind::Label {
                 // A parameter that arrives in memory is stored already.
-                [&mut *terms, &mut witnesses].into_iter().for_each(|terms| only_if_kept(terms, gaps_of[value][0]));
+                [&mut *terms, &mut valid_inequalities]
+                    .into_iter()
+                    .for_each(|terms| only_if_kept(terms, gaps_of[value][0]));
             }
-            costs.push(Cost { cap, terms: std::mem::take(terms).into(), witnesses });
+            costs.push(Cost { cap, terms: std::mem::take(terms).into(), valid_inequalities });
         }
         costs
     }

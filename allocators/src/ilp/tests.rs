@@ -10,7 +10,7 @@ use super::limit::SizeLimit;
 use super::model::Model;
 use super::prices::Prices;
 use super::program::{Answer, Goal, Program, binary};
-use super::search::{Budget, Solution, improve};
+use super::search::{Budget, Incumbent, improve};
 use super::solver::{Solver, checked};
 use super::{BraunHack, Facts, Phase, strategy};
 use crate::switches::Switches;
@@ -36,7 +36,7 @@ fn model_and_start(problem: &Problem) -> (Model, Choice) {
     (model, start)
 }
 
-fn search(model: &Model, start: &Choice, budget: Budget) -> Solution {
+fn search(model: &Model, start: &Choice, budget: Budget) -> Incumbent {
     improve(model, start, budget, Solver::Microlp, 0.0).unwrap()
 }
 

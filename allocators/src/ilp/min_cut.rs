@@ -11,21 +11,21 @@ use genlab_model::problem::{Block, Problem};
 use super::gap::Gap;
 use super::model::Model;
 
-pub(super) fn store_floors(problem: &Problem, model: &Model) -> SecondaryMap<Gap, f64> {
+pub(super) fn least_store_costs(problem: &Problem, model: &Model) -> SecondaryMap<Gap, f64> {
     let links: SecondaryMap<Block, _> = problem.blocks.keys().map(|block| (block, link(problem, block))).collect();
     let mut gaps: Vec<Gap> = model.gaps.keys().collect();
     gaps.sort_by_key(|&gap| model.gaps[gap].value);
     // A value has a gap in each block of the chain, and those come in order.
-    let (mut of_blocks, mut floors) = (SecondaryMap::<Block, f64>::new(), SecondaryMap::new());
+    let (mut of_blocks, mut store_costs) = (SecondaryMap::<Block, f64>::new(), SecondaryMap::new());
     for gap in gaps {
         let (block, def) = (model.gaps[gap].block, problem.values[model.gaps[gap].value].def);
         of_blocks[block] = match links[block] {
             Some((dominator, flow)) if block != problem.insts[def].block => of_blocks[dominator].min(flow),
             _ => problem.blocks[block].frequency,
         };
-        floors[gap] = of_blocks[block];
+        store_costs[gap] = of_blocks[block];
     }
-    floors
+    store_costs
 }
 
 /// A block's immediate dominator, and a flow between the two that exceeds no block's frequency.
