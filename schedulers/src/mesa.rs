@@ -49,8 +49,7 @@ struct Mesa {
 impl Scheduler for Mesa {
     fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
         let mode = self.modes[(context.attempt as usize).min(self.modes.len() - 1)];
-        // Mesa's ties go by program order, which is most of what `top-down` is. So no seed varies them.
-        order(&Registers::new(graph), mode, self.barriers, &Context::new(0))
+        order(&Registers::new(graph), mode, self.barriers)
     }
 
     fn attempts(&self) -> u32 {
@@ -59,11 +58,11 @@ impl Scheduler for Mesa {
 }
 
 /// The order of the scheduler `lifo:barriers=false`.
-pub fn lifo_order(registers: &Registers, context: &Context) -> Vec<Node> {
-    order(registers, Mode::Lifo, false, context)
+pub fn lifo_order(registers: &Registers) -> Vec<Node> {
+    order(registers, Mode::Lifo, false)
 }
 
-fn order(registers: &Registers, mode: Mode, barriers: bool, context: &Context) -> Vec<Node> {
+fn order(registers: &Registers, mode: Mode, barriers: bool) -> Vec<Node> {
     let graph = registers.graph;
     if mode == Mode::Unscheduled {
         return graph.nodes.keys().collect();
@@ -85,6 +84,7 @@ fn order(registers: &Registers, mode: Mode, barriers: bool, context: &Context) -
             Mode::Lifo => (gain.max(0), generation, delay),
             Mode::TopDown | Mode::Unscheduled => (0, -generation, 0),
         };
-        (regions[node.index()], rank, Reverse(context.tie_break(node.index())))
+        // The last ties go by program order, which is most of what `top-down` is. So no seed varies them.
+        (regions[node.index()], rank, Reverse(node))
     })
 }

@@ -40,23 +40,18 @@ impl LeastPressure {
     }
 
     /// Orders of low pressure, the closest to the given one first.
-    pub fn candidates(&self, registers: &Registers, context: &Context) -> [Vec<Node>; 3] {
-        // The given order is a candidate under every seed, so the seed may vary the other two.
-        let starts = [
-            registers.graph.nodes.keys().collect(),
-            sethi_ullman_order(registers, context),
-            lifo_order(registers, context),
-        ];
+    pub fn candidates(&self, registers: &Registers) -> [Vec<Node>; 3] {
+        let starts = [registers.graph.nodes.keys().collect(), sethi_ullman_order(registers), lifo_order(registers)];
         starts.map(|start| (0..self.sweeps).fold(start, |order, _| tighten(registers, &order)))
     }
 }
 
 impl Scheduler for LeastPressure {
-    fn schedule(&self, graph: &DependenceGraph, context: &Context) -> Vec<Node> {
+    fn schedule(&self, graph: &DependenceGraph, _: &Context) -> Vec<Node> {
         let registers = Registers::new(graph);
         let peak_and_sum =
             |order: &Vec<Node>| registers.profile(order).fold((0, 0), |(peak, sum), live| (live.max(peak), sum + live));
-        self.candidates(&registers, context).into_iter().min_by_key(peak_and_sum).unwrap_or_default()
+        self.candidates(&registers).into_iter().min_by_key(peak_and_sum).unwrap_or_default()
     }
 }
 

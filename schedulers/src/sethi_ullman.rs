@@ -8,7 +8,7 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::{EntityRef, SecondaryMap};
+use cranelift_entity::SecondaryMap;
 use genlab_model::schedule::{DependenceGraph, Node};
 use genlab_model::strategy::{Context, Scheduler, Strategy};
 
@@ -23,17 +23,17 @@ struct SethiUllman;
 
 impl Scheduler for SethiUllman {
     fn schedule(&self, graph: &DependenceGraph, _: &Context) -> Vec<Node> {
-        // Trees of equal need keep program order under every seed: neighbours tend to share their leaves.
-        sethi_ullman_order(&Registers::new(graph), &Context::new(0))
+        sethi_ullman_order(&Registers::new(graph))
     }
 }
 
 /// The order of the scheduler `sethi-ullman`.
-pub fn sethi_ullman_order(registers: &Registers, context: &Context) -> Vec<Node> {
+pub fn sethi_ullman_order(registers: &Registers) -> Vec<Node> {
     let extra = extra_needs(registers);
     list::greedy(registers, Direction::BottomUp, |Candidate { node, gain, generation }| {
-        // The newest first: one subtree is finished before the next is begun.
-        (gain >= 0, generation, Reverse(extra[node]), context.tie_break(node.index()))
+        // The newest first: one subtree is finished before the next is begun. Ties keep program order
+        // under every seed, as neighbours tend to share their leaves.
+        (gain >= 0, generation, Reverse(extra[node]), node)
     })
 }
 

@@ -100,10 +100,10 @@ fn attempt(spec: &str, graph: &DependenceGraph, seed: u64, attempt: u32) -> Vec<
 fn seeds_vary_only_the_orders_whose_ties_are_arbitrary() {
     let graphs = samples();
     let varies = |spec| graphs.iter().any(|graph| attempt(spec, graph, 1, 0) != order(spec, graph));
-    for spec in ["latency", "pressure", "adaptive"] {
+    for spec in ["latency", "adaptive"] {
         assert!(varies(spec), "{spec}");
     }
-    for spec in ["sethi-ullman", "top-down", "non-lifo", "lifo", "mesa"] {
+    for spec in ["pressure", "sethi-ullman", "top-down", "non-lifo", "lifo", "mesa"] {
         assert!(!varies(spec), "{spec}");
     }
 }

@@ -128,7 +128,7 @@ impl BlockOrders<'_> {
     fn tightest(&self) -> &Tight {
         self.tightest.get_or_init(|| {
             let (registers, capacity) = (&self.registers, self.budget_less(self.settings.margin));
-            let candidates = self.settings.pressure.candidates(registers, &self.context);
+            let candidates = self.settings.pressure.candidates(registers);
             let peaks = candidates.each_ref().map(|order| registers.peak(order));
             // An order that fits has no traffic, so the others need not be priced.
             let least = peaks.into_iter().min().unwrap_or(0);
