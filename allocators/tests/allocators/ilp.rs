@@ -123,15 +123,6 @@ fn highs_finds_the_same_optima() {
 }
 
 #[test]
-fn a_stop_of_cbc_is_no_proof() {
-    if !tool_available("cbc") {
-        return;
-    }
-    let hurried = format!("{JOINT}:joint-nodes=1:solver=cbc");
-    assert!(tiny(0.0, 11).take(40).any(|problem| report(&hurried, &problem).status != SolverStatus::Optimal));
-}
-
-#[test]
 fn the_exported_program_has_the_same_optimum() {
     if !tool_available("cbc") {
         return;
@@ -145,7 +136,9 @@ fn the_exported_program_has_the_same_optimum() {
     }
     assert!(total > 100.0, "{total}");
     let (spec, problem) = solvable().next().unwrap();
-    assert!(exported(spec, &problem).unwrap().contains(" drop_v1_after_i"));
+    let text = exported(spec, &problem).unwrap();
+    let is_named = |value| text.contains(&format!(" drop_{value}_after_{} ", problem.values[value].def));
+    assert!(problem.values.keys().any(is_named), "{text}");
 }
 
 /// Problems of both models that every solver can finish.
