@@ -77,6 +77,9 @@ enum Exit {
 }
 
 /// Runs the command in the program's arguments with these strategies.
+///
+/// After a run that was killed it starts the program again with the same arguments, and exits when that does. So what
+/// the program does before this call must be safe to repeat.
 pub fn main(registry: Registry) -> ExitCode {
     // A program that has set its own logger keeps it.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("GENLAB_LOG", "off"));

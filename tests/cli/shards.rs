@@ -1,6 +1,6 @@
 //! `run --shard` and `merge`.
 
-use genlab_reports::Study;
+use genlab_reports::{Status, Study};
 
 use crate::{Desk, ONE, crowded, scale};
 
@@ -72,4 +72,17 @@ fn a_merge_names_missing_duplicate_and_foreign_rows() {
     desk.genlab("merge p0 p1 --out all --mixed-builds").exits(0);
     assert!(Study::read(&desk.path("all")).unwrap().provenance["build"].contains("+another"));
     refusal("all").says("all is no shard");
+}
+
+#[test]
+fn a_shard_whose_only_file_has_broken_still_merges() {
+    let desk = Desk::new();
+    desk.write("s/a.wgsl", scale(64, 3));
+    desk.write("s/b.wgsl", scale(64, 5));
+    run_shard(&desk, "s", "1/2", "p1");
+    desk.write("s/b.wgsl", "broken");
+    run_shard(&desk, "s", "0/2", "p0");
+    run_shard(&desk, "s", "1/2", "p1");
+    desk.genlab("merge p0 p1 --out all").exits(0).says("2 ok, 2 invalid-input");
+    assert_eq!(desk.statuses("p1/previous"), [Status::Ok; 2]);
 }

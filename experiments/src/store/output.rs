@@ -171,9 +171,11 @@ impl Output {
     }
 
     /// Rows that only say that the input is bad come of a mistake, and do not take the place of real results.
+    /// A shard's do, as its share may be one broken file, and the merge needs its rows.
     fn refuse_bad_input(&self, rows: &[Row]) -> Result<(), Error> {
         let is_bad = |rows: &[Row]| !rows.is_empty() && rows.iter().all(|row| row.status == Status::InvalidInput);
-        if !is_bad(rows)
+        if self.manifest.study.shard.is_some()
+            || !is_bad(rows)
             || !genlab_reports::read_results(&self.folder).is_ok_and(|old| !old.is_empty() && !is_bad(&old))
         {
             return Ok(());
