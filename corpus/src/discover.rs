@@ -11,7 +11,7 @@ use std::path::{Component, Path, PathBuf};
 use genlab_frontend::{Language, UNKNOWN_LANGUAGE, read_bounded};
 use walkdir::WalkDir;
 
-use crate::fetch::STAGING;
+use crate::fetch::{STAGING, are_as_fetched};
 use crate::file::Content;
 use crate::{BUILTIN_PREFIX, ShaderFile, builtin};
 
@@ -37,7 +37,8 @@ struct Entry {
 /// The shaders in these files and, at any depth, in these folders, sorted by suite and name.
 /// Paths that start with [`BUILTIN_PREFIX`] name built-in shaders.
 ///
-/// A file that is reached twice counts once. What cannot be read is an item whose [`load`](ShaderFile::load) says why.
+/// A file that is reached twice counts once, and so do a fetched binary and its source while neither is edited.
+/// What cannot be read is an item whose [`load`](ShaderFile::load) says why.
 pub fn discover(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec<ShaderFile>, DiscoverError> {
     let mut entries = Vec::new();
     for path in paths {
@@ -55,7 +56,9 @@ pub fn discover(paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Result<Vec
     };
     let mut files: Vec<ShaderFile> = entries.into_iter().map(to_file).collect();
     files.sort_by(|a, b| (&a.suite, &a.name).cmp(&(&b.suite, &b.name)));
-    Ok(files)
+    let is_fetched = |pair: &[usize; 2]| are_as_fetched(pair.map(|at| &files[at]));
+    let sources: BTreeSet<usize> = sources_of_binaries(&files).into_iter().filter(is_fetched).map(|it| it[0]).collect();
+    Ok(files.into_iter().enumerate().filter(|(at, _)| !sources.contains(at)).map(|(_, file)| file).collect())
 }
 
 fn walk(root: &Path, entries: &mut Vec<Entry>) -> Result<(), DiscoverError> {
@@ -117,17 +120,25 @@ fn text(name: &OsStr) -> String {
 /// The places in `files` of each source and of the `.spv` beside it that has its name.
 pub fn sources_of_binaries(files: &[ShaderFile]) -> Vec<[usize; 2]> {
     let folder = |file: &ShaderFile| std::path::absolute(file.path.as_ref()?).ok()?.parent()?.canonicalize().ok();
-    let (binaries, sources): (Vec<_>, Vec<_>) =
-        files.iter().enumerate().partition(|(_, file)| Language::from_path(&file.name) == Some(Language::Spirv));
-    let key = |(at, file): (usize, &ShaderFile)| Some(((folder(file)?, without_extension(&file.name)?), at));
+    let (binaries, sources): (Vec<_>, Vec<_>) = files.iter().enumerate().partition(|(_, file)| is_binary(&file.name));
+    let key = |(at, file): (usize, &ShaderFile)| Some(((folder(file)?, stems(&file.name).next()?), at));
     let binaries: BTreeMap<(PathBuf, String), usize> = binaries.into_iter().filter_map(key).collect();
     let pair = |(at, file): (usize, &ShaderFile)| {
-        // `a.comp` is the source of `a.comp.spv`, and so is `a.comp.wgsl`; `a.wgsl` need not be that of `a.spv`.
-        let stem = without_extension(&file.name).filter(|stem| Language::from_path(stem).is_some());
-        let (mut stems, folder) = ([Some(with_lower_extension(&file.name)), stem].into_iter().flatten(), folder(file)?);
-        Some([at, *stems.find_map(|stem| binaries.get(&(folder.clone(), stem)))?])
+        let folder = folder(file)?;
+        Some([at, *stems(&file.name).find_map(|stem| binaries.get(&(folder.clone(), stem)))?])
     };
     sources.into_iter().filter_map(pair).collect()
+}
+
+pub(crate) fn is_binary(name: &str) -> bool {
+    Language::from_path(name) == Some(Language::Spirv)
+}
+
+/// A source and its binary have one of these in common.
+pub(crate) fn stems(name: &str) -> impl Iterator<Item = String> + use<> {
+    // `a.comp` is the source of `a.comp.spv`, and so is `a.comp.wgsl`; `a.wgsl` need not be that of `a.spv`.
+    let stem = without_extension(name).filter(|stem| is_binary(name) || Language::from_path(stem).is_some());
+    (!is_binary(name)).then(|| with_lower_extension(name)).into_iter().chain(stem)
 }
 
 fn without_extension(name: &str) -> Option<String> {

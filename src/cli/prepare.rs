@@ -9,9 +9,7 @@ use genlab_experiments::{Experiment, Import, Inputs, Provenance, unused_inputs};
 pub fn inputs(experiment: &Experiment) -> anyhow::Result<Inputs> {
     experiment
         .fetch(|suite| eprintln!("Fetching {} from {} {}", suite.name, suite.package.name, suite.package.version))?;
-    let inputs = Inputs::of(experiment, |pattern| eprintln!("warning: nothing to exclude matches `{pattern}`"))?;
-    warn(&inputs.warnings);
-    Ok(inputs)
+    Ok(Inputs::of(experiment, warn)?)
 }
 
 /// The same checks for a command that takes one shader.
@@ -20,13 +18,13 @@ pub fn one_file(path: &Path, import: &Import, has_workload: bool) -> anyhow::Res
     if !path.is_dir()
         && let Ok(files) = discover([path])
     {
-        warn(&unused_inputs(&files, import, has_workload)?);
+        unused_inputs(&files, import, has_workload)?.iter().for_each(|warning| warn(warning));
     }
     Ok(())
 }
 
-pub fn warn(warnings: &[String]) {
-    warnings.iter().for_each(|warning| eprintln!("warning: {warning}"));
+pub fn warn(warning: &str) {
+    eprintln!("warning: {warning}");
 }
 
 pub fn provenance() -> anyhow::Result<Provenance> {

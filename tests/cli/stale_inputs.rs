@@ -65,12 +65,40 @@ fn a_binary_stands_for_its_source_only_while_they_are_the_same_code() {
     );
     assert_eq!(shaders("s"), "a.comp.spv");
     assert_eq!(shaders("s s/a.comp"), "a.comp");
+    assert_eq!(shaders("s/a.comp s/a.comp.spv"), "a.comp.spv");
     write_source("5", newer);
     assert_eq!(shaders("s"), "a.comp");
     assert!(desk.read("results/manifest.json").contains("s/a.comp.spv is left out"));
     assert_eq!(shaders("s/a.comp s/a.comp.spv"), "a.comp a.comp.spv");
     write_source("5", older);
     assert_eq!(shaders("s"), "a.comp a.comp.spv");
+    assert_eq!(shaders("s --exclude a.comp.spv"), "a.comp");
     write_source("FROM_THE_BUILD", older);
     assert_eq!(shaders("s"), "a.comp.spv");
+}
+
+/// A source with two entry points, and a binary of one of them, as in the fetched corpus.
+fn desk_with_binary() -> Desk {
+    let desk = Desk::new();
+    desk.write("s/a.comp.wgsl", scale(16, 2) + "@compute @workgroup_size(8) fn other() { output[0] = 1u; }");
+    desk.genlab("compile s/a.comp.wgsl --entry main --emit spirv -o s/a.comp.spv").exits(0);
+    desk
+}
+
+#[test]
+fn a_binary_of_one_entry_point_counts_once_and_can_be_excluded() {
+    let desk = desk_with_binary();
+    desk.write("s/b.wgsl", scale(16, 3));
+    for (flags, count) in [("", 2), ("--exclude s/a.comp.spv", 1)] {
+        let reply = desk.genlab(&format!("run s {ONE} --dry-run {flags}")).exits(0);
+        assert_eq!(reply.says(&format!("Shaders: {count}\n")).stderr, "");
+    }
+}
+
+#[test]
+fn a_workload_file_of_a_source_that_gives_way_stops_the_run() {
+    let desk = desk_with_binary();
+    desk.write("s/a.comp.wgsl.workload.toml", "format_version = 1");
+    desk.genlab(&format!("run s {ONE} --dry-run")).exits(2).says("a.comp.wgsl.workload.toml serves no shader");
+    desk.genlab(&format!("run s/a.comp.wgsl {ONE} --dry-run")).exits(0);
 }

@@ -21,4 +21,5 @@ pub use error::FetchError;
 pub(crate) use folder::STAGING;
 pub use folder::{Folder, Outcome, State};
 pub use package::{Package, Registry};
+pub(crate) use record::are_as_fetched;
 pub use suites::{SUITES, Suite};

@@ -7,6 +7,7 @@ use std::{fs, io};
 use serde::{Deserialize, Serialize};
 
 use super::error::{FetchError, Result, at};
+use crate::ShaderFile;
 use crate::hash::sha256;
 
 const FORMAT_VERSION: u64 = 1;
@@ -126,4 +127,11 @@ impl Record {
         let mut names = due.into_iter().chain([self.kind.file()]);
         names.try_for_each(|name| fs::rename(staged.join(name), folder.join(name)).map_err(at(&folder.join(name))))
     }
+}
+
+/// Whether a fetch wrote both of these files of one folder, and neither has changed.
+pub fn are_as_fetched(files: [&ShaderFile; 2]) -> bool {
+    let Some(folder) = files[0].path.as_deref().and_then(Path::parent) else { return false };
+    Record::read(Kind::Suite, folder)
+        .is_some_and(|record| files.iter().all(|file| record.condition(folder, &file.name) == Condition::Intact))
 }

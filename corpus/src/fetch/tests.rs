@@ -209,9 +209,11 @@ fn mending_and_upgrading_touch_only_what_genlab_wrote() {
 
     let newer = world.publish(Registry::Npm, "fx", "1.1", &[("docs/LICENSE", "new"), ("src/c.wgsl", WGSL), FILES[2]]);
     world.folder.fetch(&newer).unwrap();
-    let names: Vec<String> = discover([world.folder.path()]).unwrap().into_iter().map(|file| file.name).collect();
-    assert_eq!(names, ["b.frag.spv", "c.comp.spv"]);
+    let names = || discover([world.folder.path()]).unwrap().into_iter().map(|file| file.name).collect::<Vec<_>>();
+    assert_eq!(names(), ["b.frag.spv", "c.comp.spv"]);
     assert_eq!([world.read("fx/notes.toml"), world.read("fx/LICENSE")], ["mine", "new"]);
+    fs::write(world.path("fx/b.frag"), "edited").unwrap();
+    assert_eq!(names(), ["b.frag", "b.frag.spv", "c.comp.spv"]);
 }
 
 #[test]

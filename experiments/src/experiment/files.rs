@@ -57,18 +57,18 @@ impl Experiment {
         Ok(())
     }
 
-    /// The shader files that it names, sorted by suite and name. There is at least one.
+    /// The shader files at its paths, once the filter has been checked against them.
     ///
-    /// `idle` is told of each exclusion that matches nothing. That is no error, as a file's exclusions
+    /// `warn` is told of each exclusion that matches nothing. That is no error, as a file's exclusions
     /// stay when the command line gives other paths.
-    pub fn files(&self, idle: impl Fn(&str)) -> Result<Vec<ShaderFile>, Error> {
+    pub(crate) fn unfiltered_files(&self, mut warn: impl FnMut(String)) -> Result<Vec<ShaderFile>, Error> {
         let fetched = self.fetched()?;
         let mut paths: Vec<PathBuf> =
             self.paths.iter().filter(|path| fetched_suites(path).is_none()).cloned().collect();
         for suite in fetched.iter().filter(|suite| self.filter.admits_suite(suite.name)) {
             paths.push(cache()?.path_of(suite));
         }
-        let mut files = if self.paths.is_empty() { genlab_corpus::builtin() } else { genlab_corpus::discover(paths)? };
+        let files = if self.paths.is_empty() { genlab_corpus::builtin() } else { genlab_corpus::discover(paths)? };
         if files.is_empty() && fetched.is_empty() {
             let paths: Vec<String> = self.paths.iter().map(|path| path.display().to_string()).collect();
             return Err(Error::NoShaders(paths.join(", ")));
@@ -76,10 +76,8 @@ impl Experiment {
         let suites = files.iter().map(|file| &*file.suite).chain(fetched.iter().map(|suite| suite.name));
         let suites: Vec<&str> = suites.sorted().dedup().collect();
         self.filter.check(&files, &suites)?;
-        self.filter.idle_exclusions(&files, &suites).for_each(|pattern| idle(pattern));
-        files.retain(|file| self.filter.admits(file));
-        if files.is_empty() {
-            return Err(Error::Selection("the filters leave no shader".to_owned()));
+        for pattern in self.filter.idle_exclusions(&files, &suites) {
+            warn(format!("nothing to exclude matches `{pattern}`"));
         }
         Ok(files)
     }

@@ -42,7 +42,7 @@ impl Filter {
         (self.suite.is_empty() || is_among(&self.suite)) && !is_among(&self.exclude)
     }
 
-    pub(super) fn admits(&self, file: &ShaderFile) -> bool {
+    pub(crate) fn admits(&self, file: &ShaderFile) -> bool {
         let is_among = |patterns: &[String]| patterns.iter().any(|pattern| matches_file(pattern, file));
         self.admits_suite(&file.suite) && (self.shader.is_empty() || is_among(&self.shader)) && !is_among(&self.exclude)
     }

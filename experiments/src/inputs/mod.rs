@@ -20,12 +20,28 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// `idle` is as for [`Experiment::files`].
-    pub fn of(experiment: &Experiment, idle: impl Fn(&str)) -> Result<Inputs, Error> {
-        let (files, mut warnings) = current_versions(experiment.files(idle)?, &experiment.paths, &experiment.import)?;
+    /// `warn` is told of each warning as it arises, since it may explain an error.
+    pub fn of(experiment: &Experiment, warn: impl Fn(&str)) -> Result<Inputs, Error> {
+        let mut warnings = Vec::new();
+        let mut note = |warning: String| {
+            warn(&warning);
+            warnings.push(warning);
+        };
+        let files = experiment.files(&mut note)?;
         check_selection(&files, experiment)?;
-        warnings.extend(unused_inputs(&files, &experiment.import, true)?);
+        unused_inputs(&files, &experiment.import, true)?.into_iter().for_each(note);
         Ok(Inputs { files, warnings })
+    }
+}
+
+impl Experiment {
+    /// The shader files that it takes, sorted by suite and name. There is at least one.
+    pub fn files(&self, mut warn: impl FnMut(String)) -> Result<Vec<ShaderFile>, Error> {
+        let files = current_versions(self.unfiltered_files(&mut warn)?, self, warn)?;
+        if files.is_empty() {
+            return Err(Error::Selection("the filters leave no shader".to_owned()));
+        }
+        Ok(files)
     }
 }
 

@@ -10,43 +10,41 @@ use crate::cell::Entry;
 use crate::threads::{each, pool};
 use crate::{Error, Experiment, Import};
 
-/// Leaves out a source whose binary is the same code, and a binary that is out of date. A file that is among `named`
-/// stays. Also gives a warning for each pair that differs.
+/// The files that the experiment's filter admits, without a source whose binary is the same code, or a binary that is out
+/// of date and that no path names. `warn` is told of each pair that differs.
+///
+/// The filter comes last, so that excluding a binary does not bring in its source.
 pub fn current_versions(
     files: Vec<ShaderFile>,
-    named: &[PathBuf],
-    import: &Import,
-) -> Result<(Vec<ShaderFile>, Vec<String>), Error> {
-    let pairs = sources_of_binaries(&files);
-    if pairs.is_empty() {
-        return Ok((files, Vec::new()));
-    }
-    let experiment = Experiment { import: Import { entry: None, ..import.clone() }, ..Experiment::default() };
-    let judge = |pair: &[usize; 2]| Ok(Relation::between(pair.map(|at| &files[at]), &experiment));
-    let relations = pool(None)?.install(|| each(&pairs, judge))?;
+    experiment: &Experiment,
+    mut warn: impl FnMut(String),
+) -> Result<Vec<ShaderFile>, Error> {
+    let mut kept: Vec<bool> = files.iter().map(|file| experiment.filter.admits(file)).collect();
+    let mut pairs = sources_of_binaries(&files);
+    pairs.retain(|&[source, binary]| kept[source] || kept[binary]);
+    let whole = Experiment { import: Import { entry: None, ..experiment.import.clone() }, ..Experiment::default() };
+    let judge = |pair: &[usize; 2]| Ok(Relation::between(pair.map(|at| &files[at]), &whole));
+    let relations = if pairs.is_empty() { Vec::new() } else { pool(None)?.install(|| each(&pairs, judge))? };
 
-    let named: HashSet<PathBuf> = named.iter().filter_map(|path| path.canonicalize().ok()).collect();
+    let named: HashSet<PathBuf> = experiment.paths.iter().filter_map(|path| path.canonicalize().ok()).collect();
     let is_named = |at: usize| files[at].source().canonicalize().is_ok_and(|path| named.contains(&path));
-    let (mut dropped, mut warnings) = (HashSet::new(), Vec::new());
     for ([source, binary], relation) in pairs.into_iter().zip(relations) {
         let [source_name, binary_name] = [source, binary].map(|at| format!("{}/{}", files[at].suite, files[at].name));
         match relation {
-            Relation::Same if !is_named(source) => _ = dropped.insert(source),
-            Relation::Same if !is_named(binary) => _ = dropped.insert(binary),
-            Relation::Same => {}
+            Relation::Same if is_named(source) && !is_named(binary) => kept[binary] = false,
+            Relation::Same => kept[source] = false,
+            _ if !kept[binary] => {}
             Relation::Outdated if !is_named(binary) => {
-                dropped.insert(binary);
-                warnings.push(format!("{binary_name} is left out, since {source_name} has changed after it was built"));
+                kept[binary] = false;
+                warn(format!("{binary_name} is left out, since {source_name} has changed after it was built"));
             }
-            Relation::Outdated | Relation::Different => warnings.push(format!(
+            _ if kept[source] => warn(format!(
                 "{binary_name} is not the code of {source_name}, so both are run; --exclude {binary_name} leaves it out"
             )),
+            _ => warn(format!("{binary_name} is not the code of {source_name}")),
         }
     }
-    Ok((
-        files.into_iter().enumerate().filter(|(at, _)| !dropped.contains(at)).map(|(_, file)| file).collect(),
-        warnings,
-    ))
+    Ok(files.into_iter().zip(kept).filter_map(|(file, is_kept)| is_kept.then_some(file)).collect())
 }
 
 enum Relation {
@@ -61,17 +59,24 @@ impl Relation {
     fn between([source, binary]: [&ShaderFile; 2], experiment: &Experiment) -> Relation {
         let written = |file: &ShaderFile| fs::metadata(file.source()).and_then(|it| it.modified()).ok();
         let is_later = written(source) > written(binary);
-        match code(source, experiment) {
-            Some(ours) if code(binary, experiment).as_ref() == Some(&ours) => Relation::Same,
-            Some(_) if is_later => Relation::Outdated,
+        let [ours, theirs] = [source, binary].map(|file| code(file, experiment));
+        if ours.iter().all(Option::is_none) {
             // It may need macros or include folders that only its build system knows.
-            None if !is_later => Relation::Same,
-            _ => Relation::Different,
+            return if is_later { Relation::Different } else { Relation::Same };
+        }
+        // A binary may be built from one entry point of several. A later source may have gained the others.
+        let is_part = !theirs.is_empty() && theirs.iter().all(|entry| entry.is_some() && ours.contains(entry));
+        if is_part && (ours.len() == theirs.len() || !is_later) {
+            Relation::Same
+        } else if is_later {
+            Relation::Outdated
+        } else {
+            Relation::Different
         }
     }
 }
 
-/// The optimised IR of each entry point.
-fn code(file: &ShaderFile, experiment: &Experiment) -> Option<Vec<String>> {
+/// The optimised IR of each entry point, if it compiles.
+fn code(file: &ShaderFile, experiment: &Experiment) -> Vec<Option<String>> {
     Entry::all(file, experiment).iter().map(|it| Some(it.subject(experiment).ok()?.shader().to_string())).collect()
 }

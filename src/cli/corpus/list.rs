@@ -6,7 +6,7 @@ use anyhow::ensure;
 use clap::Args;
 use genlab_corpus::fetch::{Folder, SUITES, State, Suite};
 use genlab_corpus::{ShaderFile, builtin, discover};
-use genlab_experiments::{Import, current_versions};
+use genlab_experiments::{Experiment, Import, current_versions};
 use genlab_reports::in_columns;
 
 use super::{folder_or_cache, run_command, shaders};
@@ -38,11 +38,11 @@ impl List {
         if self.paths.is_empty() {
             return print(format!("{}\n{}", built_in(), fetchable(&folder_or_cache(self.folder.as_deref())?)?));
         }
-        let mut import = Import::default();
-        self.import.apply(&mut import);
-        let (files, warnings) = current_versions(discover(&self.paths)?, &self.paths, &import)?;
-        prepare::warn(&warnings);
-        entry_points(&files, &import)
+        let mut experiment = Experiment::default();
+        experiment.paths.clone_from(&self.paths);
+        self.import.apply(&mut experiment.import);
+        let files = current_versions(discover(&self.paths)?, &experiment, |warning| prepare::warn(&warning))?;
+        entry_points(&files, &experiment.import)
     }
 }
 
