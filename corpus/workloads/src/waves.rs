@@ -13,8 +13,8 @@ pub struct Waves {
 }
 
 impl Waves {
-    /// The count, unless the user asks for another.
-    pub const DEFAULT: u32 = 2;
+    /// The count, unless the user asks for another. Fewer leave several percent of noise in some shaders that spill.
+    pub const DEFAULT: u32 = 4;
     pub const MAX: u32 = 1024;
     pub const MAX_THREADS: u32 = 4096;
 }

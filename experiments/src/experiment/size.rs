@@ -4,6 +4,9 @@ use genlab_isa::Device;
 use genlab_workloads::Waves;
 use serde::Serialize;
 
+/// Smaller devices get Gen9's workloads, so that their runs can be compared with its.
+const LEAST_THREADS: u32 = 56;
+
 /// One size serves every width and device of a run, so that all rows of a shader have the same workload.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -21,7 +24,7 @@ impl WorkloadSize {
         let threads = devices.into_iter().map(|device| device.eus_per_subslice * device.threads_per_eu);
         Waves {
             count: self.waves.unwrap_or(Waves::DEFAULT),
-            threads: threads.chain(self.wave_threads).max().unwrap_or(0),
+            threads: threads.chain(self.wave_threads).fold(LEAST_THREADS, u32::max),
         }
     }
 
