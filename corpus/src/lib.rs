@@ -6,7 +6,6 @@ pub mod fetch;
 mod file;
 mod generate;
 mod hash;
-pub mod node;
 mod platform;
 mod stray;
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use genlab_corpus::DiscoverError;
 use genlab_corpus::fetch::FetchError;
-use genlab_corpus::node::Complaint;
+use genlab_diagnostics::document::Complaint;
 use genlab_isa::DeviceError;
 use genlab_model::strategy::SpecError;
 

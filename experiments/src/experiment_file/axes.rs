@@ -1,13 +1,14 @@
 //! The matrix and the named configurations of an experiment file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use genlab_corpus::node::{Node, Read, or};
+use genlab_diagnostics::document::{List, Located, Read, Spanned, Text, Value, each, within};
 use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 use itertools::Itertools;
 
-use super::{Reader, list, spelling, text};
+use super::{MAX_INTEGER, Reader, schema, spelling};
 use crate::experiment::devices::{self, GEN9};
 use crate::{Experiment, Matrix, Named, WidthChoice};
 
@@ -15,8 +16,27 @@ use crate::{Experiment, Matrix, Named, WidthChoice};
 const EXTERNAL: &str = "external";
 const COMMAND: &str = "command=";
 
-/// The values of `device`, `simd`, `grf`, `allocator`, `scheduler` and `post_scheduler`.
-type Nodes<'a> = [Option<Node<'a>>; 6];
+/// How many values an axis may have.
+#[derive(Clone, Copy)]
+enum Arity {
+    One,
+    Several,
+}
+
+impl Arity {
+    /// What `read` makes of each value of an axis.
+    fn values<T, U>(self, axis: &Option<List<T>>, read: impl FnMut(&Spanned<T>) -> Read<U>) -> Read<Vec<U>> {
+        match (self, axis) {
+            (Arity::One, Some(List(values))) if values.get_ref().len() != 1 => {
+                Err(values.problem("a configuration has one value on an axis; lists belong in [matrix]"))
+            }
+            (Arity::Several, Some(List(values))) if values.get_ref().is_empty() => {
+                Err(values.problem("an axis needs a value; leave it out to get the default"))
+            }
+            _ => each(axis, read),
+        }
+    }
+}
 
 impl Experiment {
     /// Whether some cell starts another program.
@@ -39,22 +59,16 @@ pub(super) fn fixed_by_all(configurations: &[Named]) -> Matrix {
 
 impl Reader<'_> {
     /// Sets the experiment's matrix and configurations. `variants` are its own devices, in the file's order.
-    pub(super) fn axes(
-        &self,
-        matrix: Option<Node>,
-        configurations: Option<Node>,
-        variants: &[&str],
-        experiment: &mut Experiment,
-    ) -> Read<()> {
-        let mut named: Vec<Named> = Vec::new();
-        for node in list(configurations, Ok)? {
-            let next = self.configuration(node, experiment)?;
-            if let Some(name) = next.name.as_ref().filter(|_| named.iter().any(|earlier| earlier.name == next.name)) {
-                return Err(node.problem(format!("an earlier configuration is named `{name}` too")));
+    pub(super) fn axes(&self, file: &schema::File, variants: &[&str], experiment: &mut Experiment) -> Read<()> {
+        let mut names = BTreeSet::new();
+        let named = each(&file.configuration, |table| {
+            let name = table.get_ref().name.clone();
+            if let Some(name) = name.as_ref().filter(|&name| !names.insert(name.clone())) {
+                return Err(table.problem(format!("an earlier configuration is named `{name}` too")));
             }
-            named.push(next);
-        }
-        let given = or(matrix, Matrix::empty(), |node| self.matrix(node, &named, experiment))?;
+            Ok(Named { name, axes: self.values(table.get_ref().axes(), Arity::One, experiment)? })
+        })?;
+        let given = file.matrix.as_ref().map_or(Ok(Matrix::empty()), |table| self.matrix(table, &named, experiment))?;
         let mut defaults = self.defaults.clone();
         if named.iter().all(|named| named.axes.device.is_empty()) {
             defaults.device.extend(variants.iter().map(|&name| name.to_owned()));
@@ -63,95 +77,80 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn matrix(&self, node: Node, configurations: &[Named], experiment: &Experiment) -> Read<Matrix> {
-        let keys = [
-            "device",
-            "simd",
-            "grf",
-            "allocator",
-            "scheduler",
-            "post_scheduler",
-            "seed",
-            "scheduler_seed",
-            "workload_seed",
-        ];
-        let all = node.table(keys)?;
-        let is_empty = |node: &&Node| node.value.as_array().is_some_and(|items| items.is_empty());
-        if let Some(empty) = all.iter().flatten().find(is_empty) {
-            return Err(empty.problem("an axis needs a value; leave it out to get the default"));
-        }
-        let ([nodes @ .., seed, scheduler_seed, workload_seed], fixed) = (all, fixed_by_all(configurations));
-        let seed_of = |node: Node| node.integer(0..=i64::MAX).map(i64::cast_unsigned);
-        let (seed, workload_seed) = (list(seed, seed_of)?, list(workload_seed, seed_of)?);
-        let scheduler_seed = list(scheduler_seed, seed_of)?;
-        let matrix = Matrix { seed, scheduler_seed, workload_seed, ..self.values(nodes, experiment)? };
-        if matrix.without(&fixed) != matrix {
+    fn matrix(
+        &self,
+        given: &Spanned<schema::Matrix>,
+        configurations: &[Named],
+        experiment: &Experiment,
+    ) -> Read<Matrix> {
+        let (table, seeds) =
+            (given.get_ref(), |axis| Arity::Several.values(axis, |seed| within(seed, 0..=MAX_INTEGER)));
+        let matrix = Matrix {
+            seed: seeds(&table.seed)?,
+            scheduler_seed: seeds(&table.scheduler_seed)?,
+            workload_seed: seeds(&table.workload_seed)?,
+            ..self.values(table.axes(), Arity::Several, experiment)?
+        };
+        if matrix.without(&fixed_by_all(configurations)) != matrix {
             return Err(
-                node.problem("the matrix has an axis that every configuration sets itself, so it would be unused")
+                given.problem("the matrix has an axis that every configuration sets itself, so it would be unused")
             );
         }
         Ok(matrix)
     }
 
-    fn configuration(&self, node: Node, experiment: &Experiment) -> Read<Named> {
-        let [name, nodes @ ..] =
-            node.table(["name", "device", "simd", "grf", "allocator", "scheduler", "post_scheduler"])?;
-        let is_list = |node: &&Node| node.value.as_array().is_some_and(|items| items.len() != 1);
-        if let Some(several) = nodes.iter().flatten().find(is_list) {
-            return Err(several.problem("a configuration has one value on an axis; lists belong in [matrix]"));
-        }
-        Ok(Named { name: name.map(text).transpose()?, axes: self.values(nodes, experiment)? })
-    }
-
-    fn values(&self, [device, simd, grf, allocator, scheduler, post]: Nodes, experiment: &Experiment) -> Read<Matrix> {
-        let width = |node: Node| {
-            let word = spelling(node)?;
+    fn values(&self, axes: schema::Axes, arity: Arity, experiment: &Experiment) -> Read<Matrix> {
+        let width = |given: &Spanned<Value>| {
+            let word = spelling(given)?;
             let (widths, policies) = (Width::BUILTIN, self.registry.width_policies().iter().map(Strategy::name));
             let known = widths.iter().map(Width::name).chain(policies.map(|name| -> &str { name })).unique();
             let is_known = |name: &str| known.clone().any(|known| known.eq_ignore_ascii_case(name.trim()));
             let width = word.parse().ok().filter(|_| word.split(':').next().is_some_and(is_known));
-            let width = width.ok_or_else(|| node.unknown("width", &word, known.clone()))?;
-            WidthChoice::resolve(&width, self.registry).map(|_| width).map_err(|error| node.problem(error))
+            let width = width.ok_or_else(|| given.unknown("width", &word, known.clone()))?;
+            WidthChoice::resolve(&width, self.registry).map(|_| width).map_err(|error| given.problem(error))
         };
         Ok(Matrix {
-            device: list(device, |node| self.device(node, experiment))?,
-            simd: list(simd, width)?,
-            grf: list(grf, |node| node.unsigned(1..=devices::MOST_GRFS))?,
-            allocator: list(allocator, |node| self.allocator(node))?,
-            scheduler: list(scheduler, |node| strategy(node, text(node)?, self.registry.schedulers()))?,
-            post_scheduler: list(post, |node| strategy(node, text(node)?, self.registry.post_schedulers()))?,
+            device: arity.values(axes.device, |given| self.device(given, experiment))?,
+            simd: arity.values(axes.simd, width)?,
+            grf: arity.values(axes.grf, |given| within(given, 1..=devices::MOST_GRFS))?,
+            allocator: arity.values(axes.allocator, |given| self.allocator(given))?,
+            scheduler: arity.values(axes.scheduler, |given| strategy(given, self.registry.schedulers()))?,
+            post_scheduler: arity
+                .values(axes.post_scheduler, |given| strategy(given, self.registry.post_schedulers()))?,
             ..Matrix::empty()
         })
     }
 
-    fn device(&self, node: Node, experiment: &Experiment) -> Read<String> {
-        let name = node.string()?;
+    fn device(&self, given: &Text, experiment: &Experiment) -> Read<String> {
+        let name = given.get_ref().as_str();
         if !devices::is_file(name, &experiment.devices) {
             return Ok(name.to_owned());
         }
         let path = self.folder.join(name);
         if !path.is_file() && !name.contains(['.', '/']) {
-            return Err(node.unknown("device", name, experiment.devices.keys().map(String::as_str).chain([GEN9])));
+            return Err(given.unknown("device", name, experiment.devices.keys().map(String::as_str).chain([GEN9])));
         }
         let path = path.display().to_string();
-        devices::load(&path, &experiment.devices).map(|_| path).map_err(|error| node.problem(error))
+        devices::load(&path, &experiment.devices).map(|_| path).map_err(|error| given.problem(error))
     }
 
-    fn allocator(&self, node: Node) -> Read<String> {
-        let mut spec = text(node)?;
+    fn allocator(&self, given: &Text) -> Read<String> {
+        let mut spec = given.get_ref().clone();
         if is_external(&spec) {
             if !self.allow_external {
                 let quoted = spec.escape_debug();
-                return Err(node.problem(format!("`{quoted}` starts a program; pass --allow-external if you trust it")));
+                return Err(
+                    given.problem(format!("`{quoted}` starts a program; pass --allow-external if you trust it"))
+                );
             }
             spec = rebase_command(&spec, self.folder).unwrap_or(spec);
         }
-        self.registry.allocator(&spec).map(|_| spec).map_err(|error| node.problem(error))
+        self.registry.allocator(&spec).map(|_| spec).map_err(|error| given.problem(error))
     }
 }
 
-fn strategy<T: ?Sized>(node: Node, spec: String, known: &[Strategy<T>]) -> Read<String> {
-    Strategy::resolve(known, &spec).map(|_| spec).map_err(|error| node.problem(error))
+fn strategy<T: ?Sized>(given: &Text, known: &[Strategy<T>]) -> Read<String> {
+    Strategy::resolve(known, given.get_ref()).map(|_| given.get_ref().clone()).map_err(|error| given.problem(error))
 }
 
 /// The specification with the folder before each word of its command that names a file there, if any does.

@@ -3,6 +3,7 @@
 //! Paths in a file are relative to it. A file that genlab writes has absolute ones, and reads back as the same run.
 
 mod axes;
+mod schema;
 mod variants;
 
 use std::collections::BTreeMap;
@@ -10,17 +11,20 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use genlab_corpus::BUILTIN_PREFIX;
-use genlab_corpus::node::{Node, Read, or, read_document};
+use genlab_diagnostics::document::{
+    Integer, List, Located, Read, Spanned, Table, Text, Value, each, meaning, optional, read_document, within,
+};
 use genlab_reports::Stage;
 use genlab_workloads::Waves;
 use serde::Serialize;
-use toml::de::DeValue;
 
 pub(crate) use self::axes::is_external;
 use crate::experiment::{FETCHED_PREFIX, devices, fetched_suites};
 use crate::{Error, Experiment, Filter, Import, Limits, Matrix, Plan, Registry, WorkloadSize};
 
 const FORMAT_VERSION: u32 = 1;
+/// TOML's largest.
+const MAX_INTEGER: u64 = i64::MAX as u64;
 
 impl Experiment {
     /// Reads a file, whose matrix lies over `defaults`. It may name the `external` allocator only with `allow_external`.
@@ -29,7 +33,7 @@ impl Experiment {
 
         let folder = file.parent().unwrap_or(Path::new(""));
         let reader = Reader { folder, defaults, registry, allow_external };
-        read_document(&text, FORMAT_VERSION, |root| reader.experiment(root))
+        read_document(&text, FORMAT_VERSION, |file| reader.experiment(file))
             .map_err(|complaint| Error::File { file: file.to_owned(), complaint })
     }
 
@@ -70,151 +74,105 @@ struct Reader<'a> {
 }
 
 impl Reader<'_> {
-    fn experiment(&self, root: Node) -> Read<Experiment> {
-        let [
-            _,
-            title,
-            baseline,
-            paths,
-            mesa_dumps,
-            waves,
-            wave_threads,
-            filter,
-            import,
-            limits,
-            matrix,
-            configurations,
-            devices,
-            resume,
-        ] = root.table([
-            "format_version",
-            "title",
-            "baseline",
-            "paths",
-            "mesa_dumps",
-            "waves",
-            "wave_threads",
-            "filter",
-            "import",
-            "limits",
-            "matrix",
-            "configuration",
-            "devices",
-            "resume_external",
-        ])?;
+    fn experiment(&self, file: schema::File) -> Read<Experiment> {
         let mut experiment = Experiment {
-            title: title.map(text).transpose()?,
-            baseline: baseline.map(text).transpose()?,
-            paths: list(paths, |node| self.corpus_path(node))?,
-            mesa_dumps: mesa_dumps.map(|node| self.path(node)).transpose()?,
+            title: file.title.clone(),
+            baseline: file.baseline.clone().map(Spanned::into_inner),
+            paths: each(&file.paths, |path| self.corpus_path(path))?,
+            mesa_dumps: file.mesa_dumps.as_ref().map(|path| self.folder.join(path)),
             size: WorkloadSize {
-                waves: waves.map(|node| node.unsigned(1..=Waves::MAX)).transpose()?,
-                wave_threads: wave_threads.map(|node| node.unsigned(1..=Waves::MAX_THREADS)).transpose()?,
+                waves: optional(&file.waves, 1..=Waves::MAX)?,
+                wave_threads: optional(&file.wave_threads, 1..=Waves::MAX_THREADS)?,
             },
-            filter: or(filter, Filter::default(), read_filter)?,
-            import: or(import, Import::default(), |node| self.import(node))?,
-            limits: or(limits, Limits::default(), |node| self.limits(node))?,
-            resume_external: or(resume, false, |node| node.boolean())?,
+            filter: file.filter.as_ref().map(filter).transpose()?.unwrap_or_default(),
+            import: file.import.as_ref().map(|table| self.import(table)).transpose()?.unwrap_or_default(),
+            limits: file.limits.as_ref().map(|table| self.limits(table)).transpose()?.unwrap_or_default(),
+            resume_external: file.resume_external.unwrap_or(false),
             ..Experiment::default()
         };
-        let variants = or(devices, Vec::new(), variants::read)?;
+        let variants = file.devices.as_ref().map(variants::read).transpose()?.unwrap_or_default();
         experiment.devices = variants.iter().cloned().collect();
         let names: Vec<&str> = variants.iter().map(|(name, _)| &**name).collect();
-        self.axes(matrix, configurations, &names, &mut experiment)?;
+        self.axes(&file, &names, &mut experiment)?;
 
         // Other faults are left to the run, since flags may still replace what has them.
-        if let (Some(node), Ok(plan)) = (baseline, Plan::new(&experiment, self.registry)) {
-            plan.study().check_baseline(&plan.configurations()).map_err(|error| node.problem(error))?;
+        if let (Some(baseline), Ok(plan)) = (&file.baseline, Plan::new(&experiment, self.registry)) {
+            plan.study().check_baseline(&plan.configurations()).map_err(|error| baseline.problem(error))?;
         }
         Ok(experiment)
     }
 
-    fn path(&self, node: Node) -> Read<PathBuf> {
-        Ok(self.folder.join(node.string()?))
-    }
-
     /// Whether a file is there is not checked here, since paths on the command line replace these.
-    fn corpus_path(&self, node: Node) -> Read<PathBuf> {
-        let path = Path::new(node.string()?);
+    fn corpus_path(&self, given: &Text) -> Read<PathBuf> {
+        let path = Path::new(given.get_ref());
         match fetched_suites(path) {
-            Some(suites) => _ = suites.map_err(|error| node.problem(error))?,
-            None if is_suite(path) => _ = genlab_corpus::discover([path]).map_err(|error| node.problem(error.cause))?,
-            None => return self.path(node),
+            Some(suites) => _ = suites.map_err(|error| given.problem(error))?,
+            None if is_suite(path) => {
+                _ = genlab_corpus::discover([path]).map_err(|error| given.problem(error.cause))?
+            }
+            None => return Ok(self.folder.join(path)),
         }
         Ok(path.to_owned())
     }
 
-    fn import(&self, node: Node) -> Read<Import> {
-        let [entry, spec, include, define, allow_unused] =
-            node.table(["entry", "spec", "include", "define", "allow_unused"])?;
+    fn import(&self, table: &schema::Import) -> Read<Import> {
         Ok(Import {
-            entry: entry.map(text).transpose()?,
-            spec: map(spec, |key, node| Ok((key.to_owned(), constant(node)?)))?,
-            include: list(include, |node| self.path(node))?,
-            define: map(define, |name, node| Ok((name.to_owned(), spelling(node)?)))?,
-            allow_unused: or(allow_unused, false, |node| node.boolean())?,
+            entry: table.entry.clone(),
+            spec: map(&table.spec, |key, value| Ok((key.get_ref().clone(), constant(value)?)))?,
+            include: each(&table.include, |path| Ok(self.folder.join(path.get_ref())))?,
+            define: map(&table.define, |name, value| Ok((name.get_ref().clone(), spelling(value)?)))?,
+            allow_unused: table.allow_unused.unwrap_or(false),
             ..Import::default()
         })
     }
 
-    fn limits(&self, node: Node) -> Read<Limits> {
-        let [instructions, steps, instructions_for] = node.table(["instructions", "steps", "instructions_for"])?;
-        let count = |node: Node| node.integer(1..=i64::MAX).map(i64::cast_unsigned);
-        let names = || self.registry.allocators().iter().map(|strategy| strategy.name());
-        let for_allocator = |name: &str, node: Node| {
-            let known = names().find(|known| known.eq_ignore_ascii_case(name));
-            Ok((known.ok_or_else(|| node.unknown("allocator", name, names()))?.to_owned(), count(node)?))
+    fn limits(&self, table: &schema::Limits) -> Read<Limits> {
+        let names: Vec<(&str, &str)> = self.registry.allocators().iter().map(|it| (it.name(), it.name())).collect();
+        let for_allocator = |name: &Text, count: &Integer| {
+            Ok((meaning(name, "allocator", &names)?.to_owned(), within(count, 1..=MAX_INTEGER)?))
         };
         Ok(Limits {
-            instructions: instructions.map(count).transpose()?,
-            steps: steps.map(count).transpose()?,
-            instructions_for: map(instructions_for, for_allocator)?,
+            instructions: optional(&table.instructions, 1..=MAX_INTEGER)?,
+            steps: optional(&table.steps, 1..=MAX_INTEGER)?,
+            instructions_for: map(&table.instructions_for, for_allocator)?,
         })
     }
 }
 
-fn read_filter(node: Node) -> Read<Filter> {
-    let [suite, shader, exclude, stage] = node.table(["suite", "shader", "exclude", "stage"])?;
+fn filter(table: &schema::Filter) -> Read<Filter> {
     let stages: Vec<(&str, Stage)> = Stage::ALL.iter().map(|&stage| (stage.name(), stage)).collect();
+    let names = |list: &Option<List<String>>| each(list, |name| Ok(name.get_ref().clone()));
     Ok(Filter {
-        suite: list(suite, text)?,
-        shader: list(shader, text)?,
-        exclude: list(exclude, text)?,
-        stage: list(stage, |node| node.word("stage", &stages))?,
+        suite: names(&table.suite)?,
+        shader: names(&table.shader)?,
+        exclude: names(&table.exclude)?,
+        stage: each(&table.stage, |name| meaning(name, "stage", &stages))?,
     })
 }
 
-fn text(node: Node) -> Read<String> {
-    node.string().map(str::to_owned)
-}
-
-/// A string, or a number as it was written.
-fn spelling(node: Node) -> Read<String> {
-    match node.value {
-        DeValue::Integer(_) => node.integer(i64::MIN..=i64::MAX).map(|number| number.to_string()),
-        DeValue::Float(digits) => Ok(digits.as_str().to_owned()),
-        _ => text(node),
+/// A string, or a number as text.
+fn spelling(value: &Spanned<Value>) -> Read<String> {
+    match value.get_ref() {
+        Value::String(text) => Ok(text.clone()),
+        Value::Integer(number) => Ok(number.to_string()),
+        Value::Float(number) => Ok(format!("{number:?}")),
+        other => Err(value.problem(other.is_not("a string or a number"))),
     }
 }
 
 /// The value of a specialization constant.
-fn constant(node: Node) -> Read<f64> {
-    match node.value {
-        DeValue::Boolean(value) => Ok((*value).into()),
-        DeValue::Float(digits) => {
-            let finite = digits.as_str().parse().ok().filter(|number: &f64| number.is_finite());
-            finite.ok_or_else(|| node.expected("a finite number"))
-        }
-        _ => node.integer(i64::MIN..=i64::MAX).map(|number| number as f64),
+fn constant(value: &Spanned<Value>) -> Read<f64> {
+    match *value.get_ref() {
+        Value::Boolean(holds) => Ok(holds.into()),
+        Value::Integer(number) => Ok(number as f64),
+        Value::Float(number) if number.is_finite() => Ok(number),
+        ref other => Err(value.problem(other.is_not("a finite number"))),
     }
 }
 
-/// The items of an array. One value stands for an array of it.
-fn list<'a, T>(node: Option<Node<'a>>, read: impl Fn(Node<'a>) -> Read<T>) -> Read<Vec<T>> {
-    let items = |node: Node<'a>| if node.value.is_array() { node.array(0..=usize::MAX) } else { Ok(vec![node]) };
-    or(node, Vec::new(), items)?.into_iter().map(read).collect()
-}
-
-fn map<K: Ord, V>(node: Option<Node>, read: impl Fn(&str, Node) -> Read<(K, V)>) -> Read<BTreeMap<K, V>> {
-    or(node, BTreeMap::new(), |node| node.entries()?.map(|(key, value)| read(key, value)).collect())
+fn map<T, V>(
+    table: &Option<Table<T>>,
+    read: impl Fn(&Text, &Spanned<T>) -> Read<(String, V)>,
+) -> Read<BTreeMap<String, V>> {
+    table.iter().flatten().map(|(key, value)| read(key, value)).collect()
 }
