@@ -9,7 +9,7 @@ use std::path::Path;
 use std::process::Command;
 
 use genlab_corpus::discover;
-use genlab_experiments::{Difference, Import, Subject, on_large_stack};
+use genlab_experiments::{Difference, Import, LoadedShader, on_large_stack};
 use genlab_frontend::{Module, ReadOptions, Specialization};
 use genlab_ir::Stage;
 use genlab_semantics::{Binding, ImageShape, Resources, Workload};
@@ -36,8 +36,8 @@ fn main() -> Result<()> {
 
 /// The verdict and its grounds. `None` for other stages.
 fn compare(path: &Path) -> Result<Option<(&'static str, String)>> {
-    let subject = Subject::load(path, &Import::default())?;
-    let shader = subject.shader();
+    let loaded = LoadedShader::load(path, &Import::default())?;
+    let shader = loaded.shader();
     if !matches!(shader.interface.stage, Stage::Compute { .. }) {
         return Ok(None);
     }

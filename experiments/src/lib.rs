@@ -6,12 +6,12 @@
 //!
 //! | Stage | Once per | Where |
 //! |---|---|---|
-//! | Import, optimise | shader | [`Subject`] |
-//! | Select | shader, device and width | [`Subject`] |
-//! | Schedule, allocate, check, encode | cell | [`Subject::compile`] |
-//! | Find a workload | shader and workload seed | [`Subject::workload`] |
-//! | Interpret | workload and width | [`Bench`] |
-//! | Simulate, compare | distinct kernel | [`Bench`] |
+//! | Import, optimise | shader | [`LoadedShader`] |
+//! | Select | shader, device and width | [`LoadedShader`] |
+//! | Schedule, allocate, check, encode | cell | [`LoadedShader::compile`] |
+//! | Find a workload | shader and workload seed | [`LoadedShader::workload`] |
+//! | Interpret | workload and width | [`Executor`] |
+//! | Simulate, compare | distinct kernel | [`Executor`] |
 
 mod cell;
 mod error;
@@ -32,7 +32,7 @@ mod store;
 mod threads;
 mod tune;
 
-pub use cell::{Bench, Built, Difference, Execution, ForeignRun, Subject, output_table, run_foreign};
+pub use cell::{Built, Difference, Execution, Executor, ForeignRun, LoadedShader, output_table, run_foreign};
 pub use error::Error;
 pub use experiment::{Experiment, Filter, Import, Limits, Matrix, Named, Shard, WorkloadSize};
 pub use failure::Failure;

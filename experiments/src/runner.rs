@@ -18,12 +18,12 @@ use rayon::iter::{IntoParallelRefIterator, ParallelIterator};
 
 use crate::cell::Entry;
 use crate::cell::Wanted;
-use crate::cell::{Cell, Setups, Station};
+use crate::cell::{Cell, CellRunner, Setups};
 use crate::store::Journal;
 use crate::store::contents::Contents;
 use crate::store::sort_by_file;
 use crate::threads::{each, pool};
-use crate::{Error, Failure, Finished, Output, Plan, Subject};
+use crate::{Error, Failure, Finished, LoadedShader, Output, Plan};
 
 /// How far a run is.
 #[derive(Clone, Copy, Debug)]
@@ -122,15 +122,15 @@ impl Run<'_> {
 
     fn of_entry(&self, entry: &Entry) -> Result<Vec<Vec<Row>>, Error> {
         let (experiment, workload_seeds) = (self.plan.experiment(), self.plan.workload_seeds());
-        let subject = entry.subject(experiment);
-        let dumps = self.dumps_of(entry, subject.as_ref().ok());
+        let loaded = entry.load(experiment);
+        let dumps = self.dumps_of(entry, loaded.as_ref().ok());
         let external = self.cells_of_dumps(&dumps);
         self.total.fetch_add(external.len() * workload_seeds.len(), Ordering::Relaxed);
         let cells: Vec<Cell> = self.setups.of(entry.stage).iter().map(Cell::Compiled).chain(external).collect();
         each(workload_seeds, |&seed| {
-            let station = Station::new(entry, &subject, self.plan, seed);
+            let cell_runner = CellRunner::new(entry, &loaded, self.plan, seed);
             each(&cells, |cell| {
-                let row = station.row(cell, self.journal)?;
+                let row = cell_runner.row(cell, self.journal)?;
                 let done = self.done.fetch_add(1, Ordering::Relaxed) + 1;
                 (self.progress)(Progress { done, total: self.total.load(Ordering::Relaxed), row: &row });
                 Ok(row)
@@ -138,11 +138,11 @@ impl Run<'_> {
         })
     }
 
-    fn dumps_of(&self, entry: &Entry, subject: Option<&Subject>) -> Vec<(Width, Result<Dump, Failure>)> {
+    fn dumps_of(&self, entry: &Entry, loaded: Option<&LoadedShader>) -> Vec<(Width, Result<Dump, Failure>)> {
         let experiment = self.plan.experiment();
         let wanted = Wanted { file: entry.file, entry: &entry.name, import: &experiment.import };
         let folder = experiment.mesa_dumps.as_deref().filter(|_| entry.stage == Some(Stage::Compute));
-        folder.map(|folder| wanted.dumps(folder, subject.map(Subject::shader))).unwrap_or_default()
+        folder.map(|folder| wanted.dumps(folder, loaded.map(LoadedShader::shader))).unwrap_or_default()
     }
 
     fn cells_of_dumps<'d>(&'d self, dumps: &'d [(Width, Result<Dump, Failure>)]) -> Vec<Cell<'d>> {

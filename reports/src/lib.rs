@@ -14,11 +14,11 @@ mod plot;
 mod reading;
 mod repeats;
 mod schema;
-mod sheets;
 mod statistics;
 mod study;
 mod summary;
 mod table;
+mod tables;
 mod text;
 mod update;
 

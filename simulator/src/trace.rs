@@ -51,7 +51,7 @@ pub(crate) struct Access {
 
 /// What a whole spill or fill touches, which is the same every time.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Routine {
+pub(crate) struct StaticAccess {
     pub access: Access,
     /// Two GRFs lie in at most four lines. The access says how many count.
     pub lines: [u32; 4],
@@ -61,8 +61,8 @@ pub(crate) struct Routine {
 pub(crate) struct Trace {
     /// For each branch, the instruction that came next.
     pub jumps: Vec<u32>,
-    /// For each message, whether it was its instruction's [`Routine`]. If not, it is the next of `accesses`.
-    pub routine: Vec<bool>,
+    /// For each message, whether it was its instruction's [`StaticAccess`]. If not, it is the next of `accesses`.
+    pub is_static: Vec<bool>,
     pub accesses: Vec<Access>,
     /// The distinct cache lines of each access in turn; for shared memory, its dwords.
     pub lines: Vec<u32>,
@@ -70,30 +70,30 @@ pub(crate) struct Trace {
     open: usize,
     /// Bit n is set if one of those is n modulo 64, which saves most searches.
     residues: u64,
-    /// The lines of routine messages. They count towards the limit, which is thus the same in every engine.
-    routine_lines: usize,
+    /// The lines of static accesses. They count towards the limit, which is thus the same in every engine.
+    static_lines: usize,
 }
 
 impl Trace {
     pub fn clear(&mut self) {
         self.jumps.clear();
-        self.routine.clear();
+        self.is_static.clear();
         self.accesses.clear();
         self.lines.clear();
-        (self.open, self.residues, self.routine_lines) = (0, 0, 0);
+        (self.open, self.residues, self.static_lines) = (0, 0, 0);
     }
 
     /// Takes over what the timing model reads of a finished trace, into its own memory.
     pub fn copy_from(&mut self, other: &Trace) {
         self.jumps.clone_from(&other.jumps);
-        self.routine.clone_from(&other.routine);
+        self.is_static.clone_from(&other.is_static);
         self.accesses.clone_from(&other.accesses);
         self.lines.clone_from(&other.lines);
     }
 
     /// Its size, in entries of about four bytes.
     pub fn entries(&self) -> usize {
-        self.jumps.len() + 2 * self.routine.len() + self.lines.len() + self.routine_lines
+        self.jumps.len() + 2 * self.is_static.len() + self.lines.len() + self.static_lines
     }
 
     pub fn is_full(&self) -> bool {
@@ -118,15 +118,15 @@ impl Trace {
     }
 
     #[inline(always)]
-    pub fn record_routine(&mut self, routine: &Routine) {
-        self.routine.push(true);
-        self.routine_lines += usize::from(routine.access.lines);
+    pub fn record_static(&mut self, static_access: &StaticAccess) {
+        self.is_static.push(true);
+        self.static_lines += usize::from(static_access.access.lines);
     }
 
     /// Ends the current message.
     pub fn record(&mut self, service: Service, transfer: Transfer, lanes: u32, dwords: u32) {
         let lines = (self.lines.len() - self.open) as u16;
-        self.routine.push(false);
+        self.is_static.push(false);
         self.accesses.push(Access { service, transfer, lanes: lanes as u8, dwords: dwords as u16, lines });
         (self.open, self.residues) = (self.lines.len(), 0);
     }

@@ -8,7 +8,7 @@ use anyhow::ensure;
 use clap::builder::{PossibleValue, PossibleValuesParser, StringValueParser, TypedValueParser};
 use clap::{Arg, Args, Command, ValueEnum};
 use genlab_backend::Pass;
-use genlab_experiments::{Registry, Setup, Subject};
+use genlab_experiments::{LoadedShader, Registry, Setup};
 use genlab_model::exchange;
 use genlab_model::strategy::Context;
 
@@ -91,31 +91,31 @@ impl Compile {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
         let garbles = matches!(self.emit, Emit::Spirv | Emit::Bin) && self.out.is_none() && io::stdout().is_terminal();
         ensure!(!garbles, "binary code would garble the terminal; pass -o FILE");
-        let bytes = self.shader.with_shader(registry, None, |subject, setup| self.bytes(subject, setup))?;
+        let bytes = self.shader.with_shader(registry, None, |loaded, setup| self.bytes(loaded, setup))?;
         match &self.out {
             Some(path) => self.shader.write(path, bytes),
             None => print(bytes),
         }
     }
 
-    fn bytes(&self, subject: &Subject, setup: &Setup) -> anyhow::Result<Vec<u8>> {
-        let code = || subject.compile(setup).map(|built| built.compiled.kernel.code);
+    fn bytes(&self, loaded: &LoadedShader, setup: &Setup) -> anyhow::Result<Vec<u8>> {
+        let code = || loaded.compile(setup).map(|built| built.compiled.kernel.code);
         Ok(match self.emit {
             Emit::Spirv => {
-                let words = Subject::spirv(&self.shader.file, &self.shader.experiment().import)?;
+                let words = LoadedShader::spirv(&self.shader.file, &self.shader.experiment().import)?;
                 words.into_iter().flat_map(u32::to_le_bytes).collect()
             }
-            Emit::Ir => subject.shader().to_string().into(),
-            Emit::Mir => subject.mir(setup)?.into(),
-            Emit::Problem => exchange::write_problem(&subject.problem(setup)?, &Context::new(setup.seed)).into(),
-            Emit::Allocation => exchange::write_allocation(&subject.allocation(setup)?).into(),
-            Emit::Dimacs => exchange::dimacs(&subject.problem(setup)?).into(),
-            Emit::Dot => exchange::dot(&subject.problem(setup)?).into(),
-            Emit::Lp => genlab_allocators::integer_program(&subject.problem(setup)?, &setup.allocator)?.into(),
+            Emit::Ir => loaded.shader().to_string().into(),
+            Emit::Mir => loaded.mir(setup)?.into(),
+            Emit::Problem => exchange::write_problem(&loaded.problem(setup)?, &Context::new(setup.seed)).into(),
+            Emit::Allocation => exchange::write_allocation(&loaded.allocation(setup)?).into(),
+            Emit::Dimacs => exchange::dimacs(&loaded.problem(setup)?).into(),
+            Emit::Dot => exchange::dot(&loaded.problem(setup)?).into(),
+            Emit::Lp => genlab_allocators::integer_program(&loaded.problem(setup)?, &setup.allocator)?.into(),
             Emit::Asm => genlab_isa::assembly(&genlab_isa::decode(&code()?, setup.device.target)?.instructions).into(),
             Emit::Bin => code()?,
             Emit::After(pass) => {
-                let listing = subject.listing_after(pass, setup)?;
+                let listing = loaded.listing_after(pass, setup)?;
                 listing
                     .failure
                     .into_iter()

@@ -8,7 +8,7 @@ use std::{process, thread};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use genlab_experiments::{Bench, Execution, ForeignRun, Registry, Subject, output_table, run_foreign};
+use genlab_experiments::{Execution, Executor, ForeignRun, LoadedShader, Registry, output_table, run_foreign};
 use genlab_ir::{BufferKind, Interface};
 use genlab_isa::Simd;
 use genlab_reports::{Group, Metrics, PREVIOUS_FOLDER, Update};
@@ -101,27 +101,27 @@ impl Exec {
     }
 
     fn run_shader(&self, registry: &Registry) -> anyhow::Result<Outcome> {
-        self.shader.with_shader(registry, Some(&self.cache), |subject, setup| {
-            let interface = &subject.shader().interface;
-            let workload = self.workload.bind(interface, self.file_workload(subject)?)?;
+        self.shader.with_shader(registry, Some(&self.cache), |loaded, setup| {
+            let interface = &loaded.shader().interface;
+            let workload = self.workload.bind(interface, self.file_workload(loaded)?)?;
             let draw = workload.draw.clone();
-            let kernel = subject.compile(setup)?.compiled.kernel;
-            let execution = Bench::new(subject.shader(), workload).execute(&kernel, &setup.device)?;
+            let kernel = loaded.compile(setup)?.compiled.kernel;
+            let execution = Executor::new(loaded.shader(), workload).execute(&kernel, &setup.device)?;
             let table = output_table(interface, &draw, &execution.resources.outputs);
             Ok(Outcome { simd: kernel.simd, storage: storage(interface), table, execution })
         })
     }
 
     /// `None` for a compute shader without --workload, which has all its inputs from flags.
-    fn file_workload(&self, subject: &Subject) -> anyhow::Result<Option<Workload>> {
-        if self.workload_file.is_none() && subject.shader().interface.stage.draw().is_none() {
+    fn file_workload(&self, loaded: &LoadedShader) -> anyhow::Result<Option<Workload>> {
+        if self.workload_file.is_none() && loaded.shader().interface.stage.draw().is_none() {
             return Ok(None);
         }
-        let file = self.workload_file.clone().or_else(|| subject.workload_file(&self.shader.file));
+        let file = self.workload_file.clone().or_else(|| loaded.workload_file(&self.shader.file));
         if file.is_none() {
             eprintln!("note: the shader has no workload file, so its draw is searched for; `genlab workload` shows it");
         }
-        Ok(Some(subject.workload_from(file.as_deref(), self.workload_seed)?.workload))
+        Ok(Some(loaded.workload_from(file.as_deref(), self.workload_seed)?.workload))
     }
 
     fn run_dump(&self, dump: &Dump, registry: &Registry) -> anyhow::Result<Outcome> {

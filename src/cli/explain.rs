@@ -42,7 +42,7 @@ pub struct Explain {
 impl Explain {
     pub fn run(&self, registry: &Registry) -> anyhow::Result<()> {
         let out = self.out.as_deref().map_or_else(default_page, Ok)?;
-        self.shader.with_shader(registry, Some(&self.cache), |subject, setup| {
+        self.shader.with_shader(registry, Some(&self.cache), |loaded, setup| {
             let (mut experiment, mut setups) = (self.shader.experiment(), vec![setup.clone()]);
             self.cache.apply(&mut experiment.import);
             if let Some(spec) = &self.against {
@@ -54,7 +54,7 @@ impl Explain {
             }
             let size = self.size.over(experiment.size);
             let (explanation, failure) =
-                explain(subject, &self.shader.file, &experiment.import, &setups, self.workload_seed, size)?;
+                explain(loaded, &self.shader.file, &experiment.import, &setups, self.workload_seed, size)?;
             self.shader.write(out, explanation.to_html())?;
             print(format!("{explanation}Wrote {}\n", out.display()))?;
             let failed = explanation.sides.iter().find(|side| side.outcome.is_err());

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use clap::Args;
-use genlab_experiments::{Import, Subject, WorkloadSize};
+use genlab_experiments::{Import, LoadedShader, WorkloadSize};
 use genlab_isa::Device;
 
 use super::flags::{CacheFlag, ImportFlags, SizeFlags};
@@ -45,10 +45,10 @@ impl Workload {
         super::prepare::one_file(&self.file, &import, true)?;
         let waves = self.size.over(WorkloadSize::default()).on([&Device::gen9()]);
         let outcome = genlab_experiments::on_large_stack(|| {
-            let subject = Subject::load(&self.file, &import)?;
-            let found = subject.workload(Some(&self.file), self.workload_seed)?.filling(waves);
+            let loaded = LoadedShader::load(&self.file, &import)?;
+            let found = loaded.workload(Some(&self.file), self.workload_seed)?.filling(waves);
             let name = self.file.file_name().unwrap_or_default().to_string_lossy();
-            anyhow::Ok((found.dump(subject.shader(), &name, import.entry.as_deref()), found))
+            anyhow::Ok((found.dump(loaded.shader(), &name, import.entry.as_deref()), found))
         });
         let (files, found) = outcome?.with_context(|| self.file.display().to_string())?;
 

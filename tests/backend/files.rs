@@ -39,6 +39,14 @@ fn each_file_compiles_to_the_code_beside_it() {
 }
 
 #[test]
+fn every_pass_has_a_file_test() {
+    let words: Vec<String> = inputs().iter().flat_map(|path| runs(path)).collect();
+    for pass in Pass::all() {
+        assert!(words.iter().any(|flags| flags.ends_with(&format!("after:{pass}"))), "no file shows {pass}");
+    }
+}
+
+#[test]
 fn the_docs_list_the_passes_in_their_order_with_their_files() {
     let docs = fs::read_to_string(root().join("docs/architecture.md")).unwrap();
     let files =

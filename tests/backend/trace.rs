@@ -52,12 +52,12 @@ fn stays_cover_what_the_machine_code_reads_and_never_overlap() {
             let (code, trace) = traced(&Cell::new(simd, grf, allocator, "pressure"), &shader);
             assert_eq!(code.len(), trace.purposes.len());
             let mut taken = vec![Vec::new(); 1024];
-            for stay in &trace.stays {
-                stay.dwords.clone().into_iter().flatten().for_each(|dword| taken[dword as usize].push(stay));
+            for segment in &trace.segments {
+                segment.dwords.clone().into_iter().flatten().for_each(|dword| taken[dword as usize].push(segment));
             }
-            for stays in &mut taken {
-                stays.sort_by_key(|stay| stay.during.start);
-                for pair in stays.windows(2) {
+            for segments in &mut taken {
+                segments.sort_by_key(|segment| segment.during.start);
+                for pair in segments.windows(2) {
                     // A thread value's stay includes its last reader, which may write the same place.
                     let slack = u32::from(trace.values[pair[0].value].class != ValueClass::Lane);
                     assert!(pair[0].during.end <= pair[1].during.start + slack, "{name} {allocator}: {pair:?}");
@@ -76,9 +76,9 @@ fn stays_cover_what_the_machine_code_reads_and_never_overlap() {
                     .iter()
                     .filter(|_| edit.is_none() && instruction.send.is_none())
                 {
-                    let mut stays = taken[8 * read..][..8].iter().flatten();
+                    let mut segments = taken[8 * read..][..8].iter().flatten();
                     assert!(
-                        stays.any(|stay| stay.during.start <= now && now <= stay.during.end),
+                        segments.any(|segment| segment.during.start <= now && now <= segment.during.end),
                         "{name} r{read}: {text}"
                     );
                 }

@@ -3,7 +3,7 @@
 use genlab::problem::{Allocation, Problem};
 use genlab::schedule::{DependenceGraph, Node};
 use genlab::{AllocationError, Allocator, Context, Registry, Scheduler, Strategy};
-use genlab_experiments::{Bench, Experiment, Matrix, Output, Plan, Provenance, Subject};
+use genlab_experiments::{Executor, Experiment, LoadedShader, Matrix, Output, Plan, Provenance};
 use genlab_reports::Status;
 use genlab_semantics::{Binding, Buffer, Workload};
 
@@ -59,13 +59,13 @@ fn a_kernel_that_computes_something_else_is_a_mismatch() {
     let setup = &plan.setups()[0];
     let [right, wrong] = [3, 5].map(|factor| {
         desk.write("a.wgsl", scale(64, factor));
-        Subject::load(&desk.path("a.wgsl"), &experiment.import).unwrap()
+        LoadedShader::load(&desk.path("a.wgsl"), &experiment.import).unwrap()
     });
     let mut workload = Workload { groups: [1; 3], ..Workload::default() };
     workload.resources.buffers.extend([0, 1].map(|binding| (Binding::new(0, binding), Buffer::from_dwords(0..64))));
-    let bench = Bench::new(right.shader(), workload);
+    let executor = Executor::new(right.shader(), workload);
     let execute =
-        |subject: &Subject| bench.execute(&subject.compile(setup).unwrap().compiled.kernel, &setup.device).err();
+        |loaded: &LoadedShader| executor.execute(&loaded.compile(setup).unwrap().compiled.kernel, &setup.device).err();
 
     assert_eq!(execute(&right), None);
     let expected = "mismatch: buffer 0.1 at byte 4: 0x00000005 against 0x00000003 in the reference";

@@ -8,9 +8,9 @@ use genlab_frontend::{EntryPoint, Module};
 use genlab_reports::{Stage, Status};
 
 use super::guard::guarded;
-use super::subject::NO_ENTRY_POINT;
+use super::loaded_shader::NO_ENTRY_POINT;
 use crate::session::watched;
-use crate::{Experiment, Failure, Import, Subject};
+use crate::{Experiment, Failure, Import, LoadedShader};
 
 /// A shader that has been parsed but not imported, with what all its rows say about it.
 pub(crate) struct Entry<'a> {
@@ -85,11 +85,11 @@ impl<'a> Entry<'a> {
     }
 
     /// Imports and optimises it.
-    pub fn subject(&self, experiment: &Experiment) -> Result<Subject, Failure> {
+    pub fn load(&self, experiment: &Experiment) -> Result<LoadedShader, Failure> {
         let module = self.module.as_ref().map_err(Failure::clone)?;
-        let subject = self.watched("import", || Subject::new(module, &self.name, &experiment.import))?;
-        experiment.limits.admit(subject.shader().body.instructions().len(), None)?;
-        Ok(subject)
+        let loaded = self.watched("import", || LoadedShader::new(module, &self.name, &experiment.import))?;
+        experiment.limits.admit(loaded.shader().body.instructions().len(), None)?;
+        Ok(loaded)
     }
 }
 

@@ -16,7 +16,7 @@ use crate::Failure;
 /// With no reference to say how long a foreign kernel should run, this ends a damaged one's loop within seconds.
 const THREAD_LIMIT: u64 = 10_000_000;
 
-/// A run that ended. From a [`Bench`](crate::Bench), its output equals the reference.
+/// A run that ended. From an [`Executor`](crate::Executor), its output equals the reference.
 #[non_exhaustive]
 pub struct Execution {
     /// As the kernel left them.

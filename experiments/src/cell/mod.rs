@@ -1,24 +1,24 @@
 //! Takes one shader from its file to its rows, sharing each stage among the cells that can share it.
 
-mod bench;
+mod cell_runner;
 mod difference;
 mod dumps;
 mod entry;
 mod execution;
+mod executor;
 mod guard;
 mod ir_text;
+mod loaded_shader;
 mod memo;
 pub(crate) mod metrics;
 mod records;
-mod station;
-mod subject;
 
-pub use self::bench::Bench;
+pub(crate) use self::cell_runner::{Cell, CellRunner, Setups};
 pub use self::difference::Difference;
 pub(crate) use self::dumps::Wanted;
 pub(crate) use self::entry::{Entry, load};
 pub use self::execution::{Execution, ForeignRun, run_foreign};
+pub use self::executor::Executor;
 pub(crate) use self::guard::guarded;
+pub use self::loaded_shader::{Built, LoadedShader};
 pub use self::records::output_table;
-pub(crate) use self::station::{Cell, Setups, Station};
-pub use self::subject::{Built, Subject};

@@ -10,30 +10,30 @@ use genlab_reports::explain::{Explanation, File, Line, Profile, Side};
 use genlab_reports::{Status, describe_seeds};
 
 use crate::cell::guarded;
-use crate::{Bench, Failure, Import, Setup, Subject, WorkloadSize};
+use crate::{Executor, Failure, Import, LoadedShader, Setup, WorkloadSize};
 pub use against::changed;
 
-/// Explains `subject`, which was read from `path`, under one setup or two. Also gives the first failure of a cell.
+/// Explains `loaded`, which was read from `path`, under one setup or two. Also gives the first failure of a cell.
 pub fn explain(
-    subject: &Subject,
+    loaded: &LoadedShader,
     path: &Path,
     import: &Import,
     setups: &[Setup],
     workload_seed: u64,
     size: WorkloadSize,
 ) -> Result<(Explanation, Option<Failure>), Failure> {
-    let found = subject.workload(Some(path), workload_seed)?.filling(size.on(setups.iter().map(|it| &*it.device)));
+    let found = loaded.workload(Some(path), workload_seed)?.filling(size.on(setups.iter().map(|it| &*it.device)));
     let mut notes = vec![format!("Workload {} from seed {workload_seed}.", found.hash())];
-    let bench = Bench::of_found(subject.shader(), found);
+    let executor = Executor::of_found(loaded.shader(), found);
 
-    let marked = Subject::load(path, &Import { origins: true, ..import.clone() }).ok();
-    let marked = marked.filter(|marked| marked.shader().to_string() == subject.shader().to_string());
+    let marked = LoadedShader::load(path, &Import { origins: true, ..import.clone() }).ok();
+    let marked = marked.filter(|marked| marked.shader().to_string() == loaded.shader().to_string());
     if marked.is_none() {
         notes.push("Source names and lines are left out: with them the shader did not give the same code.".to_owned());
     }
-    let subject = marked.as_ref().unwrap_or(subject);
+    let loaded = marked.as_ref().unwrap_or(loaded);
 
-    let mut outcomes: Vec<_> = setups.iter().map(|setup| guarded(|| measure(subject, &bench, setup))).collect();
+    let mut outcomes: Vec<_> = setups.iter().map(|setup| guarded(|| measure(loaded, &executor, setup))).collect();
     if let [Ok(a), Ok(b)] = &mut outcomes[..]
         && a.simd != b.simd
     {
@@ -48,9 +48,9 @@ pub fn explain(
         configuration: format!("{}, {}", setup.configuration(), describe_seeds(setup.seed, setup.scheduler_seed)),
         outcome: outcome.map_err(|failure| failure.to_string()),
     };
-    let origins = &subject.shader().origins;
+    let origins = &loaded.shader().origins;
     let explanation = Explanation {
-        shader: match subject.entry() {
+        shader: match loaded.entry() {
             "main" => path.display().to_string(),
             entry => format!("{}:{entry}", path.display()),
         },
@@ -62,9 +62,9 @@ pub fn explain(
     Ok((explanation, failure))
 }
 
-fn measure(subject: &Subject, bench: &Bench, setup: &Setup) -> Result<Profile, Failure> {
-    let (built, trace) = subject.trace(setup)?;
-    let execution = bench.execute(&built.compiled.kernel, &setup.device)?;
+fn measure(loaded: &LoadedShader, executor: &Executor, setup: &Setup) -> Result<Profile, Failure> {
+    let (built, trace) = loaded.trace(setup)?;
+    let execution = executor.execute(&built.compiled.kernel, &setup.device)?;
     let profile = profile::assemble(&built, &trace, &execution, setup)?;
     let (found, expected) = (profile.thread_cycles(), execution.stats.thread_cycles);
     if found != expected {

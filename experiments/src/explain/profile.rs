@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use genlab_backend::trace::{Purpose, Trace, TracedValue, ValueClass};
 use genlab_model::analysis::{reads, writes};
 use genlab_model::problem::{Edit, InstKind};
-use genlab_reports::explain::{Block, Instruction, Loop, Profile, Role, Spill, Stay, Step, Value};
+use genlab_reports::explain::{Block, Instruction, Loop, Profile, Role, Segment, Spill, Step, Value};
 use genlab_reports::{Key, Row, Status};
 use genlab_simulator::Stall;
 
@@ -72,7 +72,11 @@ pub(super) fn assemble(built: &Built, trace: &Trace, execution: &Execution, setu
         blocks: blocks.collect(),
         loops: loops.collect(),
         values: trace.values.iter().enumerate().map(value).collect(),
-        stays: trace.stays.iter().map(|it| Stay(it.value, it.dwords.as_ref().map(ends), ends(&it.during))).collect(),
+        segments: trace
+            .segments
+            .iter()
+            .map(|it| Segment(it.value, it.dwords.as_ref().map(ends), ends(&it.during)))
+            .collect(),
         code,
         spills,
     })

@@ -78,5 +78,5 @@ impl Relation {
 
 /// The optimised IR of each entry point, if it compiles.
 fn code(file: &ShaderFile, experiment: &Experiment) -> Vec<Option<String>> {
-    Entry::all(file, experiment).iter().map(|it| Some(it.subject(experiment).ok()?.shader().to_string())).collect()
+    Entry::all(file, experiment).iter().map(|it| Some(it.load(experiment).ok()?.shader().to_string())).collect()
 }

@@ -14,7 +14,7 @@ use super::Tuner;
 use super::objective::Change;
 use super::space::Point;
 use crate::cell::Entry;
-use crate::cell::{Cell, Setups, Station};
+use crate::cell::{Cell, CellRunner, Setups};
 use crate::store::Journal;
 
 use crate::threads::each;
@@ -22,7 +22,7 @@ use crate::{Error, Output, Setup};
 
 pub(super) struct Trials<'a> {
     pub tuner: &'a Tuner<'a>,
-    stations: &'a [Station<'a>],
+    cell_runners: &'a [CellRunner<'a>],
     journal: &'a Journal,
     /// The rows of the start.
     pub start: Vec<Row>,
@@ -38,12 +38,18 @@ impl Trials<'_> {
         work: impl FnOnce(&Trials) -> Result<T, Error>,
     ) -> Result<T, Error> {
         let (experiment, seeds) = (tuner.plan.experiment(), tuner.plan.workload_seeds());
-        let subjects = each(entries, |entry| Ok((entry, entry.subject(experiment))))?;
+        let loaded_shaders = each(entries, |entry| Ok((entry, entry.load(experiment))))?;
         let wanted: Vec<_> =
-            subjects.iter().flat_map(|subject| seeds.iter().map(move |&seed| (subject, seed))).collect();
-        let stations = each(&wanted, |&((entry, subject), seed)| Ok(Station::new(entry, subject, tuner.plan, seed)))?;
-        let mut trials =
-            Trials { tuner, stations: &stations, journal: &output.journal, start: Vec::new(), known: Mutex::default() };
+            loaded_shaders.iter().flat_map(|loaded| seeds.iter().map(move |&seed| (loaded, seed))).collect();
+        let cell_runners =
+            each(&wanted, |&((entry, loaded), seed)| Ok(CellRunner::new(entry, loaded, tuner.plan, seed)))?;
+        let mut trials = Trials {
+            tuner,
+            cell_runners: &cell_runners,
+            journal: &output.journal,
+            start: Vec::new(),
+            known: Mutex::default(),
+        };
         let start = tuner.space.start();
         trials.start = trials.rows(&[(&start, 0)])?.concat();
         trials.known = Mutex::new([(start, trials.change(&trials.start, &trials.start))].into());
@@ -90,16 +96,16 @@ impl Trials<'_> {
         let setups = points.iter().map(|&(point, nth)| self.setups(point, nth)).collect::<Result<Vec<_>, _>>()?;
         let mut cells = Vec::new();
         for (point, setups) in setups.iter().enumerate() {
-            for station in self.stations {
-                for setup in setups.of(station.entry.stage) {
-                    cells.push((cells.len(), point, station, setup));
+            for cell_runner in self.cell_runners {
+                for setup in setups.of(cell_runner.entry.stage) {
+                    cells.push((cells.len(), point, cell_runner, setup));
                 }
             }
         }
         // The threads then end a batch on small shaders, and so at about the same time.
-        cells.sort_by_key(|(_, _, station, _)| Reverse(station.instructions));
-        let mut made = each(&cells, |&(place, point, station, setup)| {
-            Ok((place, point, station.row(&Cell::Compiled(setup), self.journal)?))
+        cells.sort_by_key(|(_, _, cell_runner, _)| Reverse(cell_runner.instructions));
+        let mut made = each(&cells, |&(place, point, cell_runner, setup)| {
+            Ok((place, point, cell_runner.row(&Cell::Compiled(setup), self.journal)?))
         })?;
         made.sort_by_key(|&(place, ..)| place);
         let mut rows = vec![Vec::new(); points.len()];

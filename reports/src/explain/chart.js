@@ -216,9 +216,9 @@ class Chart {
   }
 
   drawMap() {
-    const { stays, values, registers } = state.side;
+    const { segments, values, registers } = state.side;
     const chosen = state.selection.values;
-    const drawStay = ([index, dwords, [from, to]]) => {
+    const drawSegment = ([index, dwords, [from, to]]) => {
       const value = values[index];
       const shades = value.spill === undefined ? BLUES : ORANGES;
       const colour = chosen.has(index) ? COLOURS.mark : value.lane ? shades[index % shades.length] : COLOURS.thread;
@@ -233,9 +233,9 @@ class Chart {
       if (height >= 10) this.label(value.label, extent, top + height / 2, chosen.has(index) ? '#fff' : COLOURS.ink);
     };
     this.pen.globalAlpha = chosen.size ? 0.55 : 1;
-    for (const stay of stays) if (stay[1] && !chosen.has(stay[0])) drawStay(stay);
+    for (const segment of segments) if (segment[1] && !chosen.has(segment[0])) drawSegment(segment);
     this.pen.globalAlpha = 1;
-    for (const stay of stays) if (chosen.has(stay[0])) drawStay(stay);
+    for (const segment of segments) if (chosen.has(segment[0])) drawSegment(segment);
     const every = 2 ** Math.ceil(Math.log2(14 / this.rowHeight));
     registers.forEach((register, row) => {
       const y = this.map.top + row * this.rowHeight;
@@ -245,16 +245,16 @@ class Chart {
     this.text('scratch', LEFT - 4, this.scratch.top + 4, 'right');
   }
 
-  /** The step under the pointer, with the loop or the stay if there is one. */
+  /** The step under the pointer, with the loop or the segment if there is one. */
   hit({ offsetX, offsetY: y }) {
     const at = this.stepAt(offsetX);
     if (!this.sees(at)) return null;
-    const { loops, stays } = state.side;
+    const { loops, segments } = state.side;
     const hit = { step: Math.floor(at) };
     const depth = Math.floor((y - this.loops.top) / LOOP_HEIGHT) + 1;
     if (y < this.loops.bottom)
       [hit.loop] = indices(loops, (it) => it.depth === depth && it.steps.start <= at && at < it.steps.end);
-    hit.stay = stays.find(([, dwords, [from, to]]) => {
+    hit.segment = segments.find(([, dwords, [from, to]]) => {
       if (!dwords || at < from / 2 + 0.25 || at > Math.max(to / 2 + 0.25, from / 2 + 0.25 + 1 / this.scale))
         return false;
       const [top, height] = this.rows(dwords);
@@ -271,7 +271,7 @@ class Chart {
     const lines = [
       words(`i${hit.step} in b${block}`, placeOf(line), `needs ${total(grfs)} registers`, `${fine(share)} cycles`),
     ];
-    if (hit.stay) lines.unshift(`${state.side.values[hit.stay[0]].label} in r${hit.stay[1][0] >> 3}`);
+    if (hit.segment) lines.unshift(`${state.side.values[hit.segment[0]].label} in r${hit.segment[1][0] >> 3}`);
     tip.textContent = lines.join('\n');
     tip.style.left = `${Math.min(event.clientX + 12, innerWidth - tip.offsetWidth - 20)}px`;
     tip.style.top = `${event.clientY + 14}px`;

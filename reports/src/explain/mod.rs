@@ -68,7 +68,7 @@ pub struct Profile {
     pub blocks: Vec<Block>,
     pub loops: Vec<Loop>,
     pub values: Vec<Value>,
-    pub stays: Vec<Stay>,
+    pub segments: Vec<Segment>,
     pub code: Vec<Instruction>,
     pub spills: Vec<Spill>,
 }
@@ -109,7 +109,7 @@ pub struct Value {
 
 /// A value, where it lies and when: in dwords of the register file or else in scratch, and in half steps.
 #[derive(Clone, Debug, Serialize)]
-pub struct Stay(pub usize, pub Option<[u32; 2]>, pub [u32; 2]);
+pub struct Segment(pub usize, pub Option<[u32; 2]>, pub [u32; 2]);
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Instruction {

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use crate::commands::Replays;
 use crate::page::{document, embedded_json};
 use crate::plot::Figure;
-use crate::sheets::Sheet;
 use crate::table::{Cell, Table};
+use crate::tables::CaptionedTable;
 use crate::{Metric, Row, Summary, Verdict};
 
 const FIRST_ROWS: usize = 50;
@@ -19,15 +19,15 @@ const CELL_METRICS: [Metric; 5] =
     [Metric::Cycles, Metric::Instructions, Metric::Spills, Metric::Fills, Metric::MaxPressure];
 
 /// `pictures` has the SVG of each figure.
-pub(super) fn page(summary: &Summary, sheets: &[Sheet], figures: &[Figure], pictures: &[String]) -> String {
+pub(super) fn page(summary: &Summary, tables: &[CaptionedTable], figures: &[Figure], pictures: &[String]) -> String {
     let cells = cells(summary);
-    let sheets = || sheets.iter().chain([&cells]);
+    let tables = || tables.iter().chain([&cells]);
     let body = html! {
         h1 { (summary.title()) }
         dl { @for (label, fact) in summary.facts() { dt { (label) } dd { (fact) } } }
         nav {
             a href="#figures" { "Figures" }
-            @for sheet in sheets() { a href={ "#" (sheet.name) } { (sheet.title) } }
+            @for captioned in tables() { a href={ "#" (captioned.name) } { (captioned.title) } }
             a href="#provenance" { "Provenance" }
         }
         h2 #figures { "Figures" }
@@ -40,7 +40,7 @@ pub(super) fn page(summary: &Summary, sheets: &[Sheet], figures: &[Figure], pict
                 }
             }
         }
-        @for sheet in sheets() { (section(sheet)) }
+        @for captioned in tables() { (section(captioned)) }
         h2 #provenance { "Provenance" }
         dl { @for (label, fact) in summary.provenance() { dt { (label) } dd { (fact) } } }
         script { (PreEscaped(include_str!("report.js"))) }
@@ -48,7 +48,7 @@ pub(super) fn page(summary: &Summary, sheets: &[Sheet], figures: &[Figure], pict
     document(summary.title(), include_str!("report.css"), body)
 }
 
-fn section(Sheet { name, title, caption, table }: &Sheet) -> Markup {
+fn section(CaptionedTable { name, title, caption, table }: &CaptionedTable) -> Markup {
     let texts = table.texts();
     let class = |column: usize| if texts[column] { "text" } else { "number" };
     // Text, or a number with the way it is shown.
@@ -81,7 +81,7 @@ fn section(Sheet { name, title, caption, table }: &Sheet) -> Markup {
 }
 
 /// The rows of the results with their commands. Where there are too many, wrong cells come first, then refused ones.
-fn cells(summary: &Summary) -> Sheet {
+fn cells(summary: &Summary) -> CaptionedTable {
     let mut caption = format!("Each cell, with the command that runs it again. {}", summary.study.command_note());
     let mut rows: Vec<&Row> = Vec::new();
     if summary.rows.len() <= MOST_ROWS {
@@ -111,5 +111,5 @@ fn cells(summary: &Summary) -> Sheet {
         cells.push(Cell::Text(replays.command(key)));
         table.push([key.shader_name(), summary.describe(&key.configuration)], cells);
     }
-    Sheet { name: "cells", title: "Cells", caption, table }
+    CaptionedTable { name: "cells", title: "Cells", caption, table }
 }

@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 
 use crate::files::remove;
 use crate::plot::Figure;
-use crate::sheets::{FAILURES, Sheet};
 use crate::table::Cell;
 use crate::table::latex::{cell, escape, tabular};
+use crate::tables::{CaptionedTable, FAILURES};
 use crate::text::{UniqueNames, printable, slug};
 use crate::{Error, Summary};
 
@@ -44,12 +44,12 @@ const LOOKUP: &str = r"% \genlab{KEY} gives a number of this report, and stops L
 ";
 
 /// A bare `tabular`, to be put in a float of the paper's own.
-pub(super) fn fragment(Sheet { title, caption, table, .. }: &Sheet) -> String {
+pub(super) fn fragment(CaptionedTable { title, caption, table, .. }: &CaptionedTable) -> String {
     format!("% {title}. {}\n{}\n", printable(caption), tabular(table, &table.rows, table.headings.len()))
 }
 
 /// Each number of each table, under the key `TABLE/LABEL/.../COLUMN`.
-pub(super) fn macros(summary: &Summary, sheets: &[Sheet]) -> String {
+pub(super) fn macros(summary: &Summary, tables: &[CaptionedTable]) -> String {
     let comparison = &summary.comparison;
     let mut text = LOOKUP.to_owned();
     let mut define = |key: &str, value: String| {
@@ -59,7 +59,7 @@ pub(super) fn macros(summary: &Summary, sheets: &[Sheet]) -> String {
     for (key, count) in ["shaders", "suites", "excluded", "cells"].into_iter().zip(counts) {
         define(key, cell(&Cell::count(count)));
     }
-    for Sheet { name, table, .. } in sheets.iter().filter(|sheet| sheet.name != FAILURES) {
+    for CaptionedTable { name, table, .. } in tables.iter().filter(|captioned| captioned.name != FAILURES) {
         let (mut rows, mut columns) = (UniqueNames::default(), UniqueNames::default());
         let columns: Vec<String> = table.headings.iter().map(|heading| columns.claim(&slug(heading))).collect();
         for row in table.rows.iter().take(MOST_QUOTED_ROWS) {
@@ -93,7 +93,7 @@ fn prose(caption: &str) -> String {
     escape(caption).replace(" n = ", " n~=~")
 }
 
-fn table_blocks(Sheet { name, title, caption, table }: &Sheet) -> String {
+fn table_blocks(CaptionedTable { name, title, caption, table }: &CaptionedTable) -> String {
     let mut caption = prose(caption);
     if table.rows.len() > MOST_ROWS || table.headings.len() > MOST_COLUMNS {
         caption += &format!(" This is only a part: tables/{name}.csv has all {} rows in full.", table.rows.len());
@@ -115,11 +115,11 @@ fn figure_block(Figure { name, title, caption, .. }: &Figure) -> String {
     format!("\\begin{{block}}\n{picture}\n{caption}\n\\end{{block}}\n\n")
 }
 
-pub(super) fn document(summary: &Summary, sheets: &[Sheet], figures: &[Figure]) -> String {
+pub(super) fn document(summary: &Summary, tables: &[CaptionedTable], figures: &[Figure]) -> String {
     let mut text = format!("{PREAMBLE}\n\\begin{{document}}\n{{\\LARGE {}\\par}}\\bigskip\n", escape(summary.title()));
     text += &list(summary.facts().iter().map(|(label, fact)| (*label, fact.as_str())));
     text += "\n\\section*{Tables}\n";
-    text.extend(sheets.iter().map(table_blocks));
+    text.extend(tables.iter().map(table_blocks));
     text += "\\section*{Provenance}\n";
     text += &list(summary.provenance().iter().map(|(label, fact)| (label.as_str(), fact.as_str())));
     if !figures.is_empty() {

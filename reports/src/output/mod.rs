@@ -17,7 +17,7 @@ use self::unrecorded::Unrecorded;
 use crate::commands::Replays;
 use crate::files::{create_folder, replace, replace_with};
 use crate::plot::{self, figures};
-use crate::sheets::{self, SHEETS, Sheet};
+use crate::tables::{self, CaptionedTable};
 use crate::text::{guard, markdown};
 use crate::{Error, Summary, Update, WORK_FOLDER};
 
@@ -47,7 +47,7 @@ pub struct Reported {
 
 /// Every file but the logs that a report may have, as a path in its folder.
 pub fn report_files() -> impl Iterator<Item = String> {
-    let tables = iproduct!([TABLES], SHEETS.map(|sheet| sheet.0), TABLE_EXTENSIONS);
+    let tables = iproduct!([TABLES], tables::ALL.map(|table| table.0), TABLE_EXTENSIONS);
     let plots = iproduct!([PLOTS], figures::FIGURES.map(|figure| figure.0), plot::EXTENSIONS);
     let single = [PAGE, latex::TEX_FILE, latex::PDF_FILE, SUMMARY_TEXT, SUMMARY_DATA, MACROS, REPLAYS];
     let several = tables.chain(plots).map(|(folder, name, extension)| format!("{folder}/{name}.{extension}"));
@@ -93,29 +93,32 @@ fn keep_log(mut error: Error, folder: &Path) -> Error {
 }
 
 fn write_files(summary: &Summary, folder: &Path) -> Result<(), Error> {
-    let (tables, plots, page) = (folder.join(TABLES), folder.join(PLOTS), folder.join(PAGE));
-    create_folder(&tables).and_then(|()| create_folder(&plots))?;
+    let (table_folder, plots, page) = (folder.join(TABLES), folder.join(PLOTS), folder.join(PAGE));
+    create_folder(&table_folder).and_then(|()| create_folder(&plots))?;
     replace(&folder.join(SUMMARY_TEXT), summary.to_string().as_bytes())?;
     replace(&folder.join(SUMMARY_DATA), &summary.data().to_csv())?;
 
-    let sheets = sheets::all(summary);
-    sheets.iter().try_for_each(|sheet| write_sheet(sheet, &tables))?;
-    replace(&folder.join(MACROS), latex::macros(summary, &sheets).as_bytes())?;
+    let tables = tables::all(summary);
+    tables.iter().try_for_each(|captioned| write_table(captioned, &table_folder))?;
+    replace(&folder.join(MACROS), latex::macros(summary, &tables).as_bytes())?;
     write_replays(summary, &folder.join(REPLAYS))?;
 
     let figures = figures::all(summary);
     let pictures = figures.iter().map(|figure| figure.write(&plots)).collect::<Result<Vec<_>, _>>()?;
 
     shader_db::write_all(summary, &folder.join(shader_db::FOLDER))?;
-    replace(&folder.join(latex::TEX_FILE), latex::document(summary, &sheets, &figures).as_bytes())?;
-    replace(&page, html::page(summary, &sheets, &figures, &pictures).as_bytes())
+    replace(&folder.join(latex::TEX_FILE), latex::document(summary, &tables, &figures).as_bytes())?;
+    replace(&page, html::page(summary, &tables, &figures, &pictures).as_bytes())
 }
 
-fn write_sheet(sheet: &Sheet, folder: &Path) -> Result<(), Error> {
-    let page = format!("**{}.** {}\n\n{}", sheet.title, markdown(&sheet.caption), sheet.table.to_markdown());
-    let contents = [latex::fragment(sheet).into_bytes(), page.into_bytes(), sheet.table.to_csv()];
+fn write_table(captioned: &CaptionedTable, folder: &Path) -> Result<(), Error> {
+    let page =
+        format!("**{}.** {}\n\n{}", captioned.title, markdown(&captioned.caption), captioned.table.to_markdown());
+    let contents = [latex::fragment(captioned).into_bytes(), page.into_bytes(), captioned.table.to_csv()];
     let mut files = TABLE_EXTENSIONS.into_iter().zip(contents);
-    files.try_for_each(|(extension, bytes)| replace(&folder.join(sheet.name).with_added_extension(extension), &bytes))
+    files.try_for_each(|(extension, bytes)| {
+        replace(&folder.join(captioned.name).with_added_extension(extension), &bytes)
+    })
 }
 
 /// A line for each row of the results, in their order.

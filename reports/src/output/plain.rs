@@ -8,7 +8,7 @@ use crate::comparison::{SPILL_CODE, by_reason};
 use crate::lists::group_by;
 use crate::table::{Cell, Table};
 use crate::text::{counted, first_few, printable};
-use crate::{Row, Status, Summary, Verdict, sheets};
+use crate::{Row, Status, Summary, Verdict, tables};
 
 /// How many causes one shader lists for one status. A faulty strategy can give one for each cell.
 const CAUSES_PER_SHADER: usize = 3;
@@ -96,7 +96,7 @@ impl fmt::Display for Summary<'_> {
         self.causes(f, "Wrong:", Verdict::Wrong)?;
         self.configurations(f)?;
         let Some(comparison) = &self.against_mesa else { return Ok(()) };
-        writeln!(f, "\nAgainst Mesa, with as many registers:\n\n{}", sheets::mesa(self).1)?;
+        writeln!(f, "\nAgainst Mesa, with as many registers:\n\n{}", tables::mesa(self).1)?;
         writeln!(f, "ratio: cycles per invocation over Mesa's. {}", comparison.interval_note())?;
         writeln!(f, "All over {}: those that ran in every row of this table.", comparison.sample())?;
         if let excluded @ 1.. = comparison.excluded.len() {

@@ -167,7 +167,7 @@ impl<'a> Dispatch<'a> {
             thread.restart(header, lanes);
             thread.scratch.reset(self.kernel, thread.registers.undefined);
             payload::load(self.kernel, &self.workload.push, memory, index, drawing.as_ref(), &mut thread.registers)?;
-            thread.registers.review(0..thread.registers.target.file_bytes() / 4);
+            thread.registers.track_poison(0..thread.registers.target.file_bytes() / 4);
         }
         Ok(())
     }

@@ -21,7 +21,7 @@ pub(super) struct Placed<T> {
 
 /// What a surface index leads to.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Target {
+pub(super) enum Storage {
     Buffer(usize),
     Image(usize),
     Shared,
@@ -38,7 +38,7 @@ pub(super) struct Memory {
     /// The base-2 logarithm of a cache line's size.
     pub line_shift: u32,
     /// An entry that leads nowhere is a fault only if it is used.
-    surfaces: Vec<Result<Target, Cause>>,
+    surfaces: Vec<Result<Storage, Cause>>,
     /// The surfaces that show an image in a lowered format.
     lowered: Vec<bool>,
     samplers: Vec<Result<Sampler, Cause>>,
@@ -100,22 +100,22 @@ impl Memory {
         for (index, surface) in kernel.surfaces.iter().enumerate() {
             let mut read_only = |contents: Buffer| {
                 buffers.push(place(contents, None));
-                Ok(Target::Buffer(buffers.len() - 1))
+                Ok(Storage::Buffer(buffers.len() - 1))
             };
-            let target = match &surface.resource {
+            let storage = match &surface.resource {
                 Resource::Unused => Err(Cause::Surface(index as u8)),
-                Resource::Buffer(binding) => find(&buffers, "buffer", *binding).map(Target::Buffer),
+                Resource::Buffer(binding) => find(&buffers, "buffer", *binding).map(Storage::Buffer),
                 Resource::Image(binding) | Resource::LoweredImage(binding) => {
-                    find(&images, "image", *binding).map(Target::Image)
+                    find(&images, "image", *binding).map(Storage::Image)
                 }
                 Resource::WorkgroupCount => read_only(Buffer::from_dwords(workload.groups)),
                 Resource::PushConstants => read_only(workload.push.clone().into()),
                 Resource::Constant(bytes) => read_only(bytes.clone().into()),
             };
-            if let (Some(address), Ok(Target::Buffer(buffer))) = (surface.address, &target) {
+            if let (Some(address), Ok(Storage::Buffer(buffer))) = (surface.address, &storage) {
                 mapped.push((address, *buffer));
             }
-            surfaces.push(target);
+            surfaces.push(storage);
         }
         let sampler =
             |binding| resources.samplers.get(&binding).copied().ok_or(Cause::Unbound { kind: "sampler", binding });
@@ -137,11 +137,11 @@ impl Memory {
     }
 
     #[inline]
-    pub fn target(&self, surface: u8) -> Result<Target, Cause> {
+    pub fn storage(&self, surface: u8) -> Result<Storage, Cause> {
         match surface {
-            SURFACE_SHARED => Ok(Target::Shared),
+            SURFACE_SHARED => Ok(Storage::Shared),
             // Nothing but scratch has a 32-bit stateless address.
-            SURFACE_SCRATCH | SURFACE_STATELESS => Ok(Target::Scratch),
+            SURFACE_SCRATCH | SURFACE_STATELESS => Ok(Storage::Scratch),
             _ => self.surfaces.get(usize::from(surface)).cloned().unwrap_or(Err(Cause::Surface(surface))),
         }
     }
@@ -173,10 +173,10 @@ impl Memory {
     }
 
     /// The buffer that holds a 64-bit address, and the offset in it.
-    pub fn resolve(&self, address: u64) -> Result<(Target, u32), Cause> {
+    pub fn resolve(&self, address: u64) -> Result<(Storage, u32), Cause> {
         let inside = |&(start, buffer): &(u64, usize)| {
             let offset = u32::try_from(address.checked_sub(start)?).ok()?;
-            (offset < self.buffers[buffer].contents.size()).then_some((Target::Buffer(buffer), offset))
+            (offset < self.buffers[buffer].contents.size()).then_some((Storage::Buffer(buffer), offset))
         };
         self.mapped.iter().find_map(inside).ok_or(Cause::Unmapped(address))
     }

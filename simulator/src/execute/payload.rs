@@ -3,7 +3,7 @@
 use genlab_isa::{Kernel, PayloadContent, Stage};
 
 use super::draw::{self, Drawing};
-use super::memory::{Memory, Target};
+use super::memory::{Memory, Storage};
 use super::registers::{Element, GRF_BYTES, ROW, Registers};
 use crate::Cause;
 
@@ -66,8 +66,8 @@ pub(super) fn load(
         };
         match entry.content {
             PayloadContent::PushConstants { offset, length } => copy(push, offset, length),
-            PayloadContent::SurfaceBytes { surface, offset, length } => match memory.target(surface)? {
-                Target::Buffer(buffer) => copy(memory.buffers[buffer].contents.bytes(), offset, length),
+            PayloadContent::SurfaceBytes { surface, offset, length } => match memory.storage(surface)? {
+                Storage::Buffer(buffer) => copy(memory.buffers[buffer].contents.bytes(), offset, length),
                 _ => Err(Cause::Surface(surface)),
             },
             PayloadContent::ThreadIndex => copy(&index.to_le_bytes(), 0, 4),

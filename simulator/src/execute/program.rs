@@ -8,7 +8,7 @@ use super::lanewise::check_operands;
 use super::message::{Send, Spill};
 use super::registers::GRF_BYTES;
 use super::vector::Vector;
-use crate::trace::Routine;
+use crate::trace::StaticAccess;
 use crate::{Cause, Engine, Fault};
 
 const NOTIFICATIONS: Place = Place::Arf { reg: Arf::Notification, byte: 0 };
@@ -59,9 +59,11 @@ impl Program {
         Ok(Program { steps: (0..instructions.len()).map(step).collect(), instructions, addresses, footprints })
     }
 
-    /// For each instruction, its routine message if it has one.
-    pub fn routines(&self) -> impl Iterator<Item = Option<Routine>> {
-        self.steps.iter().map(|step| if let Action::Spill(spill, _) = step.action { Some(spill.routine) } else { None })
+    /// For each instruction, its static access if it has one.
+    pub fn static_accesses(&self) -> impl Iterator<Item = Option<StaticAccess>> {
+        self.steps
+            .iter()
+            .map(|step| if let Action::Spill(spill, _) = step.action { Some(spill.static_access) } else { None })
     }
 }
 

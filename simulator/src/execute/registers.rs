@@ -38,8 +38,8 @@ pub(super) struct Element {
 pub(super) struct Registers {
     pub data: [u32; WORDS],
     pub poison: [u32; WORDS],
-    /// The GRFs that may hold poison. Whoever puts poison there without [`Self::write`] calls [`Self::review`].
-    suspect: GrfSet,
+    /// The GRFs that may hold poison. Whoever puts poison there without [`Self::write`] calls [`Self::track_poison`].
+    maybe_poisoned: GrfSet,
     /// The hidden upper half of each dword of an integer accumulator.
     pub accumulator_high: [i32; 2 * ROW],
     /// The poison of a dword with no defined value: all ones, or zero if poison is off.
@@ -86,7 +86,7 @@ impl Registers {
         Registers {
             data: [0; WORDS],
             poison: [0; WORDS],
-            suspect: GrfSet::EMPTY,
+            maybe_poisoned: GrfSet::EMPTY,
             accumulator_high: [0; 2 * ROW],
             undefined,
             target,
@@ -99,7 +99,7 @@ impl Registers {
         self.data[grfs].fill(0);
         self.data[GRF_END / 4..].fill(0);
         self.accumulator_high.fill(0);
-        self.suspect = GrfSet::of(0..GrfSet::CAPACITY);
+        self.maybe_poisoned = GrfSet::of(0..GrfSet::CAPACITY);
         self.poison[grfs].fill(self.undefined);
         self.poison[GRF_END / 4..CONTROL / 4].fill(self.undefined);
         self.poison[CONTROL / 4..].fill(0);
@@ -107,19 +107,19 @@ impl Registers {
         self.data[STATE / 4 + 2..][..2].fill(dispatch_mask);
     }
 
-    /// Brings [`Self::suspect`] up to date for the GRFs among some dwords.
+    /// Brings [`Self::maybe_poisoned`] up to date for the GRFs among some dwords.
     #[inline(always)]
-    pub fn review(&mut self, dwords: Range<usize>) {
+    pub fn track_poison(&mut self, dwords: Range<usize>) {
         for grf in dwords.start / ROW..dwords.end.div_ceil(ROW).min(GrfSet::CAPACITY) {
             let has_poison = self.poison[grf * ROW..][..ROW].iter().fold(0, |any, bits| any | bits) != 0;
-            self.suspect.set(grf, has_poison);
+            self.maybe_poisoned.set(grf, has_poison);
         }
     }
 
     /// Whether all the GRFs of a set are sure to hold no poison.
     #[inline(always)]
     pub fn are_defined(&self, grfs: &GrfSet) -> bool {
-        !self.suspect.meets(grfs)
+        !self.maybe_poisoned.meets(grfs)
     }
 
     /// The element of `size` bytes at an address that is aligned to it.
@@ -135,7 +135,7 @@ impl Registers {
     #[inline]
     pub fn write(&mut self, address: usize, size: usize, element: Element) {
         if element.poison != 0 && address < GRF_END {
-            self.suspect.set(address / GRF_BYTES, true);
+            self.maybe_poisoned.set(address / GRF_BYTES, true);
         }
         let shift = 8 * (address % 4);
         let mask = (low_bytes(size) as u32) << shift;

@@ -234,7 +234,7 @@ impl Vector {
         }
         self.write(&mut registers.poison, lanes, &ZEROS);
         let at = usize::from(self.destination);
-        registers.review(at..at + usize::from(self.exec_size));
+        registers.track_poison(at..at + usize::from(self.exec_size));
         true
     }
 

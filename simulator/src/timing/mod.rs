@@ -5,14 +5,14 @@
 //! first free moment, so every unit serves requests in the order in which they became ready.
 
 mod cache;
+mod costs;
 mod feed;
 mod fetch;
 mod memory;
 mod queue;
 mod residency;
-mod schedule;
 mod scoreboard;
-mod settled;
+mod static_scoreboard;
 mod steady;
 
 use std::hint::select_unpredictable;
@@ -22,12 +22,12 @@ use genlab_isa::{Device, Kernel, Unit};
 use crate::execute::{Dispatch, Program};
 use crate::trace::{Service, Trace, Transfer};
 use crate::{Fault, InstructionStats, Options, Stall, Stalls, Stats};
+use costs::{CostTable, Kind, Timing};
 use feed::{Feed, Role};
 use fetch::InstructionCache;
 use memory::SharedUnits;
 use queue::ReadyQueue;
 use residency::Residency;
-use schedule::{Kind, Schedule, Timed};
 use scoreboard::{Scoreboard, is_grf};
 use steady::{Repeats, Share};
 
@@ -104,11 +104,11 @@ impl Thread {
 /// One instruction's stalls, in one line of the host's cache.
 #[derive(Clone, Copy, Default)]
 #[repr(align(64))]
-struct Charged(Stalls);
+struct StallCounters(Stalls);
 
 struct Subslice<'a> {
     device: &'a Device,
-    schedule: &'a Schedule,
+    costs: &'a CostTable,
     eus: Vec<Eu>,
     /// By slot.
     threads: Vec<Thread>,
@@ -120,7 +120,7 @@ struct Subslice<'a> {
     last_end: u64,
     share: Share,
     /// By role and then by instruction: its stalls, and how often a thread has started there or come from a branch.
-    charged: Vec<Charged>,
+    stall_counters: Vec<StallCounters>,
     arrivals: Vec<u64>,
     /// By role.
     stats: [Stats; 2],
@@ -135,14 +135,14 @@ pub(crate) fn replay(
     options: &Options,
 ) -> Result<Stats, Fault> {
     let code = InstructionCache::new(kernel.code.len(), device);
-    let schedule = Schedule::new(program, &code, device, options.engine);
-    let uses_barrier = schedule.instructions.iter().any(|timed| timed.kind == Kind::Wait);
+    let costs = CostTable::new(program, &code, device, options.engine);
+    let uses_barrier = costs.instructions.iter().any(|timing| timing.kind == Kind::Wait);
     let residency = Residency::new(device, dispatch.threads_per_group(), kernel.shared_bytes, uses_barrier);
     let idle = |slot| Thread::new(residency.eu(slot), Trace::default(), Role::Measured, 0, 0);
-    let rows = (1 + usize::from(options.repeats.is_some())) * schedule.instructions.len();
+    let rows = (1 + usize::from(options.repeats.is_some())) * costs.instructions.len();
     let mut subslice = Subslice {
         device,
-        schedule: &schedule,
+        costs: &costs,
         eus: vec![Eu::default(); device.eus_per_subslice as usize],
         threads: (0..residency.slots()).map(idle).collect(),
         queue: ReadyQueue::new(residency.slots()),
@@ -151,7 +151,7 @@ pub(crate) fn replay(
         code,
         last_end: 0,
         share: Share::default(),
-        charged: vec![Charged::default(); rows],
+        stall_counters: vec![StallCounters::default(); rows],
         arrivals: vec![0; rows],
         stats: Default::default(),
     };
@@ -190,13 +190,14 @@ impl Subslice<'_> {
         let mut stats = Stats { instructions: Vec::with_capacity(addresses.len()), ..measured };
         // They have all ended, so each that issued an instruction went on from it.
         let mut from_above = 0;
-        for (index, (timed, &address)) in self.schedule.instructions.iter().zip(addresses).enumerate() {
-            let (executions, Charged(mut stalls)) = (from_above + self.arrivals[index], self.charged[index]);
-            let goes_on = !matches!(timed.kind, Kind::Branch | Kind::Send { ends_thread: true });
+        for (index, (timing, &address)) in self.costs.instructions.iter().zip(addresses).enumerate() {
+            let (executions, StallCounters(mut stalls)) =
+                (from_above + self.arrivals[index], self.stall_counters[index]);
+            let goes_on = !matches!(timing.kind, Kind::Branch | Kind::Send { ends_thread: true });
             from_above = if goes_on { executions } else { 0 };
-            stalls[Stall::BankConflict] = executions * u64::from(timed.conflict);
+            stalls[Stall::BankConflict] = executions * u64::from(timing.conflict);
             stats.executed_instructions += executions;
-            stats.issue_cycles += executions * u64::from(timed.issue) - stalls[Stall::BankConflict];
+            stats.issue_cycles += executions * u64::from(timing.issue) - stalls[Stall::BankConflict];
             for cause in Stall::ALL {
                 stats.stalls[cause] += stalls[cause];
             }
@@ -214,7 +215,7 @@ impl Subslice<'_> {
                 let slot = self.residency.occupy(group);
                 let mut trace = std::mem::take(&mut self.threads[slot].trace);
                 feed.load(thread, &mut trace);
-                let (eu, instructions) = (self.residency.eu(slot), self.schedule.instructions.len());
+                let (eu, instructions) = (self.residency.eu(slot), self.costs.instructions.len());
                 self.threads[slot] = Thread::new(eu, trace, role, instructions, start);
                 self.arrivals[self.threads[slot].row] += 1;
                 self.share.start(role);
@@ -231,7 +232,7 @@ impl Subslice<'_> {
     fn fetch(&mut self, slot: usize, block: u32, now: u64) -> u64 {
         let (thread, fetched) = (&mut self.threads[slot], self.code.enter(block, now));
         thread.cursor.block = block;
-        self.charged[thread.row + thread.cursor.instruction].0[Stall::Memory] += fetched - now;
+        self.stall_counters[thread.row + thread.cursor.instruction].0[Stall::Memory] += fetched - now;
         self.stats[thread.role as usize].fetch_stall_cycles += fetched - now;
         fetched
     }
@@ -240,14 +241,14 @@ impl Subslice<'_> {
     #[inline(always)]
     fn prepare(&mut self, slot: usize, now: u64) {
         let thread = &mut self.threads[slot];
-        let timed = &self.schedule.instructions[thread.cursor.instruction];
-        let stalls = &mut self.charged[thread.row + thread.cursor.instruction].0;
-        if timed.kind != Kind::Wait {
-            let ready = match &timed.waits {
+        let timing = &self.costs.instructions[thread.cursor.instruction];
+        let stalls = &mut self.stall_counters[thread.row + thread.cursor.instruction].0;
+        if timing.kind != Kind::Wait {
+            let ready = match &timing.waits {
                 Some(waits) => thread.scoreboard.ready(&waits.reads, &waits.writes, now, stalls),
                 None => {
-                    let (reads, writes) = self.schedule.registers(timed);
-                    thread.scoreboard.ready(reads, if timed.checks_destination { writes } else { &[] }, now, stalls)
+                    let (reads, writes) = self.costs.registers(timing);
+                    thread.scoreboard.ready(reads, if timing.checks_destination { writes } else { &[] }, now, stalls)
                 }
             };
             self.queue.push(slot, ready);
@@ -262,31 +263,31 @@ impl Subslice<'_> {
     /// Issues instructions, earliest first. False if no thread is left.
     #[inline(never)]
     fn run_until_a_thread_ends(&mut self) -> bool {
-        let (instructions, flag_extra) = (&self.schedule.instructions[..], self.device.execution.flag_extra_latency);
+        let (instructions, flag_extra) = (&self.costs.instructions[..], self.device.execution.flag_extra_latency);
         while let Some((slot, ready)) = self.queue.pop() {
             let thread = &mut self.threads[slot];
             let at = thread.cursor.instruction;
-            let timed = &instructions[at];
-            let start = self.eus[thread.eu].take(&timed.units, ready, timed.busy.into());
-            self.charged[thread.row + at].0[Stall::Pipe] += start - ready;
-            let now = start + u64::from(timed.issue);
+            let timing = &instructions[at];
+            let start = self.eus[thread.eu].take(&timing.units, ready, timing.busy.into());
+            self.stall_counters[thread.row + at].0[Stall::Pipe] += start - ready;
+            let now = start + u64::from(timing.issue);
             // What `complete` would do, for the commonest case.
-            if let Some(results) = &timed.shortcut
+            if let Some(results) = &timing.shortcut
                 && let Some(next) = &instructions[at + 1].waits
             {
                 if !results.is_empty() {
-                    let lands = now + u64::from(timed.latency);
+                    let lands = now + u64::from(timing.latency);
                     results.registers.iter().for_each(|&entry| thread.scoreboard.replace(entry, lands));
                     thread.scoreboard.replace(results.flag, lands + u64::from(flag_extra));
                 }
                 thread.cursor.instruction = at + 1;
                 let mut ready = now;
                 if !next.is_empty() {
-                    let stalls = &mut self.charged[thread.row + at + 1].0;
+                    let stalls = &mut self.stall_counters[thread.row + at + 1].0;
                     ready = thread.scoreboard.ready(&next.reads, &next.writes, now, stalls);
                 }
                 self.queue.push(slot, ready);
-            } else if self.complete(slot, timed, now) {
+            } else if self.complete(slot, timing, now) {
                 return true;
             }
         }
@@ -295,12 +296,12 @@ impl Subslice<'_> {
 
     /// Takes a thread past any instruction that it has issued by `now`, and says whether that ended it.
     #[inline(always)]
-    fn complete(&mut self, slot: usize, timed: &Timed, mut now: u64) -> bool {
+    fn complete(&mut self, slot: usize, timing: &Timing, mut now: u64) -> bool {
         let thread = &mut self.threads[slot];
-        match timed.kind {
+        match timing.kind {
             Kind::Plain | Kind::Wait => {
-                for &entry in self.schedule.registers(timed).1 {
-                    let lands = now + u64::from(schedule::latency(timed.latency, entry, self.device));
+                for &entry in self.costs.registers(timing).1 {
+                    let lands = now + u64::from(costs::latency(timing.latency, entry, self.device));
                     thread.scoreboard.write(entry, lands, Stall::Dependence);
                 }
                 thread.cursor.instruction += 1;
@@ -311,7 +312,7 @@ impl Subslice<'_> {
                 self.arrivals[thread.row + thread.cursor.instruction] += 1;
             }
             Kind::Send { ends_thread } => {
-                now = self.send(slot, timed, now);
+                now = self.send(slot, timing, now);
                 if ends_thread {
                     self.retire(slot, now);
                     return true;
@@ -319,7 +320,7 @@ impl Subslice<'_> {
             }
         }
         let cursor = &self.threads[slot].cursor;
-        let block = self.schedule.instructions[cursor.instruction].block;
+        let block = self.costs.instructions[cursor.instruction].block;
         if block != cursor.block {
             now = self.fetch(slot, block, now);
         }
@@ -329,11 +330,11 @@ impl Subslice<'_> {
 
     /// Hands a message that has issued by `issued` to its unit. Gives the time when the thread goes on.
     #[inline(always)]
-    fn send(&mut self, slot: usize, timed: &Timed, issued: u64) -> u64 {
+    fn send(&mut self, slot: usize, timing: &Timing, issued: u64) -> u64 {
         let (thread, latency) = (&mut self.threads[slot], &self.device.latency);
         let (trace, cursor) = (&thread.trace, &mut thread.cursor);
-        let (access, lines) = match &self.schedule.routines[cursor.instruction] {
-            Some(routine) if trace.routine[cursor.message] => (routine.access, &routine.lines[..]),
+        let (access, lines) = match &self.costs.static_accesses[cursor.instruction] {
+            Some(static_access) if trace.is_static[cursor.message] => (static_access.access, &static_access.lines[..]),
             _ => {
                 let recorded = (trace.accesses[cursor.access], &trace.lines[cursor.line..]);
                 cursor.access += 1;
@@ -349,7 +350,7 @@ impl Subslice<'_> {
             _ => Stall::Memory,
         };
         let now = issued.max(self.units.admission(&access));
-        self.charged[thread.row + thread.cursor.instruction].0[cause] += now - issued;
+        self.stall_counters[thread.row + thread.cursor.instruction].0[cause] += now - issued;
         let done = match access.service {
             Service::Fence => now.max(thread.written) + u64::from(latency.fence),
             Service::Barrier | Service::Spawner => now,
@@ -358,7 +359,7 @@ impl Subslice<'_> {
         if access.transfer != Transfer::Read {
             thread.written = thread.written.max(done);
         }
-        let (reads, writes) = self.schedule.registers(timed);
+        let (reads, writes) = self.costs.registers(timing);
         for &entry in reads.iter().filter(|&&entry| is_grf(entry)) {
             thread.scoreboard.hold(entry, now + u64::from(latency.payload_release));
         }

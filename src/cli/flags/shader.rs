@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use genlab_experiments::{Experiment, Import, Plan, Registry, Setup, Subject, WidthChoice};
+use genlab_experiments::{Experiment, Import, LoadedShader, Plan, Registry, Setup, WidthChoice};
 use genlab_isa::Device;
 use genlab_reports::Width;
 
@@ -60,7 +60,7 @@ impl ShaderFlags {
         &self,
         registry: &Registry,
         cache: Option<&CacheFlag>,
-        work: impl FnOnce(&Subject, &Setup) -> anyhow::Result<T> + Send,
+        work: impl FnOnce(&LoadedShader, &Setup) -> anyhow::Result<T> + Send,
     ) -> anyhow::Result<T> {
         let mut experiment = self.experiment();
         if let Some(cache) = cache {
@@ -69,11 +69,11 @@ impl ShaderFlags {
         let mut setup = Plan::new(&experiment, registry)?.setups()[0].clone();
         prepare::one_file(&self.file, &experiment.import, cache.is_some())?;
         let outcome = genlab_experiments::on_large_stack(|| {
-            let subject = Subject::load(&self.file, &experiment.import)?;
-            if self.setup.simd.is_none() && !subject.fits(&setup.device, &setup.width) {
+            let loaded = LoadedShader::load(&self.file, &experiment.import)?;
+            if self.setup.simd.is_none() && !loaded.fits(&setup.device, &setup.width) {
                 setup.width = WidthChoice::resolve(&Width::Auto, registry)?;
             }
-            work(&subject, &setup)
+            work(&loaded, &setup)
         });
         outcome?.with_context(|| self.file.display().to_string())
     }

@@ -3,7 +3,7 @@
 //! It is worked out afterwards from what the passes leave behind, so tracing cannot change the code.
 //! Time is counted in the problem's instructions: the order that the allocator saw.
 
-mod stays;
+mod segments;
 
 use std::ops::Range;
 use std::sync::Arc;
@@ -21,7 +21,7 @@ use crate::observer::Observer;
 use crate::placed::{Allocated, Placed};
 use crate::problem::{Allocation, Inst, Location, Problem};
 use crate::{Compiled, Config, Error, Selected};
-use stays::Demands;
+use segments::Occupancy;
 
 /// What became of each instruction and value.
 #[derive(Clone, Debug)]
@@ -38,7 +38,7 @@ pub struct Trace {
     /// For each edit, the value that it moves. `None` if nothing reads what it writes.
     pub edit_values: Vec<Option<usize>>,
     /// Where the values lie when.
-    pub stays: Vec<Stay>,
+    pub segments: Vec<Segment>,
     /// One for each machine instruction.
     pub purposes: Vec<Purpose>,
     /// The registers that the budget leaves, in order.
@@ -86,10 +86,10 @@ pub enum ValueClass {
     Block,
 }
 
-/// A value lies somewhere from a write until the last read of that write.
+/// A segment of a live range: a value lies somewhere from a write until the last read of that write.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Stay {
+pub struct Segment {
     /// An index into [`Trace::values`].
     pub value: usize,
     /// Dwords of the register file; `None` for scratch memory.
@@ -117,15 +117,15 @@ pub fn compile_traced(selected: &Selected, config: &Config) -> Result<(Compiled,
         Provenance::Edit(index) => Purpose { step: allocation.edits[index as usize].0, edit: Some(index as usize) },
     };
     let purposes = provenance.into_iter().map(purpose).collect();
-    let demands = Demands::follow(&placed.problem, &allocation);
-    let (values, stays) = values_and_stays(selected, &placed, &demands);
+    let occupancy = Occupancy::follow(&placed.problem, &allocation);
+    let (values, segments) = values_and_segments(selected, &placed, &occupancy);
     let mut registers: Vec<u8> = placed.file.slots().iter().flat_map(|slot| placed.file.grfs_of(slot)).collect();
     registers.sort_unstable();
-    let edit_values = demands.edits.iter().map(|value| value.map(EntityRef::index)).collect();
+    let edit_values = occupancy.edits.iter().map(|value| value.map(EntityRef::index)).collect();
     let steps = steps(&placed);
     Ok((
         compiled,
-        Trace { problem: placed.problem, allocation, steps, values, edit_values, stays, purposes, registers },
+        Trace { problem: placed.problem, allocation, steps, values, edit_values, segments, purposes, registers },
     ))
 }
 
@@ -172,7 +172,11 @@ fn names(function: &Function) -> SecondaryMap<Reg, Option<Arc<str>>> {
     names
 }
 
-fn values_and_stays(selected: &Selected, placed: &Placed, demands: &Demands) -> (Vec<TracedValue>, Vec<Stay>) {
+fn values_and_segments(
+    selected: &Selected,
+    placed: &Placed,
+    occupancy: &Occupancy,
+) -> (Vec<TracedValue>, Vec<Segment>) {
     let Placed { function, problem, file, addresses, .. } = placed;
     let names = names(function);
     let lane_value = |(value, def): (_, Inst)| TracedValue {
@@ -180,20 +184,20 @@ fn values_and_stays(selected: &Selected, placed: &Placed, demands: &Demands) -> 
         selected_as: None,
         def,
         class: ValueClass::Lane,
-        spilled_as: demands.spilled_as(value).index(),
+        spilled_as: occupancy.spilled_as(value).index(),
     };
     let mut values: Vec<_> = problem.values.iter().map(|(value, info)| (value, info.def)).map(lane_value).collect();
 
-    let mut stays = Vec::new();
-    for (location, value, during) in &demands.stays {
-        let stay = |dwords| Stay { value: value.index(), dwords, during: during.clone() };
+    let mut segments = Vec::new();
+    for (location, value, during) in &occupancy.segments {
+        let segment = |dwords| Segment { value: value.index(), dwords, during: during.clone() };
         match *location {
-            Location::Spill(_) => stays.push(stay(None)),
+            Location::Spill(_) => segments.push(segment(None)),
             Location::Slot(slot) => {
                 let (grid, piece) = (function.grid, function.grid.piece().lanes());
                 let starts =
                     (0..grid.pieces()).map(|index| grid.grf_dwords() * u32::from(file.grf(slot, index * piece)));
-                stays.extend(starts.map(|start| stay(Some(start..start + u32::from(piece)))));
+                segments.extend(starts.map(|start| segment(Some(start..start + u32::from(piece)))));
             }
         }
     }
@@ -212,8 +216,8 @@ fn values_and_stays(selected: &Selected, placed: &Placed, demands: &Demands) -> 
         };
         let (value, start) = (values.len(), u32::from(addresses[reg]));
         let during = 2 * interval.first as u32 + 1..2 * interval.last as u32 + 2;
-        stays.push(Stay { value, dwords: Some(start..start + function.dwords(reg)), during });
+        segments.push(Segment { value, dwords: Some(start..start + function.dwords(reg)), during });
         values.push(TracedValue { name, selected_as, def: Inst::new(interval.first), class, spilled_as: value });
     }
-    (values, stays)
+    (values, segments)
 }

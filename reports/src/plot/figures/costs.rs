@@ -7,8 +7,8 @@ use crate::lists::group_by;
 use crate::plot::bars::{Bar, Bars, Group};
 use crate::plot::lines::{Point, Quantity, Style};
 use crate::plot::scale::Kind;
-use crate::sheets::CLOCK_NOTE;
 use crate::statistics::mean;
+use crate::tables::CLOCK_NOTE;
 use crate::text::counted;
 use crate::{Comparison, Metric, SolverStatus, Summary};
 

@@ -5,10 +5,10 @@
 use genlab_isa::{Message, SURFACE_SCRATCH};
 use genlab_semantics::Buffer;
 
-use super::exchange::{Exchange, merge};
+use super::transaction::{Transaction, merge};
 use crate::Cause;
 use crate::execute::enable::{first_lanes, spread};
-use crate::execute::memory::Target;
+use crate::execute::memory::Storage;
 use crate::execute::registers::GRF_BYTES;
 use crate::execute::thread::Thread;
 use crate::trace::{Service, Transfer};
@@ -53,16 +53,16 @@ impl Block {
     }
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     #[inline(always)]
     pub(super) fn block(&mut self, block: Block) -> Result<(), Cause> {
-        let (target, start) = match block.start {
+        let (storage, start) = match block.start {
             Start::Header { surface, scale } => {
-                let (target, offset) = (self.open(surface)?, u64::from(self.header_field(2, !0)?) * u64::from(scale));
-                if target == Target::Scratch && offset > u32::MAX.into() {
+                let (storage, offset) = (self.open(surface)?, u64::from(self.header_field(2, !0)?) * u64::from(scale));
+                if storage == Storage::Scratch && offset > u32::MAX.into() {
                     return Err(Cause::ScratchRange { offset, size: self.thread.scratch.data.bytes().len() });
                 }
-                (target, offset as u32)
+                (storage, offset as u32)
             }
             Start::Scratch(grfs) => (self.open(SURFACE_SCRATCH)?, u32::from(grfs) * GRF_BYTES as u32),
             Start::Flat => self
@@ -74,26 +74,26 @@ impl Exchange<'_> {
             (false, true) => self.lanes,
             (false, false) => spread(self.lanes, 4),
         };
-        let moved = if target == Target::Scratch {
+        let moved = if storage == Storage::Scratch {
             self.move_scratch(block, start as usize, lanes)?
         } else {
-            self.move_each(block, target, start, lanes)?
+            self.move_each(block, storage, start, lanes)?
         };
-        self.thread.trace.record(target.service(Service::Spill), block.transfer, self.lanes.count_ones(), moved);
+        self.thread.trace.record(storage.service(Service::Spill), block.transfer, self.lanes.count_ones(), moved);
         Ok(())
     }
 
     /// Moves a dword at a time, and gives the number that moved.
     #[inline(never)]
-    fn move_each(&mut self, block: Block, target: Target, start: u32, lanes: u32) -> Result<u32, Cause> {
+    fn move_each(&mut self, block: Block, storage: Storage, start: u32, lanes: u32) -> Result<u32, Cause> {
         let mut moved = 0;
         for dword in (0..block.dwords).filter(|dword| lanes >> (dword % 16) & 1 != 0) {
             let address = Buffer::component_address(start, dword);
             if block.transfer == Transfer::Write {
                 let data = self.operand(dword);
-                self.space(target).store(address, 4, data, dword % 16)?;
+                self.space(storage).store(address, 4, data, dword % 16)?;
             } else {
-                let (value, poison) = self.space(target).load(address, 4)?;
+                let (value, poison) = self.space(storage).load(address, 4)?;
                 self.respond(dword, value, poison);
             }
             moved += 1;

@@ -3,7 +3,7 @@
 use genlab_isa::{Message, RenderTargetLayout};
 use genlab_semantics::{Buffer, DrawStage};
 
-use super::exchange::{END_FIELDS, Exchange};
+use super::transaction::{END_FIELDS, Transaction};
 use crate::Cause;
 use crate::execute::draw::{Drawing, HALF};
 use crate::execute::enable::{first_lanes, lanes_of};
@@ -25,7 +25,7 @@ pub(super) fn check_stage(stage: DrawStage, message: Message, ends_thread: bool)
     Err(Cause::Illegal(problem.into()))
 }
 
-impl<'a> Exchange<'a> {
+impl<'a> Transaction<'a> {
     fn drawing(&self) -> Result<&'a Drawing<'a>, Cause> {
         self.drawing.ok_or_else(|| Cause::Illegal("a compute thread has no URB entry or render target".into()))
     }

@@ -2,11 +2,11 @@
 
 use genlab_semantics::{Dimension, ImageShape};
 
-use super::exchange::{Exchange, Request};
 use super::space::apply_atomic;
+use super::transaction::{Request, Transaction};
 use crate::Cause;
 use crate::execute::enable::{first_lanes, lanes_of};
-use crate::execute::memory::Target;
+use crate::execute::memory::Storage;
 use crate::execute::registers::ROW;
 use crate::trace::Service;
 
@@ -34,7 +34,7 @@ pub(super) fn coordinate_count(shape: &ImageShape, filtered: bool) -> usize {
     }
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     pub(super) fn column(&self, sent: Parameters, index: usize, what: &'static str) -> Result<Column, Cause> {
         let mut column = Column::default();
         if index < sent.count {
@@ -74,7 +74,7 @@ impl Exchange<'_> {
     }
 
     pub(super) fn typed(&mut self, surface: u8, high: bool, request: Request, channels: u8) -> Result<(), Cause> {
-        let Target::Image(image) = self.memory.target(surface)? else { return Err(Cause::Surface(surface)) };
+        let Storage::Image(image) = self.memory.storage(surface)? else { return Err(Cause::Surface(surface)) };
         let (shape, channels) = (*self.memory.images[image].contents.shape(), u32::from(channels));
         let format = self.memory.typed_format(surface, shape.format);
         // The channel offset of a SIMD8 send has picked its half of the execution mask already.

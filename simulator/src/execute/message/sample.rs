@@ -5,11 +5,11 @@ use std::array::from_fn;
 use genlab_isa::SamplerOp;
 use genlab_semantics::{Dimension, ImageShape, LevelSource, SampleKind, SampleRequest, Sampler};
 
-use super::exchange::Exchange;
 use super::image::{Column, Parameters, coordinate_count, of_lane};
+use super::transaction::Transaction;
 use crate::Cause;
 use crate::execute::enable::{first_lanes, lanes_of};
-use crate::execute::memory::Target;
+use crate::execute::memory::Storage;
 use crate::execute::registers::ROW;
 use crate::execute::sample_map::SampleMap;
 use crate::trace::{Service, Transfer};
@@ -82,47 +82,47 @@ impl Control {
     }
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     pub(super) fn sample(&mut self, surface: u8, sampler: u8, op: SamplerOp, width: usize) -> Result<(), Cause> {
         let lanes = self.lanes & first_lanes(width as u32);
         let parameters = Parameters { count: self.body_length() / width, width, lanes };
         let control = Control(self.optional_field(2, Control::BITS, 0)?);
         let mut samples = lanes.count_ones();
-        match (self.memory.target(surface)?, op, Mode::of(op)) {
-            (Target::Image(image), _, Some(form)) => {
+        match (self.memory.storage(surface)?, op, Mode::of(op)) {
+            (Storage::Image(image), _, Some(form)) => {
                 samples = self.filter(image, sampler, form, control, parameters)?
             }
-            (Target::Image(image), SamplerOp::Load, _) => {
+            (Storage::Image(image), SamplerOp::Load, _) => {
                 let levels = self.column(parameters, 2, "a level")?;
                 self.load_texels(image, [0, 1, 3], levels, control, parameters)?;
             }
-            (Target::Image(image), SamplerOp::LoadLz, _) => {
+            (Storage::Image(image), SamplerOp::LoadLz, _) => {
                 self.load_texels(image, [0, 1, 2], Column::default(), control, parameters)?;
             }
-            (Target::Image(image), SamplerOp::LoadMcs, _) => self.load_sample_maps(image, control, parameters)?,
-            (Target::Image(image), SamplerOp::LoadMultisampleWide, _) => {
+            (Storage::Image(image), SamplerOp::LoadMcs, _) => self.load_sample_maps(image, control, parameters)?,
+            (Storage::Image(image), SamplerOp::LoadMultisampleWide, _) => {
                 let planes = self.planes_of_samples(image, parameters)?;
                 self.load_texels(image, [3, 4, 5], planes, control, parameters)?;
             }
-            (Target::Image(image), SamplerOp::SampleInfo, _) => {
+            (Storage::Image(image), SamplerOp::SampleInfo, _) => {
                 let count = [self.memory.images[image].contents.shape().samples, 0, 0, 0];
                 lanes_of(lanes).for_each(|lane| self.respond_texel(count, control.channels(), width, lane));
             }
-            (Target::Image(image), SamplerOp::ResInfo, _) => {
+            (Storage::Image(image), SamplerOp::ResInfo, _) => {
                 let levels = self.column(parameters, 0, "a level")?;
                 for lane in lanes_of(lanes) {
                     let sizes = self.memory.images[image].contents.query(levels[lane]);
                     self.respond_texel(sizes, control.channels(), width, lane);
                 }
             }
-            (target @ Target::Buffer(_), SamplerOp::Load | SamplerOp::LoadLz, _) => {
-                self.load_dwords(target, control, parameters)?;
+            (storage @ Storage::Buffer(_), SamplerOp::Load | SamplerOp::LoadLz, _) => {
+                self.load_dwords(storage, control, parameters)?;
             }
-            (Target::Buffer(buffer), SamplerOp::ResInfo, _) => {
+            (Storage::Buffer(buffer), SamplerOp::ResInfo, _) => {
                 let size = [self.memory.buffers[buffer].contents.size(), 0, 0, 0];
                 lanes_of(lanes).for_each(|lane| self.respond_texel(size, control.channels(), width, lane));
             }
-            (Target::Image(_), ..) => return Err(Cause::Unsupported(format!("the sampler operation {op:?}"))),
+            (Storage::Image(_), ..) => return Err(Cause::Unsupported(format!("the sampler operation {op:?}"))),
             _ => return Err(Cause::Surface(surface)),
         }
         let returned = (usize::from(self.envelope.response_length) * ROW / width) as u32;
@@ -131,11 +131,11 @@ impl Exchange<'_> {
     }
 
     /// `ld` on a buffer gives four dwords from a byte offset.
-    fn load_dwords(&mut self, target: Target, control: Control, parameters: Parameters) -> Result<(), Cause> {
+    fn load_dwords(&mut self, storage: Storage, control: Control, parameters: Parameters) -> Result<(), Cause> {
         let addresses = self.column(parameters, 0, "a coordinate")?;
         for lane in lanes_of(parameters.lanes) {
             let mut dwords = [0; 4];
-            self.space(target).load_vector(addresses[lane], 15, &mut dwords)?;
+            self.space(storage).load_vector(addresses[lane], 15, &mut dwords)?;
             self.respond_texel(dwords, control.channels(), parameters.width, lane);
         }
         Ok(())

@@ -5,10 +5,10 @@ use std::convert::identity;
 use genlab_isa::{Message, Simd};
 use genlab_semantics::Buffer;
 
-use super::exchange::{Exchange, Request, merge};
 use super::space::apply_atomic;
+use super::transaction::{Request, Transaction, merge};
 use crate::execute::enable::{first_lanes, lanes_of};
-use crate::execute::memory::Target;
+use crate::execute::memory::Storage;
 use crate::trace::Service;
 use crate::{Cause, Engine};
 
@@ -101,7 +101,7 @@ impl Scatter {
     }
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     #[inline(never)]
     pub(super) fn scatter(&mut self, scatter: Scatter, engine: Engine) -> Result<(), Cause> {
         let mut lanes = self.lanes & first_lanes(scatter.width as u32);
@@ -115,26 +115,26 @@ impl Exchange<'_> {
         };
         let is_untyped_read = matches!((scatter.addressing, scatter.request), (Addressing::Untyped(_), Request::Read));
         let mut rest = lanes;
-        if let Some(target @ (Target::Buffer(_) | Target::Shared)) = surface
+        if let Some(storage @ (Storage::Buffer(_) | Storage::Shared)) = surface
             && is_untyped_read
             && engine.takes_shortcuts()
         {
-            self.gather(&scatter, target, std::mem::take(&mut rest))?;
+            self.gather(&scatter, storage, std::mem::take(&mut rest))?;
         }
         for lane in lanes_of(rest) {
             let part = |index| self.defined(index, lane, "an address");
-            let (target, address) = match surface {
-                Some(target) => {
-                    (target, part(lane)?.wrapping_add(offset).wrapping_mul(scale).wrapping_sub(self.origin(target)))
+            let (storage, address) = match surface {
+                Some(storage) => {
+                    (storage, part(lane)?.wrapping_add(offset).wrapping_mul(scale).wrapping_sub(self.origin(storage)))
                 }
                 None => self.memory.resolve(u64::from(part(2 * lane + 1)?) << 32 | u64::from(part(2 * lane)?))?,
             };
             match scatter.items {
-                Items::Bytes(count) => self.move_bytes(&scatter, target, address, count, lane)?,
-                _ => self.move_dwords(&scatter, target, address, lane)?,
+                Items::Bytes(count) => self.move_bytes(&scatter, storage, address, count, lane)?,
+                _ => self.move_dwords(&scatter, storage, address, lane)?,
             }
         }
-        let service = surface.map_or(Service::Global, |target| target.service(Service::Private));
+        let service = surface.map_or(Service::Global, |storage| storage.service(Service::Private));
         let dwords = lanes.count_ones() * scatter.dwords().count_ones();
         self.thread.trace.record(service, scatter.request.transfer(), lanes.count_ones(), dwords);
         Ok(())
@@ -142,13 +142,13 @@ impl Exchange<'_> {
 
     /// The fast path for the commonest message: an untyped read of memory that holds no poison.
     #[inline(never)]
-    fn gather(&mut self, scatter: &Scatter, target: Target, lanes: u32) -> Result<(), Cause> {
+    fn gather(&mut self, scatter: &Scatter, storage: Storage, lanes: u32) -> Result<(), Cause> {
         let poison = &self.payload.poison[self.body..][..scatter.width];
         if poison.iter().fold(0, |any, bits| any | bits) != 0 {
             lanes_of(lanes).try_for_each(|lane| self.defined(lane, lane, "an address").map(drop))?;
         }
         let addresses = &self.payload.data[self.body..][..scatter.width];
-        let (components, mut space) = (scatter.dwords(), self.space(target));
+        let (components, mut space) = (scatter.dwords(), self.space(storage));
         let (mut vector, mut previous, mut columns) = ([0; 4], None, [[0; 16]; 4]);
         for lane in lanes_of(lanes) {
             if previous.replace(addresses[lane]) != Some(addresses[lane]) {
@@ -165,21 +165,21 @@ impl Exchange<'_> {
     }
 
     #[inline(always)]
-    fn move_dwords(&mut self, scatter: &Scatter, target: Target, address: u32, lane: usize) -> Result<(), Cause> {
+    fn move_dwords(&mut self, scatter: &Scatter, storage: Storage, address: u32, lane: usize) -> Result<(), Cause> {
         for (number, component) in lanes_of(scatter.dwords()).enumerate() {
             let (address, slot) = (Buffer::component_address(address, component), scatter.slot(number, lane));
             match scatter.request {
                 Request::Read => {
-                    let (value, poison) = self.space(target).load(address, 4)?;
+                    let (value, poison) = self.space(storage).load(address, 4)?;
                     self.respond(slot, value, poison);
                 }
                 Request::Write => {
                     let data = self.operand(scatter.data() + slot);
-                    self.space(target).store(address, 4, data, lane)?;
+                    self.space(storage).store(address, 4, data, lane)?;
                 }
                 Request::Atomic(op) => {
                     let operands = self.atomic_operands(op, scatter.data() + slot, scatter.width, lane)?;
-                    let mut space = self.space(target);
+                    let mut space = self.space(storage);
                     let (old, poison) = space.load(address, 4)?;
                     let (new, returned) = apply_atomic(op, old, operands);
                     space.store(address, 4, (new, poison), lane)?;
@@ -193,7 +193,7 @@ impl Exchange<'_> {
     fn move_bytes(
         &mut self,
         scatter: &Scatter,
-        target: Target,
+        storage: Storage,
         address: u32,
         count: u32,
         lane: usize,
@@ -204,14 +204,14 @@ impl Exchange<'_> {
         if scatter.request == Request::Read {
             let (mut value, mut poison) = (0, self.thread.registers.undefined & !first_lanes(8 * count));
             for (address, shift) in pieces {
-                let piece = self.space(target).load(address, size)?;
+                let piece = self.space(storage).load(address, size)?;
                 (value, poison) = (value | piece.0 << shift, poison | piece.1 << shift);
             }
             self.respond(lane, value, poison);
         } else {
             let (value, poison) = self.operand(scatter.data() + lane);
             for (address, shift) in pieces {
-                self.space(target).store(address, size, (value >> shift, poison >> shift), lane)?;
+                self.space(storage).store(address, size, (value >> shift, poison >> shift), lane)?;
             }
         }
         Ok(())

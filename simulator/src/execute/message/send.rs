@@ -3,9 +3,9 @@
 use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHARED, SendFields, Target};
 
 use super::block::Block;
-use super::exchange::{BARRIER_FIELDS, END_FIELDS, Exchange, Payload, Request};
 use super::graphics::check_stage;
 use super::scattered::Scatter;
+use super::transaction::{BARRIER_FIELDS, END_FIELDS, Payload, Request, Transaction};
 use crate::execute::draw::Drawing;
 use crate::execute::enable::Enable;
 use crate::execute::memory::Memory;
@@ -127,7 +127,7 @@ impl Send {
             let addresses = &mut payload.data[body..][..enable.size.into()];
             addresses.iter_mut().for_each(|address| *address &= !SHARED_TAG);
         }
-        let mut exchange = Exchange {
+        let mut transaction = Transaction {
             envelope: &self.envelope,
             payload,
             body,
@@ -141,17 +141,17 @@ impl Send {
             drawing: drawing.as_ref(),
         };
         match self.route {
-            Route::Scatter(scatter) => exchange.scatter(scatter, *engine),
-            Route::Block(block) => exchange.block(block),
-            Route::Other => exchange.serve(),
+            Route::Scatter(scatter) => transaction.scatter(scatter, *engine),
+            Route::Block(block) => transaction.block(block),
+            Route::Other => transaction.serve(),
         }?;
         let response = usize::from(self.response);
-        thread.registers.review(response..response + usize::from(self.envelope.response_length) * ROW);
+        thread.registers.track_poison(response..response + usize::from(self.envelope.response_length) * ROW);
         Ok(self.ends_thread)
     }
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     /// Any message that is neither scattered nor a block.
     #[inline(never)]
     fn serve(&mut self) -> Result<(), Cause> {

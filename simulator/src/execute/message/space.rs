@@ -3,10 +3,10 @@
 use genlab_isa::AtomicOp as Gen;
 use genlab_semantics::{AtomicOp, Buffer, Op};
 
-use super::exchange::{Exchange, SCRATCH_FIELDS};
+use super::transaction::{SCRATCH_FIELDS, Transaction};
 use crate::Cause;
 use crate::execute::enable::lanes_of;
-use crate::execute::memory::Target;
+use crate::execute::memory::Storage;
 use crate::execute::payload::SCRATCH_BASE;
 use crate::trace::{Service, Trace};
 
@@ -22,44 +22,44 @@ pub(super) struct Space<'a> {
     shift: u32,
 }
 
-impl Target {
+impl Storage {
     /// Who serves it. For scratch that depends on the message.
     pub(super) fn service(self, in_scratch: Service) -> Service {
         match self {
-            Target::Shared => Service::Shared,
-            Target::Scratch => in_scratch,
-            Target::Buffer(_) | Target::Image(_) => Service::Global,
+            Storage::Shared => Service::Shared,
+            Storage::Scratch => in_scratch,
+            Storage::Buffer(_) | Storage::Image(_) => Service::Global,
         }
     }
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     /// What a surface index leads to. Scratch is found through the header, if there is one.
     #[inline(always)]
-    pub(super) fn open(&self, surface: u8) -> Result<Target, Cause> {
-        match self.memory.target(surface)? {
-            Target::Scratch if self.envelope.header => self.check_header(&SCRATCH_FIELDS).map(|()| Target::Scratch),
-            Target::Image(_) => Err(Cause::Surface(surface)),
-            target => Ok(target),
+    pub(super) fn open(&self, surface: u8) -> Result<Storage, Cause> {
+        match self.memory.storage(surface)? {
+            Storage::Scratch if self.envelope.header => self.check_header(&SCRATCH_FIELDS).map(|()| Storage::Scratch),
+            Storage::Image(_) => Err(Cause::Surface(surface)),
+            storage => Ok(storage),
         }
     }
 
     /// The address of a target's first byte. With no header to name it, scratch lies where r0 says.
-    pub(super) fn origin(&self, target: Target) -> u32 {
-        if target == Target::Scratch && !self.envelope.header { SCRATCH_BASE } else { 0 }
+    pub(super) fn origin(&self, storage: Storage) -> u32 {
+        if storage == Storage::Scratch && !self.envelope.header { SCRATCH_BASE } else { 0 }
     }
 
     /// The memory behind what [`Self::open`] gave.
     #[inline(always)]
-    pub(super) fn space(&mut self, target: Target) -> Space<'_> {
+    pub(super) fn space(&mut self, storage: Storage) -> Space<'_> {
         let (trace, shift) = (&mut self.thread.trace, self.memory.line_shift);
-        match target {
-            Target::Buffer(index) => {
+        match storage {
+            Storage::Buffer(index) => {
                 let buffer = &mut self.memory.buffers[index];
                 let writable = buffer.binding.is_some();
                 Space { data: &mut buffer.contents, poison: None, writable, trace, base: buffer.base, shift }
             }
-            Target::Scratch => {
+            Storage::Scratch => {
                 let scratch = &mut self.thread.scratch;
                 Space {
                     data: &mut scratch.data,

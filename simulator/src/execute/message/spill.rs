@@ -5,16 +5,16 @@
 
 use genlab_isa::Message;
 
-use super::exchange::SCRATCH_FIELDS;
 use super::send::Send;
+use super::transaction::SCRATCH_FIELDS;
 use crate::execute::enable::{Enable, first_lanes};
 use crate::execute::registers::ROW;
 use crate::execute::thread::Thread;
-use crate::trace::{Access, Routine, Service, Transfer};
+use crate::trace::{Access, Service, StaticAccess, Transfer};
 
 #[derive(Clone, Copy)]
 pub(in crate::execute) struct Spill {
-    pub routine: Routine,
+    pub static_access: StaticAccess,
     /// Whether it moves two GRFs.
     is_wide: bool,
     /// Indices of dwords: the header's and the data's in the register file, and the data's in scratch.
@@ -42,8 +42,8 @@ impl Spill {
         let [first, last] = [scratch, scratch + u32::from(enable.size) - 1].map(|dword| 4 * dword / line_bytes);
         let (lanes, lines) = (enable.size, (last - first + 1) as u16);
         let access = Access { service: Service::Spill, transfer, lanes, dwords: lanes.into(), lines };
-        let routine = Routine { access, lines: [first, first + 1, first + 2, first + 3] };
-        Some(Spill { routine, is_wide: grfs == 2, header, register, scratch })
+        let static_access = StaticAccess { access, lines: [first, first + 1, first + 2, first + 3] };
+        Some(Spill { static_access, is_wide: grfs == 2, header, register, scratch })
     }
 
     /// Serves the message, or changes nothing and returns false.
@@ -67,15 +67,15 @@ impl Spill {
         let data = scratch.data.bytes_mut().as_chunks_mut().0.get_mut(start..start + N)?;
         let poison = scratch.poison.bytes_mut().as_chunks_mut().0.get_mut(start..start + N)?;
         let (own_data, own_poison) = (&mut registers.data[register..][..N], &mut registers.poison[register..][..N]);
-        if self.routine.access.transfer == Transfer::Write {
+        if self.static_access.access.transfer == Transfer::Write {
             copy_dwords::<N, _, _>(data, own_data, u32::to_le_bytes);
             copy_dwords::<N, _, _>(poison, own_poison, u32::to_le_bytes);
         } else {
             copy_dwords::<N, _, _>(own_data, data, u32::from_le_bytes);
             copy_dwords::<N, _, _>(own_poison, poison, u32::from_le_bytes);
-            registers.review(register..register + N);
+            registers.track_poison(register..register + N);
         }
-        trace.record_routine(&self.routine);
+        trace.record_static(&self.static_access);
         Some(())
     }
 }

@@ -8,11 +8,11 @@ use genlab_simulator::mesa::Dump;
 use itertools::Itertools;
 use serde_json::json;
 
-use super::bench::Bench;
 use super::entry::Entry;
 use super::execution::judge_foreign;
+use super::executor::Executor;
+use super::loaded_shader::LoadedShader;
 use super::metrics;
-use super::subject::Subject;
 use crate::experiment_file::is_external;
 use crate::hash::short_hash;
 use crate::store::Journal;
@@ -82,35 +82,40 @@ impl Cell<'_> {
 }
 
 /// One shader with one workload: what all of its cells share.
-pub(crate) struct Station<'a> {
+pub(crate) struct CellRunner<'a> {
     pub entry: &'a Entry<'a>,
     limits: &'a Limits,
     /// Of its IR.
     pub instructions: usize,
     workload_seed: u64,
     workload_hash: Arc<str>,
-    ready: Result<(&'a Subject, Bench<'a>), Failure>,
+    ready: Result<(&'a LoadedShader, Executor<'a>), Failure>,
 }
 
-impl<'a> Station<'a> {
+impl<'a> CellRunner<'a> {
     /// Finds the workload.
-    pub fn new(entry: &'a Entry, subject: &'a Result<Subject, Failure>, plan: &'a Plan, workload_seed: u64) -> Self {
+    pub fn new(
+        entry: &'a Entry,
+        loaded: &'a Result<LoadedShader, Failure>,
+        plan: &'a Plan,
+        workload_seed: u64,
+    ) -> Self {
         let limits = &plan.experiment().limits;
         let (mut workload_hash, mut instructions) = (Arc::default(), 0);
-        let ready = subject.as_ref().map_err(Failure::clone).and_then(|subject| {
-            let search = || subject.workload(entry.file.path.as_deref(), workload_seed);
+        let ready = loaded.as_ref().map_err(Failure::clone).and_then(|loaded| {
+            let search = || loaded.workload(entry.file.path.as_deref(), workload_seed);
             let found = entry.watched(&format!("workload {workload_seed}"), search)?.filling(plan.waves());
             workload_hash = found.hash().into();
-            instructions = subject.shader().body.instructions().len();
-            Ok((subject, Bench::of_found(subject.shader(), found).with_step_limit(limits.steps)))
+            instructions = loaded.shader().body.instructions().len();
+            Ok((loaded, Executor::of_found(loaded.shader(), found).with_step_limit(limits.steps)))
         });
-        Station { entry, limits, instructions, workload_seed, workload_hash, ready }
+        CellRunner { entry, limits, instructions, workload_seed, workload_hash, ready }
     }
 
     /// Recalls the row from the journal, or else makes it and stores it there.
     pub fn row(&self, cell: &Cell, journal: &Journal) -> Result<Row, Error> {
         let mut row = self.blank_row(cell);
-        let (subject, bench) = match &self.ready {
+        let (loaded, executor) = match &self.ready {
             Ok(ready) => ready,
             Err(failure) => return Ok(self.failed(row, failure)),
         };
@@ -123,10 +128,10 @@ impl<'a> Station<'a> {
             match *cell {
                 Cell::Compiled(Labelled { setup, .. }) => {
                     self.limits.admit(self.instructions, Some(setup.allocator.name()))?;
-                    measure(&mut row, subject, bench, setup)
+                    measure(&mut row, loaded, executor, setup)
                 }
                 Cell::Mesa { dump, device, .. } => {
-                    measure_dump(&mut row, dump.as_ref().map_err(Failure::clone)?, bench, device)
+                    measure_dump(&mut row, dump.as_ref().map_err(Failure::clone)?, executor, device)
                 }
             }
         });
@@ -163,20 +168,25 @@ impl<'a> Station<'a> {
 }
 
 /// Fills in the row for as many stages as succeed.
-fn measure(row: &mut Row, subject: &Subject, bench: &Bench, setup: &Setup) -> Result<(), Failure> {
-    let (simd, built) = subject.attempt(setup);
+fn measure(row: &mut Row, loaded: &LoadedShader, executor: &Executor, setup: &Setup) -> Result<(), Failure> {
+    let (simd, built) = loaded.attempt(setup);
     row.simd = simd.map(|simd| simd.lanes().into());
     let built = built?;
     metrics::record_build(row, &built);
-    row.metrics.extend(bench.measure(&built.compiled.kernel, &setup.device)?.iter());
+    row.metrics.extend(executor.measure(&built.compiled.kernel, &setup.device)?.iter());
     Ok(())
 }
 
-fn measure_dump(row: &mut Row, Dump { kernel, .. }: &Dump, bench: &Bench, device: &Device) -> Result<(), Failure> {
+fn measure_dump(
+    row: &mut Row,
+    Dump { kernel, .. }: &Dump,
+    executor: &Executor,
+    device: &Device,
+) -> Result<(), Failure> {
     row.simd = Some(kernel.simd.lanes().into());
     let program = genlab_isa::decode(&kernel.code, device.target).map_err(judge_foreign)?;
     row.metrics = metrics::decoded(&program.instructions, kernel.code.len(), device.target);
-    let (executed, difference) = bench.measure_foreign(kernel, device)?;
+    let (executed, difference) = executor.measure_foreign(kernel, device)?;
     row.metrics.extend(executed.iter());
     (row.status, row.detail) = (Status::External, difference.into());
     Ok(())

@@ -17,9 +17,9 @@ use crate::problem::{Allocation, Block, Edit, Location, Problem, Value};
 type Needs = BTreeMap<Location, Value>;
 
 #[derive(Default)]
-pub(super) struct Demands {
+pub(super) struct Occupancy {
     /// In half steps.
-    pub stays: Vec<(Location, Value, Range<u32>)>,
+    pub segments: Vec<(Location, Value, Range<u32>)>,
     /// What each edit moves.
     pub edits: Vec<Option<Value>>,
     /// A forest over the values that meet in a spill slot, in which parents have lower numbers.
@@ -28,18 +28,18 @@ pub(super) struct Demands {
     open: BTreeMap<Location, (Value, u32)>,
 }
 
-impl Demands {
-    pub fn follow(problem: &Problem, allocation: &Allocation) -> Demands {
-        let mut this = Demands { edits: vec![None; allocation.edits.len()], ..Demands::default() };
+impl Occupancy {
+    pub fn follow(problem: &Problem, allocation: &Allocation) -> Occupancy {
+        let mut this = Occupancy { edits: vec![None; allocation.edits.len()], ..Occupancy::default() };
         let mut on_entry: SecondaryMap<Block, Needs> = SecondaryMap::new();
         let mut grown = true;
         while std::mem::take(&mut grown) {
-            this.stays.clear();
+            this.segments.clear();
             for block in problem.blocks.keys().rev() {
                 this.leave(problem, block, &on_entry);
                 this.walk(problem, allocation, block);
                 for (place, (value, until)) in std::mem::take(&mut this.open) {
-                    this.stays.push((place, value, 2 * problem.blocks[block].range.start..until));
+                    this.segments.push((place, value, 2 * problem.blocks[block].range.start..until));
                     on_entry[block].entry(place).or_insert_with(|| {
                         grown = true;
                         value
@@ -47,7 +47,7 @@ impl Demands {
                 }
             }
         }
-        this.join_stays();
+        this.join_segments();
         this
     }
 
@@ -81,7 +81,7 @@ impl Demands {
             let (uses, defs) = allocation.operands[inst.index()].split_at(info.uses.len());
             for (value, slot) in placed_parts(&info.defs, defs) {
                 if self.write(Location::Slot(slot), now).is_none() {
-                    self.stays.push((Location::Slot(slot), value, now..now + 1));
+                    self.segments.push((Location::Slot(slot), value, now..now + 1));
                 }
             }
             for (value, slot) in placed_parts(&info.uses, uses) {
@@ -116,10 +116,10 @@ impl Demands {
         value
     }
 
-    /// Starts the stay of what is needed in a place, and gives that.
+    /// Starts the segment of what is needed in a place, and gives that.
     fn write(&mut self, place: Location, now: u32) -> Option<Value> {
         let (value, until) = self.open.remove(&place)?;
-        self.stays.push((place, value, now..until));
+        self.segments.push((place, value, now..until));
         Some(value)
     }
 
@@ -130,11 +130,11 @@ impl Demands {
         }
     }
 
-    /// Joins stays that go on across the ends of blocks.
-    fn join_stays(&mut self) {
-        self.stays.retain(|(.., during)| !during.is_empty());
-        self.stays.sort_by_key(|(place, _, during)| (*place, during.start));
-        self.stays.dedup_by(|later, earlier| {
+    /// Joins segments that go on across the ends of blocks.
+    fn join_segments(&mut self) {
+        self.segments.retain(|(.., during)| !during.is_empty());
+        self.segments.sort_by_key(|(place, _, during)| (*place, during.start));
+        self.segments.dedup_by(|later, earlier| {
             let goes_on = (later.0, later.1, later.2.start) == (earlier.0, earlier.1, earlier.2.end);
             if goes_on {
                 earlier.2.end = later.2.end;

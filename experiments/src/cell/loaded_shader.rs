@@ -24,7 +24,7 @@ use super::memo::Memo;
 use crate::{Failure, Import, Setup, WidthChoice};
 
 /// An optimised shader, with the instructions selected for it so far.
-pub struct Subject {
+pub struct LoadedShader {
     shader: Shader,
     entry: String,
     frontend_time: Duration,
@@ -39,11 +39,11 @@ pub struct Built {
     pub(crate) frontend_time: Duration,
 }
 
-impl Subject {
+impl LoadedShader {
     /// The entry point of a file that `import` names, or else its only one. The path may be `builtin:SUITE/NAME`.
-    pub fn load(path: &Path, import: &Import) -> Result<Subject, Failure> {
+    pub fn load(path: &Path, import: &Import) -> Result<LoadedShader, Failure> {
         if ir_text::is_ir(path) {
-            return Ok(Subject::of_shader(
+            return Ok(LoadedShader::of_shader(
                 guarded(|| ir_text::read(path, import))?,
                 ir_text::ENTRY,
                 Duration::ZERO,
@@ -51,10 +51,10 @@ impl Subject {
             ));
         }
         let module = guarded(|| read_module(path, import))?;
-        Subject::new(&module, chosen_entry(&module, import)?, import)
+        LoadedShader::new(&module, chosen_entry(&module, import)?, import)
     }
 
-    /// The SPIR-V that [`Subject::load`] imports.
+    /// The SPIR-V that [`LoadedShader::load`] imports.
     pub fn spirv(path: &Path, import: &Import) -> Result<Vec<u32>, Failure> {
         guarded(|| {
             let module = read_module(path, import)?;
@@ -62,7 +62,7 @@ impl Subject {
         })
     }
 
-    pub(crate) fn new(module: &Module, entry: &str, import: &Import) -> Result<Subject, Failure> {
+    pub(crate) fn new(module: &Module, entry: &str, import: &Import) -> Result<LoadedShader, Failure> {
         guarded(|| {
             let start = Stopwatch::start();
             let mut shader = module.import(entry, &import.specialization())?;
@@ -70,13 +70,13 @@ impl Subject {
             let frontend_time = start.elapsed();
             let invalid = |error| Failure::new(Status::Crash, format!("the optimised IR is invalid: {error}"));
             genlab_ir::verify(&shader).map_err(invalid)?;
-            Ok(Subject::of_shader(shader, entry, frontend_time, import))
+            Ok(LoadedShader::of_shader(shader, entry, frontend_time, import))
         })
     }
 
-    fn of_shader(shader: Shader, entry: &str, frontend_time: Duration, import: &Import) -> Subject {
+    fn of_shader(shader: Shader, entry: &str, frontend_time: Duration, import: &Import) -> LoadedShader {
         let cache = import.workload_cache.clone();
-        Subject { shader, entry: entry.to_owned(), frontend_time, cache, selections: Memo::new() }
+        LoadedShader { shader, entry: entry.to_owned(), frontend_time, cache, selections: Memo::new() }
     }
 
     pub fn shader(&self) -> &Shader {
@@ -122,7 +122,7 @@ impl Subject {
         guarded(|| Ok(genlab_backend::first_problem(&selection, &setup.config())?))
     }
 
-    /// The allocator's answer to [`Subject::problem`], checked.
+    /// The allocator's answer to [`LoadedShader::problem`], checked.
     pub fn allocation(&self, setup: &Setup) -> Result<Allocation, Failure> {
         let selection = self.select(setup, self.width(setup)?)?;
         guarded(|| Ok(genlab_backend::first_allocation(&selection, &setup.config())?))
@@ -133,7 +133,7 @@ impl Subject {
         guarded(|| Ok(genlab_backend::listing_after(pass, &self.shader, simd, &setup.config())?))
     }
 
-    /// The kernel that [`Subject::compile`] gives, with its trace.
+    /// The kernel that [`LoadedShader::compile`] gives, with its trace.
     pub(crate) fn trace(&self, setup: &Setup) -> Result<(Built, Trace), Failure> {
         let selection = self.select(setup, self.width(setup)?)?;
         let (compiled, trace) = guarded(|| Ok(compile_traced(&selection, &setup.config())?))?;

@@ -27,7 +27,7 @@ const INSTRUCTIONS_PER_STEP: u64 = 256;
 const SPARE_INSTRUCTIONS: u64 = 4_000_000;
 
 /// Runs one shader's kernels on one workload.
-pub struct Bench<'a> {
+pub struct Executor<'a> {
     shader: &'a Shader,
     workload: Workload,
     repeats: Option<NonZeroU32>,
@@ -39,9 +39,9 @@ pub struct Bench<'a> {
     measurements: Memo<(Arc<Device>, Kernel), Metrics>,
 }
 
-impl<'a> Bench<'a> {
+impl<'a> Executor<'a> {
     pub fn new(shader: &'a Shader, workload: Workload) -> Self {
-        Bench {
+        Executor {
             shader,
             workload,
             repeats: None,
@@ -54,11 +54,11 @@ impl<'a> Bench<'a> {
 
     pub(crate) fn of_found(shader: &'a Shader, found: Found) -> Self {
         let searched = Some([(Metric::Activity, found.activity), (Metric::InBounds, found.in_bounds)]);
-        Bench { searched, repeats: found.repeats, ..Bench::new(shader, found.workload) }
+        Executor { searched, repeats: found.repeats, ..Executor::new(shader, found.workload) }
     }
 
     pub(crate) fn with_step_limit(self, steps: Option<u64>) -> Self {
-        Bench { max_steps: steps.unwrap_or(self.max_steps), ..self }
+        Executor { max_steps: steps.unwrap_or(self.max_steps), ..self }
     }
 
     fn reference(&self, simd: Simd) -> Result<Arc<Reference>, Failure> {
@@ -104,7 +104,7 @@ impl<'a> Bench<'a> {
         Ok((metrics, format!("against the reference: {difference}{}", note.unwrap_or_default())))
     }
 
-    /// The metrics of [`Bench::execute`]. Equal kernels share one simulation.
+    /// The metrics of [`Executor::execute`]. Equal kernels share one simulation.
     pub(crate) fn measure(&self, kernel: &Kernel, device: &Arc<Device>) -> Result<Arc<Metrics>, Failure> {
         let mut digested = kernel.clone();
         digested.code = Sha256::digest(&kernel.code).to_vec();

@@ -30,7 +30,7 @@ impl Payload {
     }
 }
 
-pub(super) struct Exchange<'a> {
+pub(super) struct Transaction<'a> {
     pub envelope: &'a Envelope,
     pub payload: &'a Payload,
     /// Where the payload goes on after its header, and where the response goes, in dwords.
@@ -47,7 +47,7 @@ pub(super) struct Exchange<'a> {
     pub drawing: Option<&'a Drawing<'a>>,
 }
 
-impl Exchange<'_> {
+impl Transaction<'_> {
     /// Some bits of a dword of the header.
     #[inline(always)]
     pub fn header_field(&self, dword: usize, bits: u32) -> Result<u32, Cause> {

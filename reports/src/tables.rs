@@ -9,7 +9,7 @@ use crate::table::{Cell, Table};
 use crate::{Comparison, Metric, SolverStatus, Summary};
 
 /// A table with what a reader needs to understand it.
-pub(crate) struct Sheet {
+pub(crate) struct CaptionedTable {
     /// Of its files.
     pub name: &'static str,
     pub title: &'static str,
@@ -22,7 +22,7 @@ type Maker = fn(&Summary) -> (String, Table);
 pub(crate) const FAILURES: &str = "failures";
 
 /// The name, the title and the maker of each.
-pub(crate) const SHEETS: [(&str, &str, Maker); 12] = [
+pub(crate) const ALL: [(&str, &str, Maker); 12] = [
     ("cycles", "Cycles", |it| cycles(&it.comparison, &it.contrasts, "")),
     ("cycles-spilling", "Cycles of the shaders that spill", |it| {
         let subset = "Each row has only the n shaders that spill on either of its sides, out of these:";
@@ -40,12 +40,12 @@ pub(crate) const SHEETS: [(&str, &str, Maker); 12] = [
     (FAILURES, "Failures", failures),
 ];
 
-pub(crate) fn all(summary: &Summary) -> Vec<Sheet> {
-    let sheet = |(name, title, make): (_, _, Maker)| {
+pub(crate) fn all(summary: &Summary) -> Vec<CaptionedTable> {
+    let captioned = |(name, title, make): (_, _, Maker)| {
         let (caption, table) = make(summary);
-        (!table.rows.is_empty()).then_some(Sheet { name, title, caption, table })
+        (!table.rows.is_empty()).then_some(CaptionedTable { name, title, caption, table })
     };
-    SHEETS.into_iter().filter_map(sheet).collect()
+    ALL.into_iter().filter_map(captioned).collect()
 }
 
 fn cycles(comparison: &Comparison, contrasts: &[Contrast], subset: &str) -> (String, Table) {

@@ -11,17 +11,17 @@ type Clock = u64;
 const UNKNOWN: Clock = Clock::MAX;
 
 /// What holds at one point of the code, on the way from the last branch target.
-pub(super) struct Settled {
+pub(super) struct StaticScoreboard {
     now: Clock,
     /// By entry: when at the latest its writes have landed, and when messages have read it.
     landed: [Clock; ENTRY_COUNT],
     released: [Clock; ENTRY_COUNT],
 }
 
-impl Settled {
+impl StaticScoreboard {
     /// Anything may be pending, but any message was sent before now.
     pub fn at_a_target(payload_release: u32) -> Self {
-        Settled { now: 0, landed: [UNKNOWN; ENTRY_COUNT], released: [payload_release.into(); ENTRY_COUNT] }
+        StaticScoreboard { now: 0, landed: [UNKNOWN; ENTRY_COUNT], released: [payload_release.into(); ENTRY_COUNT] }
     }
 
     /// Waits until an entry can be read, and says whether that may take time.

@@ -4,10 +4,10 @@ use genlab_isa::{Device, Footprint, Instruction, Opcode, Unit};
 
 use super::fetch::InstructionCache;
 use super::scoreboard::{ALWAYS_READY, Entry, IGNORED, entries, is_flag};
-use super::settled::Settled;
+use super::static_scoreboard::StaticScoreboard;
 use crate::Engine;
 use crate::execute::Program;
-use crate::trace::Routine;
+use crate::trace::StaticAccess;
 
 /// The entries that an instruction may have to wait for, if they are few. They are padded, so that
 /// walking them takes no branch.
@@ -17,7 +17,7 @@ pub(super) struct Waits {
     pub writes: [Entry; 2],
 }
 
-/// `None` if the entries do not fit. It takes all of them even so, since taking one may update [`Settled`].
+/// `None` if the entries do not fit. It takes all of them even so, since taking one may update [`StaticScoreboard`].
 fn padded<const N: usize>(entries: impl Iterator<Item = Entry>, padding: Entry) -> Option<[Entry; N]> {
     let (mut list, mut count) = ([padding; N], 0);
     for entry in entries {
@@ -33,9 +33,9 @@ impl Waits {
         (self.reads[0] == ALWAYS_READY) & (self.writes[0] == ALWAYS_READY)
     }
 
-    fn new(reads: &[Entry], writes: &[Entry], settled: &mut Settled) -> Option<Self> {
-        let reads = padded(reads.iter().copied().filter(|&entry| settled.await_readable(entry)), ALWAYS_READY);
-        let writes = padded(writes.iter().copied().filter(|&entry| settled.await_writable(entry)), ALWAYS_READY);
+    fn new(reads: &[Entry], writes: &[Entry], known: &mut StaticScoreboard) -> Option<Self> {
+        let reads = padded(reads.iter().copied().filter(|&entry| known.await_readable(entry)), ALWAYS_READY);
+        let writes = padded(writes.iter().copied().filter(|&entry| known.await_writable(entry)), ALWAYS_READY);
         Some(Waits { reads: reads?, writes: writes? })
     }
 }
@@ -77,7 +77,7 @@ impl Kind {
     }
 }
 
-pub(super) struct Timed {
+pub(super) struct Timing {
     pub kind: Kind,
     /// The unit that it prefers, and the one that it takes if that is free sooner.
     pub units: [Unit; 2],
@@ -94,16 +94,16 @@ pub(super) struct Timed {
     pub waits: Option<Waits>,
     /// For the commonest case: arithmetic that waits for its destination and stays in its block of code.
     pub shortcut: Option<Results>,
-    /// Its part of [`Schedule::entries`]: those read, then those written.
+    /// Its part of [`CostTable::entries`]: those read, then those written.
     first: u32,
     reads: u16,
     writes: u16,
 }
 
-pub(super) struct Schedule {
-    pub instructions: Vec<Timed>,
+pub(super) struct CostTable {
+    pub instructions: Vec<Timing>,
     /// Parallel to those.
-    pub routines: Vec<Option<Routine>>,
+    pub static_accesses: Vec<Option<StaticAccess>>,
     entries: Vec<Entry>,
 }
 
@@ -112,73 +112,73 @@ pub(super) fn latency(cycles: u16, entry: Entry, device: &Device) -> u32 {
     u32::from(cycles) + u32::from(is_flag(entry)) * device.execution.flag_extra_latency
 }
 
-impl Schedule {
+impl CostTable {
     /// For [`Engine::Lanewise`], every register is looked up and written, so that tests can compare.
     pub fn new(program: &Program, cache: &InstructionCache, device: &Device, engine: Engine) -> Self {
         let code = &program.instructions;
-        let mut schedule = Schedule {
+        let mut costs = CostTable {
             instructions: Vec::with_capacity(code.len()),
-            routines: program.routines().collect(),
+            static_accesses: program.static_accesses().collect(),
             entries: Vec::new(),
         };
         let mut is_target = vec![false; code.len() + 1];
         for target in code.iter().flat_map(Instruction::targets) {
             is_target[code.len().min(target as usize)] = true;
         }
-        let mut settled = Settled::at_a_target(device.latency.payload_release);
+        let mut known = StaticScoreboard::at_a_target(device.latency.payload_release);
         for (index, instruction) in code.iter().enumerate() {
             if is_target[index] {
-                settled = Settled::at_a_target(device.latency.payload_release);
+                known = StaticScoreboard::at_a_target(device.latency.payload_release);
             }
             let block = cache.block_of(program.addresses[index]);
-            schedule.push(instruction, &program.footprints[index], block, device, &mut settled);
+            costs.push(instruction, &program.footprints[index], block, device, &mut known);
         }
         for index in 0..code.len() {
             if engine.takes_shortcuts() {
-                schedule.instructions[index].shortcut = schedule.shortcut(index, device);
+                costs.instructions[index].shortcut = costs.shortcut(index, device);
             } else {
-                schedule.instructions[index].waits = None;
+                costs.instructions[index].waits = None;
             }
         }
-        schedule
+        costs
     }
 
-    /// See [`Timed::shortcut`].
+    /// See [`Timing::shortcut`].
     fn shortcut(&self, index: usize, device: &Device) -> Option<Results> {
-        let (timed, later) = self.instructions[index..].split_first()?;
-        if timed.kind != Kind::Plain || !timed.checks_destination || timed.block != later.first()?.block {
+        let (timing, later) = self.instructions[index..].split_first()?;
+        if timing.kind != Kind::Plain || !timing.checks_destination || timing.block != later.first()?.block {
             return None;
         }
         let list = |flag: bool| {
-            let writes = self.registers(timed).1.iter().copied().filter(move |&entry| is_flag(entry) == flag);
-            writes.filter(|&entry| self.may_await(later, entry, latency(timed.latency, entry, device)))
+            let writes = self.registers(timing).1.iter().copied().filter(move |&entry| is_flag(entry) == flag);
+            writes.filter(|&entry| self.may_await(later, entry, latency(timing.latency, entry, device)))
         };
         let (registers, [flag]) = (padded(list(false), IGNORED)?, padded(list(true), IGNORED)?);
         Some(Results { registers, flag })
     }
 
     /// Whether a thread that goes on with `code` may need an entry within so many cycles.
-    fn may_await(&self, code: &[Timed], entry: Entry, mut cycles: u32) -> bool {
-        for timed in code {
-            let (reads, writes) = self.registers(timed);
+    fn may_await(&self, code: &[Timing], entry: Entry, mut cycles: u32) -> bool {
+        for timing in code {
+            let (reads, writes) = self.registers(timing);
             if cycles == 0 {
                 break;
-            } else if timed.kind == Kind::Branch || reads.iter().chain(writes).any(|&other| other == entry) {
+            } else if timing.kind == Kind::Branch || reads.iter().chain(writes).any(|&other| other == entry) {
                 return true;
             }
-            cycles = cycles.saturating_sub(timed.issue);
+            cycles = cycles.saturating_sub(timing.issue);
         }
         false
     }
 
-    /// Adds the next instruction, and takes `settled` past it.
+    /// Adds the next instruction, and takes `known` past it.
     fn push(
         &mut self,
         instruction: &Instruction,
         footprint: &Footprint,
         block: u32,
         device: &Device,
-        settled: &mut Settled,
+        known: &mut StaticScoreboard,
     ) {
         let (cost, kind) = (device.cost(instruction), Kind::of(instruction));
         let first = self.entries.len();
@@ -189,17 +189,17 @@ impl Schedule {
 
         let checks_destination = !instruction.options.no_dd_check;
         let checked = if checks_destination { writes } else { &[] };
-        let waits = if kind == Kind::Wait { None } else { Waits::new(reads, checked, settled) };
-        settled.issue(cost.issue);
+        let waits = if kind == Kind::Wait { None } else { Waits::new(reads, checked, known) };
+        known.issue(cost.issue);
         for &entry in writes {
-            settled.write(entry, (kind == Kind::Plain).then(|| latency(cost.latency as u16, entry, device)));
+            known.write(entry, (kind == Kind::Plain).then(|| latency(cost.latency as u16, entry, device)));
         }
         if let Kind::Send { .. } = kind {
-            reads.iter().for_each(|&entry| settled.hold(entry, device.latency.payload_release));
+            reads.iter().for_each(|&entry| known.hold(entry, device.latency.payload_release));
         }
 
         let conflict = device.bank_conflict_cycles(instruction);
-        self.instructions.push(Timed {
+        self.instructions.push(Timing {
             kind,
             units: [cost.unit, if cost.unit == Unit::Fpu { Unit::Math } else { cost.unit }],
             block,
@@ -218,8 +218,8 @@ impl Schedule {
 
     /// The entries that an instruction reads, and those that it writes.
     #[inline(always)]
-    pub fn registers(&self, timed: &Timed) -> (&[Entry], &[Entry]) {
-        let reads = usize::from(timed.reads);
-        self.entries[timed.first as usize..][..reads + usize::from(timed.writes)].split_at(reads)
+    pub fn registers(&self, timing: &Timing) -> (&[Entry], &[Entry]) {
+        let reads = usize::from(timing.reads);
+        self.entries[timing.first as usize..][..reads + usize::from(timing.writes)].split_at(reads)
     }
 }
