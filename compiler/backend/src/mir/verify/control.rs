@@ -10,7 +10,10 @@ pub(super) fn verify(function: &Function) -> Verified {
     if !in_tree.into_iter().eq(function.blocks.keys()) {
         return Err("the tree of regions does not have each block once, in layout order".to_owned());
     }
-    function.blocks.keys().try_for_each(|block| shape(function, block).map_err(|fault| format!("{block} {fault}")))
+    // Edges are judged by the labels and terminators at their ends, so those come first.
+    [shape, edges].into_iter().try_for_each(|check| {
+        function.blocks.keys().try_for_each(|block| check(function, block).map_err(|fault| format!("{block} {fault}")))
+    })
 }
 
 fn flatten(flow: &[Flow], blocks: &mut Vec<Block>) {
@@ -42,7 +45,12 @@ fn shape(function: &Function, block: Block) -> Result<(), &'static str> {
     )?;
     require(successors(terminator) == Some(data.info.successors.len()), "has no terminator that suits its successors")?;
     let is_entry = block.as_u32() == Function::ENTRY;
-    require(data.dominator.map_or(is_entry, |dominator| dominator < block), "does not follow its dominator")?;
+    require(data.dominator.map_or(is_entry, |dominator| dominator < block), "does not follow its dominator")
+}
+
+fn edges(function: &Function, block: Block) -> Result<(), &'static str> {
+    let data = &function.blocks[block];
+    let terminator = &data.insts[data.insts.len() - 1];
     for &predecessor in &data.info.predecessors {
         let leads_here = function.blocks.get(predecessor).is_some_and(|from| from.info.successors.contains(&block));
         require(leads_here, "has a predecessor that does not lead to it")?;
@@ -50,7 +58,7 @@ fn shape(function: &Function, block: Block) -> Result<(), &'static str> {
     for &successor in &data.info.successors {
         let next = function.blocks.get(successor).filter(|next| next.info.predecessors.contains(&block));
         let next = next.ok_or("has a successor that does not know of it")?;
-        let params = next.insts.first().map_or(0, |label| label.defs.len());
+        let params = next.insts[0].defs.len();
         if terminator.op == Op::Jump {
             require(terminator.srcs.len() == params, "does not pass one argument for each parameter")?;
         } else {
