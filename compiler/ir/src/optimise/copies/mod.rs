@@ -10,6 +10,8 @@
 mod source;
 mod survey;
 
+use std::ops::Range;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
@@ -113,15 +115,21 @@ fn forward<'a>(shader: &Shader, survey: &Survey, copies: &'a [ArrayCopy<'a>]) ->
 
 /// Moves each variable that can be into the one that it starts as a copy of.
 fn coalesce<'a>(shader: &Shader, survey: &Survey, copies: &'a [Vec<ArrayCopy<'a>>]) -> Edits<'a> {
-    let (mut edits, mut moved, mut homes) = (Edits::default(), EntitySet::new(), EntitySet::new());
+    let (mut edits, mut moved) = (Edits::default(), EntitySet::new());
+    // When each variable is taken up by copies. Two that are filled from the same loads cannot both live there.
+    let mut stays: SecondaryMap<Variable, Vec<Range<Time>>> = SecondaryMap::new();
     for copy in copies.iter().filter_map(|copies| copies.first()) {
         let Some(home) = copy.source.variable() else { continue };
-        if moved.contains(home) || homes.contains(copy.variable) {
+        if moved.contains(home) || !stays[copy.variable].is_empty() {
             continue;
         }
         let Some(back) = write_back(shader, survey, copy, home) else { continue };
+        let stay = copy.stores[0].time..back.last().map_or(Time::MAX, |store| store.time);
+        if stays[home].iter().any(|other| other.start < stay.end && stay.start < other.end) {
+            continue;
+        }
         moved.insert(copy.variable);
-        homes.insert(home);
+        stays[home].push(stay);
         edits.extend(survey.accesses[copy.variable].iter().map(|access| (access.time, Some(copy))));
         edits.extend(copy.stores.iter().chain(back).map(|store| (store.time, None)));
     }
