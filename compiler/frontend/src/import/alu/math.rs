@@ -1,9 +1,9 @@
 //! Functions of scalars that Gen has no instruction for, within Vulkan's bounds on error.
 
-use std::f32::consts::{FRAC_PI_2, LN_2, LOG2_E, PI};
+use std::f32::consts::{FRAC_PI_2, FRAC_PI_4, LN_2, LOG2_E, PI};
 
-use genlab_ir::Operand;
 use genlab_ir::semantics::{Op, float::SIGN};
+use genlab_ir::{FloatMode, Operand};
 
 use crate::builder::{Builder, ZERO, float, int};
 
@@ -27,6 +27,16 @@ fn polynomial(b: &Builder, x: Operand, coefficients: &[f32]) -> Operand {
 /// A magnitude that is not negative, with the sign of `x`.
 fn with_sign(b: &Builder, magnitude: Operand, x: Operand) -> Operand {
     b.or(magnitude, b.and(x, int(SIGN)))
+}
+
+/// Whether NaNs, infinities and the sign of zero must come out right, which takes more instructions.
+fn is_strict(b: &Builder) -> bool {
+    b.float_mode.get() != FloatMode::Fast
+}
+
+/// The `result` of an odd function, which gives back a zero or a NaN as it is.
+fn odd(b: &Builder, x: Operand, result: Operand) -> Operand {
+    if is_strict(b) { b.select(b.flt(ZERO, b.fabs(x)), result, x) } else { result }
 }
 
 pub fn sign(b: &Builder, x: Operand) -> Operand {
@@ -60,7 +70,7 @@ pub fn log(b: &Builder, x: Operand) -> Operand {
 }
 
 pub fn sinh(b: &Builder, x: Operand) -> Operand {
-    b.fmul(b.fsub(exp(b, x), exp(b, b.fneg(x))), HALF)
+    odd(b, x, b.fmul(b.fsub(exp(b, x), exp(b, b.fneg(x))), HALF))
 }
 
 pub fn cosh(b: &Builder, x: Operand) -> Operand {
@@ -70,7 +80,7 @@ pub fn cosh(b: &Builder, x: Operand) -> Operand {
 pub fn tanh(b: &Builder, x: Operand) -> Operand {
     // From 10 on the result rounds to 1, and further on the quotient would be of infinities.
     let growth = b.op(Op::Exp2, &[b.fmul(b.fmin(x, float(10.0)), float(2.0 * LOG2_E))]);
-    b.fdiv(b.fsub(growth, ONE), b.fadd(growth, ONE))
+    odd(b, x, b.fdiv(b.fsub(growth, ONE), b.fadd(growth, ONE)))
 }
 
 pub fn asinh(b: &Builder, x: Operand) -> Operand {
@@ -82,7 +92,7 @@ pub fn acosh(b: &Builder, x: Operand) -> Operand {
 }
 
 pub fn atanh(b: &Builder, x: Operand) -> Operand {
-    b.fmul(b.op(Op::Log2, &[b.fdiv(b.fadd(ONE, x), b.fsub(ONE, x))]), float(LN_2 / 2.0))
+    odd(b, x, b.fmul(b.op(Op::Log2, &[b.fdiv(b.fadd(ONE, x), b.fsub(ONE, x))]), float(LN_2 / 2.0)))
 }
 
 /// The angle of a point in the first quadrant.
@@ -94,11 +104,17 @@ fn quadrant_angle(b: &Builder, y: Operand, x: Operand) -> Operand {
 }
 
 pub fn atan(b: &Builder, x: Operand) -> Operand {
-    with_sign(b, quadrant_angle(b, b.fabs(x), ONE), x)
+    odd(b, x, with_sign(b, quadrant_angle(b, b.fabs(x), ONE), x))
 }
 
 pub fn atan2(b: &Builder, y: Operand, x: Operand) -> Operand {
-    let angle = quadrant_angle(b, b.fabs(y), b.fabs(x));
+    let (height, width) = (b.fabs(y), b.fabs(x));
+    let mut angle = quadrant_angle(b, height, width);
+    if is_strict(b) {
+        // The slope is lost if both are infinite, and so is a NaN. Their sum is a NaN only if one of them is.
+        let (both_infinite, sum) = (b.op(Op::FEq, &[b.fmin(height, width), int(EXPONENT_BITS)]), b.fadd(height, width));
+        angle = b.select(b.op(Op::FNe, &[sum, sum]), sum, b.select(both_infinite, float(FRAC_PI_4), angle));
+    }
     with_sign(b, b.select(b.flt(x, ZERO), b.fsub(float(PI), angle), angle), y)
 }
 
@@ -137,5 +153,7 @@ pub fn frexp(b: &Builder, x: Operand) -> (Operand, Operand) {
 /// The fraction and the whole part, both with the sign of `x`.
 pub fn modf(b: &Builder, x: Operand) -> (Operand, Operand) {
     let whole = b.op(Op::Trunc, &[x]);
-    (b.fsub(x, whole), whole)
+    let fraction = b.fsub(x, whole);
+    // That is a NaN for an infinity, and +0 for a negative whole number.
+    (if is_strict(b) { b.select(b.op(Op::FEq, &[x, whole]), b.and(x, int(SIGN)), fraction) } else { fraction }, whole)
 }
