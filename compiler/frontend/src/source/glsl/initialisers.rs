@@ -58,8 +58,10 @@ impl<'a> Initialised<'a> {
     pub fn find(text: &'a str) -> Option<Self> {
         let mut found = Initialised { text, names: Vec::new(), qualifiers: Vec::new() };
         let code = text.lines().filter(|line| !line.trim_start().starts_with('#')).flat_map(tokens);
-        // Of the statement so far: its qualifiers, the names before each `=`, and its last name outside brackets.
+        // Of the statement so far: its qualifiers, the names that have values, and its last name outside brackets.
         let (mut qualifiers, mut names, mut last_name, mut depth) = (Vec::new(), Vec::new(), "", 0);
+        // A value may hold more `=`, as in `a >= b`.
+        let mut in_value = false;
         for token in code {
             if depth == 0 && is_name(token) {
                 last_name = token;
@@ -70,13 +72,17 @@ impl<'a> Initialised<'a> {
             match token {
                 "(" | "[" | "{" => depth += 1,
                 ")" | "]" | "}" => depth -= 1,
-                "=" if depth == 0 => names.push(last_name),
+                "=" if depth == 0 && !in_value => {
+                    names.push(last_name);
+                    in_value = true;
+                }
+                "," if depth == 0 => in_value = false,
                 ";" if depth == 0 => {
                     if qualifiers.contains(&"uniform") && !names.is_empty() {
                         found.qualifiers.append(&mut qualifiers);
                         found.names.append(&mut names);
                     }
-                    (qualifiers, names, last_name) = (Vec::new(), Vec::new(), "");
+                    (qualifiers, names, last_name, in_value) = (Vec::new(), Vec::new(), "", false);
                 }
                 _ => {}
             }
