@@ -1,9 +1,8 @@
 //! naga's errors, told apart: a fault of the shader, a limit, or valid WGSL that naga cannot read.
 
 use std::error::Error;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use genlab_diagnostics::excerpt;
+use genlab_diagnostics::{Panic, catch_panic, excerpt};
 use naga::front::wgsl::ParseError;
 use naga::valid::ValidationError;
 use naga::{SourceLocation, WithSpan};
@@ -65,9 +64,7 @@ pub fn of_overrides(error: &dyn Error) -> Fault {
 
 /// Runs a step of naga, which panics on some shaders that it has no code for.
 pub fn guarded<T>(step: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(step)).unwrap_or_else(|panic| {
-        let message = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        let message = message.unwrap_or("no message");
+    catch_panic(step).unwrap_or_else(|Panic { message, .. }| {
         Err(unsupported(format!("WGSL on which naga stops ({message}); compile it to .spv with another compiler")))
     })
 }
