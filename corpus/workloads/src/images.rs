@@ -1,4 +1,9 @@
 //! Images for a workload.
+//!
+//! Arrays have four layers, and each level is the mean of the one above. Unless the shader declares a format, a picture
+//! is rgba8, a depth texture r32f, and an integer texture has 32-bit channels. In the graphics stages, a texture whose
+//! fetched texels decide a branch is a table: it is rgba32f, and is searched like a buffer. A shader's multisampled
+//! images have 4 samples, 8 if it computes a sample's number, or as many as its constant numbers need, up to 16.
 
 use genlab_ir::{ImageId, ImageInfo, Inst, InstKind, Operand, SampleMode, Shader};
 use genlab_semantics::{Dimension, Filter, Format, Image, ImageError, ImageShape, Numeric, SampleRequest, Sampler};

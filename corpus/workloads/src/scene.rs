@@ -2,6 +2,11 @@
 //!
 //! A scene is a list of items and a block of input records, one for each vertex or corner. The
 //! search treats that block like any buffer.
+//!
+//! Vertices come in instances of four if the shader reads the instance index, and primitives in batches of eight. Each
+//! triangle touches 16 quads, which fills whole threads at every width. A quarter are back faces, and about a third of
+//! the pixels lie outside the edges and run as helpers. An interpolated input changes across a triangle by an eighth of
+//! its range up to all of it, so that samples go from magnification to a few levels down.
 
 use genlab_ir::Stage;
 use genlab_semantics::{Draw, Op, Primitive, Triangle, Vertex};

@@ -1,4 +1,24 @@
 //! Gen9: its sizes, and the family of its encoding and its messages.
+//!
+//! What the encoding leaves unsure:
+//!
+//! - A scalar three-source instruction is stored as four lanes with a one-bit write mask. It presumably uses that
+//!   lane's mask and flag bit, so unless it is the group's first lane it must be NoMask and leave the flags alone.
+//! - A scalar double in a three-source instruction is stored as a swizzle, which is taken here for a broadcast.
+//!
+//! What Mesa's source and code say of messages:
+//!
+//! - Dword scattered messages count offsets in dwords, and the others in bytes.
+//! - ld2dms_w takes a sample's number, two control words from ld_mcs, and the coordinates. The control words have a
+//!   field for each sample that names its plane: 1 bit for 2 samples, 2 for 4, and otherwise 4. Nothing confirms that
+//!   layout, but compiled code only passes the words on.
+//! - iga64 calls the two alignments of a block read by the opposite names to Mesa's, which are used here.
+//! - Mesa leaves region bits in the extended descriptor of its compute end-of-thread message, and iga64 warns about
+//!   that message's source type.
+//!
+//! With all warnings on, iga64 is stricter about types than IGC's own code, so the following are no legality rules. It
+//! wants an unsigned destination for shr; UD for the result of lzd, fbh, fbl, cbit, bfrev and addc; an unsigned source
+//! for fbl, cbit and bfrev; and F for csel, lrp, frc and rounding.
 
 mod descriptors;
 mod encoding;

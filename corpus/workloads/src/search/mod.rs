@@ -3,6 +3,11 @@
 //! A trial runs only a few workgroups or threads. After each round the candidate runs in full, and
 //! only candidates that did so can be chosen. Once such a run has failed, every step does so.
 //! Where workgroups turn out to wait for earlier ones, as in a look-back scan, trials run them all.
+//!
+//! The start is the best of a few plain inputs: ordinary floats, one size in every integer parameter, and integer data
+//! below one limit. Each trial makes up to three changes. The search ends when it stops gaining or has used its steps.
+//! If over 5% of the accesses are then out of bounds, it goes on with changes aimed at their addresses, and gives up at
+//! most a quarter of the coverage for that.
 
 mod bounds;
 

@@ -1,4 +1,8 @@
 //! The messages of the graphics stages: URB reads and writes, and render target writes.
+//!
+//! A URB handle is an opaque number, not hardware's offset. Slots beyond a record are dropped, and missing inputs are
+//! zero. A render target write stores the lanes that are covered, enabled, pass the predicate and, with a header, are
+//! in its pixel mask. The others may hold poison. The last message ends the thread even if no lane is stored.
 
 use genlab_isa::{Message, RenderTargetLayout};
 use genlab_semantics::{Buffer, DrawStage};

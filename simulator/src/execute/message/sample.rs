@@ -1,4 +1,8 @@
 //! Sampler messages. The image decides which parameters matter; the rest may be poison.
+//!
+//! Implicit derivatives are coarse, and zero where a lane involved is disabled. Hardware would read whatever that lane
+//! holds. Multisampled images are not compressed: the control words from ld_mcs put sample n in plane n, and ld2dms_w
+//! goes by the words that it is sent. ld_mcs reads 1, 4 or 8 bytes a texel through the sampler's cache.
 
 use std::array::from_fn;
 

@@ -1,4 +1,12 @@
 //! Selects sampler messages.
+//!
+//! A fetch of a sample takes Mesa's two messages: ld_mcs for the texel's control words, and ld2dms_w, which with a
+//! layer is SIMD8 only. The code departs from Mesa's in three ways:
+//!
+//! - It leaves off last parameters that are the constant 0, and sends no layer for a subpass input, so those fetches
+//!   stay SIMD16.
+//! - It splits the coordinates of ld_mcs over two payloads, as for other sampler messages.
+//! - In a wider shader, each SIMD8 ld2dms_w gathers its own payload, where Mesa shares one.
 
 use genlab_ir::{self as ir, BufferId, ImageId, InstKind, Operand, SampleMode, Space};
 use genlab_isa::{Message, SamplerOp, Simd};
