@@ -11,9 +11,7 @@ const SPILL_SLOT_LIMIT: u32 = 1 << 20;
 pub(super) fn check(problem: &Problem, allocation: &Allocation) -> Result<(), CheckError> {
     let (found, expected) = (allocation.operands.len(), problem.insts.len());
     if found != expected {
-        return Err(CheckError::Malformed(format!(
-            "it locations the operands of {found} instructions, not {expected}"
-        )));
+        return Err(CheckError::Malformed(format!("it places the operands of {found} instructions, not {expected}")));
     }
     if !allocation.edits.is_sorted_by_key(|&(inst, _)| inst) {
         return Err(CheckError::Malformed("its edits are not sorted by instruction".to_owned()));

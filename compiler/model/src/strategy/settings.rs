@@ -130,7 +130,7 @@ impl Settings {
     }
 }
 
-/// A part inherits parameters, so its provenance can take a name twice without seeing it.
+/// A part inherits parameters, so its author can take a name twice without seeing it.
 fn check_declarations(parameters: &[Parameter]) -> Result<(), SpecError> {
     for (index, Parameter { name, default, domain, .. }) in parameters.iter().enumerate() {
         if parameters[..index].iter().any(|earlier| earlier.name.eq_ignore_ascii_case(name)) {
