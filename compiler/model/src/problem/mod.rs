@@ -204,8 +204,8 @@ pub struct ThreadAccess {
 }
 
 impl ThreadAccess {
-    /// The flags of 16 bits, each of which counts as one more dword.
-    pub(crate) const FLAGS: usize = 4;
+    /// The most flags of 16 bits that a target has. Each counts as one more dword.
+    pub(crate) const FLAGS: usize = 8;
 
     /// A write, or else a read, of the thread value or flag `id`.
     pub fn new(id: u32, dwords: Range<u16>, write: bool) -> Self {
