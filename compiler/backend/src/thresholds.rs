@@ -42,14 +42,14 @@ macro_rules! thresholds {
 thresholds! {
     /// Those of the passes before scheduling, which every scheduler before allocation takes.
     fn of_schedulers {
-        hoist_share: f64 = 0.75, real "hoist-share" up to 1.0, "The share of the budget that may be in use once a load is hoisted";
+        hoist_share: f64 = 0.75, real "hoist-share" up to 1.0, "With motion=hoist or all, the share of the budget that may be in use once a load is hoisted";
         hoist_slice: u32 = 8, integer "hoist-slice" up to 1024, "The most instructions that are hoisted with a load, for its address";
     }
 
     /// Those of the passes that make room for lane values, which every allocator takes.
     fn of_allocators {
-        push_share: f64 = 0.25, real "push-share" up to 1.0, "The share of the budget that pushed data may always take";
-        push_share_max: f64 = 0.5, real "push-share-max" up to 1.0, "The share that it may take if other values leave that much";
+        push_share: f64 = 0.25, real "push-share" up to 1.0, "The share of the budget that pushed data keeps under pressure, within the next two";
+        push_share_max: f64 = 0.5, real "push-share-max" up to 1.0, "The most that it takes, if other values leave that much";
         payload_share: f64 = 0.75, real "payload-share" up to 1.0, "The share beyond which the payload takes no pushed data";
         scalar_share: f64 = 0.25, real "scalar-share" up to 1.0, "The share beyond which scalars become lane values";
         thread_share: f64 = 0.75, real "thread-share" up to 1.0, "The share beyond which thread values are made again near their uses";
