@@ -45,10 +45,13 @@ impl Resources {
             let widths: Vec<String> = target.widths.iter().map(Simd::to_string).collect();
             return Err(Error::Unsupported(format!("SIMD{simd}, where {} has {}", target.name, widths.join(", "))));
         }
+        if !device.split_sends {
+            return Err(Error::Unsupported("the backend needs split sends, and the device has none".to_owned()));
+        }
         // The pieces of a slot are spread over the target's whole file.
         let (grid, all) = (target.grid(simd), target.grf_count());
-        if !device.split_sends || (grid.pieces() > 1 && device.grf_count != all) {
-            return Err(Error::Unsupported(format!("a device without split sends, or SIMD32 without {all} registers")));
+        if grid.pieces() > 1 && device.grf_count != all {
+            return Err(Error::Unsupported(format!("SIMD{simd} on a device with fewer than {all} registers")));
         }
         let (shared_bytes, most) = (shader.interface.shared_bytes, device.shared_memory_bytes);
         if shared_bytes > most {
