@@ -37,6 +37,9 @@ fn ir_text_compiles_to_the_same_code_as_its_source() {
     desk.genlab("compile b.ir").exits(2).says("b.ir: invalid-input: line 2");
     desk.write("c.ir", "compute 8; buffer0; store buffer0 0, %7");
     desk.genlab("compile c.ir").exits(2).says("c.ir: invalid-input");
+    desk.write("d.ir", "\n");
+    desk.genlab("compile d.ir").exits(2).says("the file is empty");
+    desk.genlab("compile a~é.IR --emit spirv").exits(2).says("has no SPIR-V");
 }
 
 #[test]

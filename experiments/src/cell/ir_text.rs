@@ -25,6 +25,10 @@ pub(super) fn read(path: &Path, import: &Import) -> Result<Shader, Failure> {
         return Err(Failure::new(Status::Limit, format!("the file has more than {} bytes", limits::FILE_BYTES)));
     }
     let text = source_text(&bytes).ok_or_else(|| invalid("not IR text: it has zero bytes".to_owned()))?;
+    // Every declaration has a default, so the parser would take this for a shader that does nothing.
+    if text.trim().is_empty() {
+        return Err(invalid("the file is empty".to_owned()));
+    }
     let shader: Shader = text.parse().map_err(|error| invalid(format!("{error}")))?;
     genlab_ir::verify(&shader).map_err(|error| invalid(format!("the IR is invalid: {error}")))?;
     Ok(shader)

@@ -208,6 +208,9 @@ fn chosen_entry<'a>(module: &'a Module, import: &'a Import) -> Result<&'a str, F
 }
 
 fn read_module(path: &Path, import: &Import) -> Result<Module, Failure> {
+    if ir_text::is_ir(path) {
+        return Err(Failure::new(Status::InvalidInput, "IR text is imported already, so it has no SPIR-V"));
+    }
     if !path.to_string_lossy().starts_with(BUILTIN_PREFIX) {
         return Ok(Module::load(path, &import.read_options())?);
     }
