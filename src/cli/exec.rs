@@ -1,6 +1,7 @@
 //! `genlab exec`.
 
 use std::collections::BTreeSet;
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::Duration;
@@ -103,25 +104,28 @@ impl Exec {
     fn run_shader(&self, registry: &Registry) -> anyhow::Result<Outcome> {
         self.shader.with_shader(registry, Some(&self.cache), |loaded, setup| {
             let interface = &loaded.shader().interface;
-            let workload = self.workload.bind(interface, self.file_workload(loaded)?)?;
+            let (from_file, repeats) = self.file_workload(loaded)?;
+            let workload = self.workload.bind(interface, from_file)?;
             let draw = workload.draw.clone();
             let kernel = loaded.compile(setup)?.compiled.kernel;
-            let execution = Executor::new(loaded.shader(), workload).execute(&kernel, &setup.device)?;
+            let executor = Executor::new(loaded.shader(), workload).with_repeats(repeats);
+            let execution = executor.execute(&kernel, &setup.device)?;
             let table = output_table(interface, &draw, &execution.resources.outputs);
             Ok(Outcome { simd: kernel.simd, storage: storage(interface), table, execution })
         })
     }
 
-    /// `None` for a compute shader without --workload, which has all its inputs from flags.
-    fn file_workload(&self, loaded: &LoadedShader) -> anyhow::Result<Option<Workload>> {
+    /// With the file's repeats. A compute shader without --workload has all its inputs from flags, and so neither.
+    fn file_workload(&self, loaded: &LoadedShader) -> anyhow::Result<(Option<Workload>, Option<NonZeroU32>)> {
         if self.workload_file.is_none() && loaded.shader().interface.stage.draw().is_none() {
-            return Ok(None);
+            return Ok((None, None));
         }
         let file = self.workload_file.clone().or_else(|| loaded.workload_file(&self.shader.file));
         if file.is_none() {
             eprintln!("note: the shader has no workload file, so its draw is searched for; `genlab workload` shows it");
         }
-        Ok(Some(loaded.workload_from(file.as_deref(), self.workload_seed)?.workload))
+        let found = loaded.workload_from(file.as_deref(), self.workload_seed)?;
+        Ok((Some(found.workload), found.repeats))
     }
 
     fn run_dump(&self, dump: &Dump, registry: &Registry) -> anyhow::Result<Outcome> {

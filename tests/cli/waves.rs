@@ -77,3 +77,20 @@ fn the_number_of_waves_is_checked() {
     desk.write("e.toml", "format_version = 1\nwaves = 5000");
     desk.genlab("run a.wgsl -e e.toml").exits(2).says("line 2: expected a number from 1 to 1024");
 }
+
+#[test]
+fn a_written_workload_gives_its_row_again_in_run_and_in_exec() {
+    let desk = Desk::new();
+    desk.write("s/a.wgsl", scale(64, 3));
+    desk.genlab(&format!("run s {ONE} --waves 3 --out searched")).exits(0);
+    desk.genlab("workload s/a.wgsl --waves 3 --out s").exits(0);
+    desk.genlab(&format!("run s {ONE} --out pinned")).exits(0);
+    assert_eq!(desk.read("pinned/results.csv"), desk.read("searched/results.csv"));
+
+    desk.genlab(&format!("exec s/a.wgsl {ONE} --workload s/a.wgsl.workload.toml --out out")).exits(0);
+    let stats: serde_json::Value = serde_json::from_str(&desk.read("out/stats.json")).unwrap();
+    let row = desk.rows("searched").remove(0);
+    for (name, metric) in [("cycles", Metric::Cycles), ("invocations", Metric::Invocations)] {
+        assert_eq!(stats[name].as_f64(), row.metrics.get(metric), "{name}");
+    }
+}

@@ -57,6 +57,12 @@ impl<'a> Executor<'a> {
         Executor { searched, repeats: found.repeats, ..Executor::new(shader, found.workload) }
     }
 
+    /// Times so many repeats in a steady state, in place of one cold run.
+    #[must_use]
+    pub fn with_repeats(self, repeats: Option<NonZeroU32>) -> Self {
+        Executor { repeats, ..self }
+    }
+
     pub(crate) fn with_step_limit(self, steps: Option<u64>) -> Self {
         Executor { max_steps: steps.unwrap_or(self.max_steps), ..self }
     }
