@@ -71,7 +71,11 @@ impl Summary<'_> {
         }
         writeln!(f, "low, high: the interval of the column before. {}", comparison.interval_note())?;
         writeln!(f, "spills, fills: total messages in the code. spilling: shaders that have any.")?;
-        writeln!(f, "All over {}: those that are ok in every configuration compared.", comparison.sample())?;
+        writeln!(
+            f,
+            "All over {}: those that are ok in every configuration compared, and not excluded.",
+            comparison.sample()
+        )?;
         self.exclusions(f)?;
         self.stability().map_or(Ok(()), |stability| writeln!(f, "{stability} See tables/sensitivity.md."))
     }
@@ -98,9 +102,13 @@ impl fmt::Display for Summary<'_> {
         let Some(comparison) = &self.against_mesa else { return Ok(()) };
         writeln!(f, "\nAgainst Mesa, with as many registers:\n\n{}", tables::mesa(self).1)?;
         writeln!(f, "ratio: cycles per invocation over Mesa's. {}", comparison.interval_note())?;
-        writeln!(f, "All over {}: those that ran in every row of this table.", comparison.sample())?;
-        if let excluded @ 1.. = comparison.excluded.len() {
-            writeln!(f, "That leaves out {}.", counted(excluded, "compute shader"))?;
+        writeln!(
+            f,
+            "All over {}: those that ran in every row of this table, and are not excluded.",
+            comparison.sample()
+        )?;
+        for (reason, shaders) in by_reason(&comparison.excluded) {
+            writeln!(f, "That leaves out {} {reason}.", counted(shaders.len(), "compute shader"))?;
         }
         writeln!(
             f,

@@ -122,3 +122,20 @@ fn a_cause_is_given_once() {
     assert_eq!(text(&rows).matches("bad magic").count(), 1);
     assert!(text(&rows).contains("0 ok, 3 invalid-input"));
 }
+
+#[test]
+fn the_table_against_mesa_says_why_it_leaves_shaders_out() {
+    let (ours, mesa) = (configuration("x", 128), Configuration::mesa("gen9", Width::Auto, 128));
+    let mut rows = vec![ok("undumped", &ours, 100.0, 0.0)];
+    for (shader, in_bounds) in [("a", 1.0), ("wild", 0.5)] {
+        for (with, status) in [(&ours, Status::Ok), (&mesa, Status::External)] {
+            let mut row = ok(shader, with, 100.0, 0.0);
+            row.status = status;
+            row.metrics.set(Metric::InBounds, in_bounds);
+            rows.push(row);
+        }
+    }
+    let text = text(&rows);
+    assert!(text.contains("leaves out 1 compute shader for not running in every configuration."), "{text}");
+    assert!(text.contains("leaves out 1 compute shader for running out of bounds"), "{text}");
+}
