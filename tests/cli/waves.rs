@@ -94,3 +94,16 @@ fn a_written_workload_gives_its_row_again_in_run_and_in_exec() {
         assert_eq!(stats[name].as_f64(), row.metrics.get(metric), "{name}");
     }
 }
+
+#[test]
+fn compare_says_how_to_give_a_larger_device_the_same_workload() {
+    let desk = Desk::new();
+    desk.write("s/a.wgsl", scale(64, 3));
+    desk.write("e.toml", "format_version = 1\ndevices.many.threads_per_eu = 14");
+    desk.genlab(&format!("run s -e e.toml {ONE} --device many --out large")).exits(0);
+    desk.genlab(&format!("run s {ONE} --out usual")).exits(0);
+    desk.genlab("compare usual large").exits(0).says("cycles are not compared").says("--wave-threads");
+    desk.genlab(&format!("run s {ONE} --wave-threads 112 --out sized")).exits(0);
+    let reply = desk.genlab("compare sized large").exits(0).says("total cycles");
+    assert!(!reply.stdout.contains("for equal workloads"));
+}

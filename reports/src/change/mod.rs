@@ -168,6 +168,14 @@ impl<'a> Change<'a> {
                 .collect_vec();
             warnings.extend((!shaders.is_empty()).then(|| format!("{words} {}", counted(shaders.len(), "shader"))));
         }
+        let [before, after] = self.sides;
+        let sizes_may_differ =
+            before.study.workload_flags != after.study.workload_flags || before.devices != after.devices;
+        if sizes_may_differ && !self.pairs.iter().all(Pair::same_workload) {
+            let advice = "for equal workloads, give both runs the same --waves, and the threads of the largest \
+                          device as --wave-threads";
+            warnings.push(advice.to_owned());
+        }
         warnings.iter().map(|warning| printable(warning)).collect()
     }
 }
