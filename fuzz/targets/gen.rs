@@ -5,7 +5,9 @@
 use std::hint::black_box;
 use std::sync::LazyLock;
 
-use genlab_isa::{GEN9, Counts, Device, Footprint, assembly, decode, encode, encode_uncompacted, legality, static_cycles};
+use genlab_isa::{
+    Counts, Device, Footprint, GEN9, assembly, decode, encode, encode_uncompacted, legality, static_cycles,
+};
 
 static DEVICE: LazyLock<Device> = LazyLock::new(Device::gen9);
 
