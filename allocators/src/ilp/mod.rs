@@ -142,6 +142,7 @@ impl Allocator for Ilp {
         // What is too large for the joint model is refused before any other is built.
         let joint = self.joint.map(|rules| self.joint_model(facts, rules).map(|built| (rules, built))).transpose()?;
         let Ok(model) = self.prices.model(facts, self.limit) else {
+            log::debug!("the model passes `size`, so the heuristic's plan stands");
             let allocation = phase.assign(&plan)?;
             let outcome = Outcome { allocation, status: SolverStatus::Fallback, cost: None, messages: None };
             return Ok(outcome.with_bound(None));
@@ -159,6 +160,12 @@ impl Allocator for Ilp {
         let solution = search::improve(&model, &start, self.budget, self.solver, bound.unwrap_or(0.0))?;
         let allocation = phase.assign(&model.plan_of(problem, &solution.choice))?;
         let solved = Outcome::of(allocation, status(solution.is_optimal), &model, &solution.choice);
+        log::debug!(
+            "{} choices: the start costs {:?}, the solver's plan {:?}, and the bound is {bound:?}",
+            model.open.len(),
+            fallback.cost,
+            solved.cost
+        );
         let outcome = match (solved.cost < fallback.cost, solution.is_optimal) {
             (true, _) => solved.or(fallback, problem),
             // The start was a best plan already.
