@@ -17,7 +17,8 @@ fn every_stage_can_be_printed() {
     assert!(emit("ir").parse::<genlab_ir::Shader>().is_ok());
     assert!(emit("mir").contains("xor"));
     assert!(!genlab::exchange::read_problem(emit("problem").as_bytes()).unwrap().0.insts.is_empty());
-    assert!(emit("lp").starts_with("Minimize") && emit("lp").contains("\nBinary\n drop_v"));
+    let lp = emit("lp");
+    assert!(["\nMinimize\n", "\nBounds\n  0 <= drop_v", "\nGenerals\n  drop_v"].iter().all(|part| lp.contains(part)));
     assert_eq!(emit("bin -o a.bin"), "");
     let decoded = genlab_isa::decode(&fs::read(desk.path("a.bin")).unwrap(), &GEN9).unwrap();
     assert_eq!(emit("asm"), genlab_isa::assembly(&decoded.instructions));

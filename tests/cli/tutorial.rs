@@ -34,5 +34,6 @@ fn the_commands_run_and_lead_to_the_shader_that_the_page_names() {
     let worst = reply.stdout.split("genlab explain ").nth(1).unwrap().split(' ').next().unwrap();
     assert!(PAGE.contains(&format!("mine explain {worst} ")), "the worst shader is {worst}");
     assert!(desk.read("why.html").contains("longest"));
-    assert_eq!(desk.rows("best").len(), 19);
+    let held_out = desk.rows("best");
+    assert!(held_out.len() == 9 && held_out.iter().all(|row| &*row.key.suite == "graphics"));
 }
