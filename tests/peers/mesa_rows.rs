@@ -92,7 +92,10 @@ fn a_bad_dump_costs_its_own_row() {
         ("missing", Status::InvalidInput, "no dump named missing.comp.simdW.json"),
         ("stale", Status::InvalidInput, "made from other SPIR-V"),
     ];
-    expected.iter().for_each(|(name, ..)| add_shader(&folder, name, "x"));
+    // Copies of one shader would count once.
+    for (index, (name, ..)) in expected.iter().enumerate() {
+        add_shader(&folder, name, &format!("max(x, {index}.0)"));
+    }
     folder.mesa_compile("shaders");
     let code = folder.read("dumps/cut.comp.simd16.bin");
     folder.write("dumps/cut.comp.simd16.bin", &code[..code.len() - 16]);
