@@ -36,19 +36,28 @@ def allocators(runner: Runner) -> Blocks:
     }
 
 
-def spilling(run: Run) -> list[dict[str, Row]]:
-    """For each shader in which every heuristic spills, its rows by allocator."""
+def by_allocator_name(run: Run) -> list[dict[str, Row]]:
+    """Each shader's rows at the tight budget."""
     shaders = run.by_shader("allocator", grf_budget=TIGHT_BUDGET).values()
-    named = [{name: row for (name,), row in rows.items()} for rows in shaders]
-    return [rows for rows in named if all(traffic(rows[name]) for name in HEURISTICS)]
+    return [{name: row for (name,), row in rows.items()} for rows in shaders]
+
+
+def spilling(run: Run) -> list[dict[str, Row]]:
+    """Of those, the shaders in which every heuristic spills."""
+    return [rows for rows in by_allocator_name(run) if all(traffic(rows[name]) for name in HEURISTICS)]
 
 
 def ties(run: Run) -> str:
-    shaders = spilling(run)
-    others = [name for name in shaders[0] if name != "ssa"]
-    counts = [sum(rows[name]["cycles"] == rows["ssa"]["cycles"] for rows in shaders) for name in others]
-    title = f"Of {len(shaders)} shaders that spill with {TIGHT_BUDGET} registers"
-    return table([title, *(f"`{name}`" for name in others)], [["Exactly `ssa`'s cycles", *counts]])
+    groups = {"shaders": by_allocator_name(run), "that spill": spilling(run)}
+    others = [name for name in groups["shaders"][0] if name != "ssa"]
+    lines = [
+        [
+            f"Of {len(shaders)} {title}",
+            *(sum(rows[name]["cycles"] == rows["ssa"]["cycles"] for rows in shaders) for name in others),
+        ]
+        for title, shaders in groups.items()
+    ]
+    return table([f"Exactly `ssa`'s cycles, with {TIGHT_BUDGET} registers", *(f"`{name}`" for name in others)], lines)
 
 
 def ilp(run: Run) -> str:
