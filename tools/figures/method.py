@@ -4,7 +4,7 @@ import re
 from statistics import geometric_mean
 
 from .markdown import Blocks, listing, paragraphs, table
-from .runs import Row, Runner, output_of, traffic
+from .runs import HUGE, Row, Runner, output_of, traffic
 
 # Two ratios this close count as the same.
 CLOSE = 0.05
@@ -30,7 +30,7 @@ def seeds(runner: Runner) -> Blocks:
 
 
 def waves(runner: Runner) -> Blocks:
-    line = "run --allocator ssa --scheduler adaptive --grf 128,64"
+    line = f"run builtin: fetched: --exclude {HUGE} --allocator ssa --scheduler adaptive --grf 128,64"
     runs = runner.genlab("usual", line), runner.genlab("long", f"{line} --waves 16")
     usual, long = (run.by_shader("grf_budget") for run in runs)
     errors = {
