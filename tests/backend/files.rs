@@ -1,5 +1,5 @@
 //! File tests. Each `files/NAME.ir` is compiled with the flags of each of its `# RUN:` lines, and must print what
-//! `files/NAME.snap` holds. `cargo insta test --workspace --review` refreshes the expected text.
+//! `files/NAME.snap` holds. `INSTA_UPDATE=always cargo test --workspace` refreshes the expected text.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,6 +1,6 @@
 //! File tests. Each `NAME.block` here has the orders of the schedulers that it names in `NAME.snap`.
 //!
-//! `cargo insta test --workspace --review` refreshes those. Spaces separate words, and `#` starts a comment.
+//! `INSTA_UPDATE=always cargo test --workspace` refreshes those. Spaces separate words, and `#` starts a comment.
 //!
 //! ```text
 //! run latency adaptive:margin=0   # the schedulers

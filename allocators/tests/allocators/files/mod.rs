@@ -1,6 +1,6 @@
 //! File tests. Each `NAME.problem` here has the answers of the allocators that it names in `NAME.snap`.
 //!
-//! `cargo insta test --workspace --review` refreshes those. They pass the checker first, so none is wrong.
+//! `INSTA_UPDATE=always cargo test --workspace` refreshes those. They pass the checker first, so none is wrong.
 
 mod text;
 

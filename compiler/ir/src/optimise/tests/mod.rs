@@ -1,6 +1,6 @@
 //! What each pass makes of small shaders, and that no pass changes what a shader computes.
 //!
-//! `cargo insta review` refreshes the expected text.
+//! `INSTA_UPDATE=always cargo test --workspace` refreshes the expected text.
 
 mod control;
 mod copies;
