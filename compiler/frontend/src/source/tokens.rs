@@ -33,6 +33,7 @@ pub fn place(text: &str, token: &str) -> Range<usize> {
 }
 
 /// Overwrites tokens with spaces, so that all else keeps its line and column.
+#[cfg(feature = "glsl")]
 pub fn blank(text: &str, tokens: &[&str]) -> String {
     replace(text, tokens.iter().map(|token| (place(text, token), " ".repeat(token.len()))).collect())
 }
