@@ -23,7 +23,10 @@ pub enum Error {
     SameConfiguration(String, String),
     #[error("the matrix has no {0}")]
     EmptyAxis(&'static str),
-    #[error("device `{name}` is neither `gen9` nor a file that can be read: {cause}")]
+    #[error(
+        "device `{name}` is neither built in nor a file that can be read: {cause}; choose from {}",
+        genlab_isa::Device::builtin_names().collect::<Vec<_>>().join(", ")
+    )]
     NoDevice { name: String, cause: io::Error },
     #[error("{file}: {cause}")]
     Device { file: String, cause: DeviceError },

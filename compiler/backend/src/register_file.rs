@@ -3,6 +3,9 @@
 //! The payload arrives at the bottom of the file and the last message must leave from the top, so a
 //! budget keeps both ends. It keeps half its slots at each: the two halves of the file are different
 //! banks, and a budget in one of them would make every `mad` at SIMD16 a bank conflict.
+//!
+//! The file is the smallest step of the device that holds the budget. Where there are several and the last
+//! message may leave from anywhere, the whole budget lies at the bottom.
 
 use std::fmt;
 
@@ -12,10 +15,13 @@ use crate::Error;
 use crate::observer::Form;
 use crate::problem::{Slot, SlotSet};
 
+/// The checker expects the pieces of a slot half of at least so many registers apart.
+const LEAST_SPREAD_FILE: u32 = 128;
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct RegisterFile {
     grid: SlotGrid,
-    /// The slots of the device's whole file.
+    /// The slots of the whole file.
     all: u32,
     /// The slots of the budget at the bottom of the grid, and at its top.
     low: u32,
@@ -30,15 +36,23 @@ impl RegisterFile {
             let most = device.grf_count;
             return Err(Error::Unsupported(format!("a budget of {budget} registers, where the device has {most}")));
         }
+        let (file, first_eot_grf) = (device.step(budget).grfs, device.first_eot_grf_of(budget));
+        if grid.pieces() > 1 && file < LEAST_SPREAD_FILE {
+            let simd = grid.simd();
+            return Err(Error::Unsupported(format!(
+                "SIMD{simd} in a file of fewer than {LEAST_SPREAD_FILE} registers"
+            )));
+        }
         let per_slot = u32::from(grid.slot_grfs());
         let slots = budget / per_slot;
+        let high = if first_eot_grf == 0 && grid.pieces() == 1 && device.steps().count() > 1 { 0 } else { slots / 2 };
         Ok(RegisterFile {
-            grid,
-            all: device.grf_count / per_slot,
-            low: slots.div_ceil(2),
-            high: slots / 2,
+            grid: grid.within(file),
+            all: file / per_slot,
+            low: slots - high,
+            high,
             budget,
-            first_eot_grf: device.first_eot_grf,
+            first_eot_grf,
         })
     }
 
@@ -50,7 +64,8 @@ impl RegisterFile {
     pub fn with_payload(self, grfs: u32, final_slots: usize) -> Result<Self, Error> {
         let piece = u32::from(self.grid.piece_grfs());
         let (low, slots) = (self.low.max(grfs.div_ceil(piece)), self.low + self.high);
-        let covering = (low < slots).then(|| RegisterFile { low, high: slots - low, ..self });
+        let covering = (low < slots || low == slots && self.high == 0 && self.first_eot_grf == 0)
+            .then(|| RegisterFile { low, high: slots - low, ..self });
         let affordable = self.budget.saturating_sub(grfs.max(piece) + piece) / u32::from(self.grid.slot_grfs());
         let high = affordable.min(self.all.saturating_sub(grfs.div_ceil(piece)));
         let beside = (self.grid.pieces() > 1 && high > 0).then_some(RegisterFile { low: 1, high, ..self });
@@ -84,9 +99,14 @@ impl RegisterFile {
         self.slots().iter().filter(|&slot| u32::from(self.grf(slot, last_piece)) >= self.first_eot_grf).collect()
     }
 
-    /// The slot that holds the last register.
+    /// How many slots the file has, in the budget or not.
+    pub fn grid_slots(&self) -> usize {
+        self.all as usize
+    }
+
+    /// The slot that holds the budget's last register.
     pub fn last_slot(&self) -> Slot {
-        Slot((self.all - 1) as u8)
+        Slot(if self.high == 0 { self.low.saturating_sub(1) } else { self.all - 1 } as u8)
     }
 
     pub fn last_grf(&self) -> u8 {

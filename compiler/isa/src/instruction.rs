@@ -3,7 +3,7 @@
 //! Fields that an opcode does not use keep the values that [`Instruction::new`] gives them. The constructors and
 //! the decoder both hold to that, which is why decoding gives back exactly what was encoded.
 
-use crate::{Arf, Descriptor, Destination, Flag, Form, Opcode, Place, Region, SendFields, Source, Type};
+use crate::{Arf, Descriptor, Destination, Flag, Form, Opcode, Place, Region, SendFields, Source, Swsb, Type};
 
 /// How flag bits decide whether a lane runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,9 +66,13 @@ pub struct Instruction {
     pub saturate: bool,
     /// `AccWrEn`: the accumulator is written too.
     pub acc_write: bool,
-    /// A one- or two-source instruction in Align16, with swizzles. False for three-source ones, which always are.
+    /// A one- or two-source instruction in Align16, with swizzles. False for three-source ones, whose mode the target sets.
     pub align16: bool,
     pub options: Options,
+    /// Empty where the hardware keeps the scoreboard.
+    pub swsb: Swsb,
+    /// Of `bfn`: bit `a + 2b + 4c` is the result for those bits of its three sources.
+    pub truth_table: u8,
     pub dst: Destination,
     /// The first [`Opcode::source_count`] of them count. For a send, these are its payloads.
     pub src: [Source; 3],
@@ -96,6 +100,8 @@ impl Instruction {
             acc_write: false,
             align16: false,
             options: Options::default(),
+            swsb: Swsb::default(),
+            truth_table: 0,
             dst: Destination::NULL,
             src: [Source::NULL; 3],
             send: None,

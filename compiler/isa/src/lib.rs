@@ -17,16 +17,19 @@ mod opcode;
 mod operand;
 mod simd;
 mod static_cycles;
+mod swsb;
 mod target;
 mod text;
+mod xe;
 
 pub use binary::{DecodeError, DecodeProblem, EncodeError, Program};
 pub use counts::Counts;
 pub use device::{
-    Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Occupancy, Pipe, Rates, Unit, Workgroup,
+    Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Occupancy, Pipe, Rates, RegisterStep, Unit,
+    Workgroup,
 };
 pub use footprint::{Footprint, Registers};
-pub use gen9::GEN9;
+pub use gen9::{GEN8, GEN9, GEN11};
 pub use grf_set::GrfSet;
 pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode};
 pub use kernel::{Binding, Denormals, Kernel, PayloadContent, PayloadEntry, Resource, Stage, Surface};
@@ -38,5 +41,7 @@ pub use opcode::{Form, Opcode};
 pub use operand::{Arf, Destination, Flag, Place, Region, Source, Type};
 pub use simd::Simd;
 pub use static_cycles::static_cycles;
-pub use target::{Family, Features, FileSize, PushLimits, SlotGrid, Target, decode, encode, encode_uncompacted};
+pub use swsb::{Distance, DistancePipe, Swsb, Token, TokenMode};
+pub use target::{Family, Features, PushLimits, Scoreboard, SlotGrid, Target, decode, encode, encode_uncompacted};
 pub use text::assembly;
+pub use xe::{XE_HPG, XE_LP, XE2, XE3};

@@ -21,7 +21,7 @@ pub enum Form {
     Fork,
     /// `call`: a JIP, and a destination for the return address.
     Call,
-    /// One source and no destination: `wait` and `ret`.
+    /// One source and no destination: `wait`, `sync` and `ret`.
     SourceOnly,
     /// No operands.
     Bare,
@@ -63,7 +63,7 @@ macro_rules! opcodes {
 
         impl Opcode {
             pub(crate) fn from_code(code: u8, function: u8) -> Option<Self> {
-                match (code, if code == MATH { function } else { 0 }) {
+                match (code, if code == MATH || code == SYNC { function } else { 0 }) {
                     $(($code, $function) => Some(Self::$name),)*
                     _ => None,
                 }
@@ -73,7 +73,9 @@ macro_rules! opcodes {
 }
 
 const MATH: u8 = 56;
+const SYNC: u8 = 129;
 
+// Codes are those of Gen8 to Gen11. What came later has 128 plus its code on Xe.
 opcodes! {
     Illegal "illegal" 0 0 Bare Any;
     Mov "mov" 1 0 Unary Any;
@@ -87,6 +89,8 @@ opcodes! {
     Shl "shl" 9 0 Binary Integer;
     Smov "smov" 10 0 Binary Any;
     Asr "asr" 12 0 Binary Integer;
+    Ror "ror" 14 0 Binary Integer;
+    Rol "rol" 15 0 Binary Integer;
     Cmp "cmp" 16 0 Binary Any;
     Cmpn "cmpn" 17 0 Binary Any;
     Csel "csel" 18 0 Ternary Float;
@@ -151,6 +155,15 @@ opcodes! {
     Lrp "lrp" 92 0 Ternary Float;
     Madm "madm" 93 0 Ternary Float;
     Nop "nop" 126 0 Bare Any;
+    SyncNop "sync.nop" 129 0 SourceOnly Any;
+    SyncAllRd "sync.allrd" 129 2 SourceOnly Any;
+    SyncAllWr "sync.allwr" 129 3 SourceOnly Any;
+    SyncFence "sync.fence" 129 13 SourceOnly Any;
+    SyncBar "sync.bar" 129 14 SourceOnly Any;
+    Add3 "add3" 210 0 Ternary Integer;
+    Macl "macl" 211 0 Binary Integer;
+    Dp4a "dp4a" 216 0 Ternary Integer;
+    Bfn "bfn" 235 0 Ternary Integer;
 }
 
 impl Opcode {
@@ -201,6 +214,15 @@ impl Opcode {
 
     pub fn is_math(self) -> bool {
         self.code() == MATH
+    }
+
+    pub fn is_sync(self) -> bool {
+        self.code() == SYNC
+    }
+
+    /// Whether it holds the thread until its workgroup has reached a barrier.
+    pub fn awaits_barrier(self) -> bool {
+        matches!(self, Self::Wait | Self::SyncBar)
     }
 
     pub fn is_integer_divide(self) -> bool {

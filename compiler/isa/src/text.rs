@@ -206,6 +206,7 @@ impl Display for Arf {
             Self::Accumulator(number) => return write!(f, "mme{}", number - 2),
             Self::Flag(number) => return write!(f, "f{number}"),
             Self::Address => "a0",
+            Self::Scalar => "s0",
             Self::ChannelEnable => "ce",
             Self::State => "sr0",
             Self::Control => "cr0",

@@ -83,7 +83,7 @@ pub fn decoded(code: &[Instruction], bytes: usize, target: &Target) -> Metrics {
 
 /// How full a kernel, whose instructions are `code`, keeps the device.
 pub fn occupancy(kernel: &Kernel, code: &[Instruction], device: &Device) -> [(Metric, f64); 2] {
-    let occupancy = device.occupancy(Workgroup::of(kernel, code));
+    let occupancy = device.occupancy(Workgroup::of(kernel, code, device.target));
     [(Metric::ThreadsPerEu, occupancy.threads_per_eu), (Metric::SharedBytes, occupancy.shared_bytes.into())]
 }
 

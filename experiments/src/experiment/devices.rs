@@ -1,4 +1,4 @@
-//! The devices that an experiment names: gen9, its own variants of gen9, and files.
+//! The devices that an experiment names: built-in ones, its own variants of gen9, and files.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -9,11 +9,11 @@ use toml::{Table, Value};
 
 use crate::Error;
 
-/// The name of the built-in device.
+/// The name of the default device.
 pub(crate) const GEN9: &str = "gen9";
 
 /// No device has more registers.
-pub(crate) const MOST_GRFS: u32 = genlab_isa::GEN9.grf_count();
+pub(crate) const MOST_GRFS: u32 = genlab_isa::GrfSet::CAPACITY as u32;
 
 /// Every key of a device, with gen9's value.
 pub(crate) fn gen9_table() -> Table {
@@ -39,14 +39,14 @@ fn overlay(table: &mut Table, changes: &Table) {
 
 /// Whether the name stands for a file.
 pub(crate) fn is_file(name: &str, variants: &BTreeMap<String, Table>) -> bool {
-    !name.eq_ignore_ascii_case(GEN9) && !variants.contains_key(name)
+    Device::builtin_text(name).is_none() && !variants.contains_key(name)
 }
 
 pub(crate) fn load(name: &str, variants: &BTreeMap<String, Table>) -> Result<Arc<Device>, Error> {
-    let device = match variants.get(name) {
-        Some(changes) => variant(name, changes),
-        None if name.eq_ignore_ascii_case(GEN9) => Ok(Device::gen9()),
-        None => {
+    let device = match (variants.get(name), Device::builtin(name)) {
+        (Some(changes), _) => variant(name, changes),
+        (None, Some(builtin)) => Ok(builtin),
+        (None, None) => {
             let text = fs::read_to_string(name).map_err(|cause| Error::NoDevice { name: name.to_owned(), cause })?;
             Device::from_toml(&text)
         }

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use genlab_diagnostics::document::{List, Located, Read, Spanned, Text, Value, each, within};
+use genlab_isa::Device;
 use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 use itertools::Itertools;
 
 use super::{MAX_INTEGER, Reader, schema, spelling};
-use crate::experiment::devices::{self, GEN9};
+use crate::experiment::devices;
 use crate::{Experiment, Matrix, Named, WidthChoice};
 
 /// The allocator that starts a program.
@@ -128,7 +129,15 @@ impl Reader<'_> {
         }
         let path = self.folder.join(name);
         if !path.is_file() && !name.contains(['.', '/']) {
-            return Err(given.unknown("device", name, experiment.devices.keys().map(String::as_str).chain([GEN9])));
+            return Err(given.unknown(
+                "device",
+                name,
+                experiment
+                    .devices
+                    .keys()
+                    .map(String::as_str)
+                    .chain(Device::builtin_names().map(|name| -> &str { name })),
+            ));
         }
         let path = path.display().to_string();
         devices::load(&path, &experiment.devices).map(|_| path).map_err(|error| given.problem(error))

@@ -3,7 +3,6 @@
 use genlab_model::strategy::Strategy;
 use genlab_reports::Width;
 
-use crate::experiment::devices::GEN9;
 use crate::{Matrix, Registry, Setup, WidthChoice};
 
 /// Each axis, as its flag spells it, with a setup's value on it.
@@ -70,7 +69,7 @@ fn axis_of(value: &str, registry: &Registry) -> &'static str {
         "simd"
     } else if value.parse::<u32>().is_ok() {
         "grf"
-    } else if value.eq_ignore_ascii_case(GEN9) {
+    } else if genlab_isa::Device::builtin_text(value).is_some() {
         "device"
     } else {
         "allocator"

@@ -187,10 +187,10 @@ impl Output {
         Err(Error::BadInput { folder: self.folder.clone(), causes })
     }
 
-    /// Gives each device but gen9 a file, so that any row can be replayed. Its name has a hash of its text.
+    /// Gives each device that is not built in a file, so that any row can be replayed. Its name has a hash of its text.
     fn stage_devices(&self, update: &Update, manifest: &mut Manifest) -> Result<(), Error> {
         let devices: Vec<Device> = serde_json::from_value(manifest.resolved["devices"].clone()).unwrap_or_default();
-        for device in devices.into_iter().filter(|device| *device != Device::gen9()) {
+        for device in devices.into_iter().filter(|device| Device::builtin(&device.name).as_ref() != Some(device)) {
             let text = toml::to_string(&device)?;
             let plain: String = device.name.chars().filter(|&it| it.is_alphanumeric() || it == '-').take(40).collect();
             let name = format!("{DEVICES_FOLDER}/{plain}-{}.toml", short_hash(text.as_bytes()));

@@ -136,7 +136,7 @@ pub(crate) fn replay(
 ) -> Result<Stats, Fault> {
     let code = InstructionCache::new(kernel.code.len(), device);
     let costs = CostTable::new(program, &code, device, options.engine);
-    let residency = Residency::new(device, Workgroup::of(kernel, &program.instructions));
+    let residency = Residency::new(device, Workgroup::of(kernel, &program.instructions, device.target));
     let idle = |slot| Thread::new(residency.eu(slot), Trace::default(), Role::Measured, 0, 0);
     let rows = (1 + usize::from(options.repeats.is_some())) * costs.instructions.len();
     let mut subslice = Subslice {

@@ -28,10 +28,10 @@ pub(super) struct Residency {
 
 impl Residency {
     pub fn new(device: &Device, workgroup: Workgroup) -> Self {
-        let slots = device.eus_per_subslice * device.threads_per_eu;
         let occupancy = device.occupancy(workgroup);
+        let slots = device.eus_per_subslice * occupancy.step.threads;
         Residency {
-            threads_per_eu: device.threads_per_eu as usize,
+            threads_per_eu: occupancy.step.threads as usize,
             threads_per_group: workgroup.threads as usize,
             capacity: occupancy.workgroups as usize,
             groups: vec![Group::default(); occupancy.workgroup_limit as usize],

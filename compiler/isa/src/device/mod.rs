@@ -6,6 +6,7 @@
 //! one has a `#[serde(default)]` under which genlab does what it did without it. While it has that value it is not
 //! serialised, so that the hashes of configurations stay.
 
+mod builtin;
 mod cost;
 mod error;
 mod occupancy;
@@ -17,7 +18,8 @@ use serde::{Deserialize, Serialize};
 
 pub use cost::{Class, Cost, Unit};
 pub use error::DeviceError;
-pub use occupancy::{Occupancy, Workgroup};
+pub(crate) use occupancy::grf_extent;
+pub use occupancy::{Occupancy, RegisterStep, Workgroup};
 pub use timing::{Caches, Execution, Latencies, Pipe, Rates};
 
 use crate::Target;
@@ -49,6 +51,9 @@ pub struct Device {
     pub grf_count: u32,
     pub eus_per_subslice: u32,
     pub threads_per_eu: u32,
+    /// Where fewer registers buy more threads: from `threads_per_eu` threads to `grf_count` registers. See [`Device::steps`].
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub register_steps: Vec<RegisterStep>,
     pub max_threads_per_workgroup: u32,
     pub shared_memory_bytes: u32,
     /// If set, a workgroup's shared memory is allotted in powers of two, from this size on.
@@ -56,7 +61,7 @@ pub struct Device {
     pub least_shared_bytes: Option<u32>,
     /// How many resident workgroups may use a barrier.
     pub barriers: u32,
-    /// The payloads of a thread's last message lie from here to the end of the file.
+    /// The payloads of a thread's last message lie from here to the end of the file. In a smaller step they lie as near its end.
     pub first_eot_grf: u32,
     /// Whether `sends` exists.
     pub split_sends: bool,
@@ -72,14 +77,6 @@ pub struct Device {
 }
 
 impl Device {
-    /// The commented text of the built-in device, for users to copy.
-    pub const GEN9_TOML: &str = include_str!("../../devices/gen9.toml");
-
-    /// Skylake GT2.
-    pub fn gen9() -> Self {
-        Self::from_toml(Self::GEN9_TOML).expect("the built-in device file is valid")
-    }
-
     pub fn from_toml(text: &str) -> Result<Self, DeviceError> {
         #[derive(Deserialize)]
         struct Versioned {

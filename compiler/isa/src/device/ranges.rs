@@ -61,12 +61,25 @@ fn check_limits(device: &Device) -> Checked {
     require(device.grf_count.is_multiple_of(2), "grf_count", "even, since SIMD16 uses registers in pairs")?;
     in_range("eus_per_subslice", device.eus_per_subslice, 1, 64)?;
     in_range("threads_per_eu", device.threads_per_eu, 1, 16)?;
+    check_steps(device)?;
     let threads = device.eus_per_subslice * device.threads_per_eu;
     in_range("max_threads_per_workgroup", device.max_threads_per_workgroup, 1, threads.into())?;
     in_range("shared_memory_bytes", device.shared_memory_bytes, 0, 1 << 20)?;
     power_of_two_in_range("least_shared_bytes", device.least_shared_bytes, 1, 1 << 20)?;
     in_range("barriers", device.barriers, 1, 1024)?;
     in_range("first_eot_grf", device.first_eot_grf, 0, i64::from(device.grf_count) - 1)
+}
+
+fn check_steps(device: &Device) -> Checked {
+    const KEY: &str = "register_steps";
+    let steps = &device.register_steps;
+    let (Some(first), Some(last)) = (steps.first(), steps.last()) else { return Ok(()) };
+    let trades = steps.is_sorted_by(|fewer, more| fewer.grfs < more.grfs && fewer.threads > more.threads);
+    require(trades, KEY, "a list in which `grfs` rises and `threads` falls")?;
+    require(first.threads == device.threads_per_eu, KEY, "a list that starts with `threads_per_eu` threads")?;
+    require(last.grfs == device.grf_count, KEY, "a list that ends with `grf_count` registers")?;
+    let usable = first.grfs >= 16 && last.threads >= 1 && steps.iter().all(|step| step.grfs.is_multiple_of(2));
+    require(usable, KEY, "a list of even numbers of registers from 16 on, each with a thread at least")
 }
 
 fn check_execution(device: &Device) -> Checked {

@@ -3,9 +3,9 @@
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer, Serializer};
 
-use crate::{GEN9, Target};
+use crate::{GEN8, GEN9, GEN11, Target, XE_HPG, XE_LP, XE2, XE3};
 
-static TARGETS: [&Target; 1] = [&GEN9];
+static TARGETS: [&Target; 7] = [&GEN8, &GEN9, &GEN11, &XE_LP, &XE_HPG, &XE2, &XE3];
 
 pub(super) fn default() -> &'static Target {
     &GEN9

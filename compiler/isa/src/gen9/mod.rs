@@ -25,15 +25,15 @@ mod encoding;
 
 use crate::hazards::{flag_reads_before_ends, needs_nop_between};
 use crate::{
-    DecodeError, EncodeError, Envelope, Family, Features, FileSize, Instruction, Opcode, Program, PushLimits,
-    SendFields, Sfid, Simd, Target, UnknownMessage,
+    DecodeError, EncodeError, Envelope, Family, Features, Instruction, Opcode, Program, PushLimits, SendFields, Sfid,
+    Simd, Target, UnknownMessage,
 };
 
 /// Skylake to Comet Lake.
 pub static GEN9: Target = Target {
     name: "gen9",
     grf_bytes: encoding::GRF_BYTES,
-    file_sizes: &[FileSize { grfs: encoding::GRF_COUNT as u32, threads: 7 }],
+    grfs: encoding::GRF_COUNT as u32,
     widths: &[Simd::X8, Simd::X16, Simd::X32],
     vertex_width: Simd::X8,
     widest: Simd::X16,
@@ -42,8 +42,21 @@ pub static GEN9: Target = Target {
     flags: 4,
     // A scratch block message has twelve bits for its offset.
     spill_reach: 1 << 12,
+    scoreboard: None,
     features: Features {
         split_sends: true,
+        align1_ternary: false,
+        planes: true,
+        dword_multiply: true,
+        qwords: true,
+        rotates: false,
+        pow: true,
+        integer_divide: true,
+        dp4a: false,
+        ternary_integers: false,
+        lsc: false,
+        gathering_sends: false,
+        fused_eus: false,
         doubles: true,
         last_grf_hazard: true,
         pow_hazard: true,
@@ -62,6 +75,25 @@ pub static GEN9: Target = Target {
         push_limits: Some(PushLimits { ranges: 4, grfs: 64 }),
     },
     family: &Gen9Family,
+};
+
+/// Broadwell.
+pub static GEN8: Target = Target { name: "gen8", features: Features { split_sends: false, ..GEN9.features }, ..GEN9 };
+
+/// Ice Lake.
+pub static GEN11: Target = Target {
+    name: "gen11",
+    features: Features {
+        align1_ternary: true,
+        planes: false,
+        dword_multiply: false,
+        qwords: false,
+        doubles: false,
+        rotates: true,
+        last_grf_hazard: false,
+        ..GEN9.features
+    },
+    ..GEN9
 };
 
 struct Gen9Family;

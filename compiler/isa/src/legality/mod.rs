@@ -10,6 +10,7 @@ mod sends;
 pub use self::kernel::{check_kernel, payload_is_bare};
 use self::rule::Broken;
 pub use self::rule::Rule;
+use crate::device::grf_extent;
 pub use crate::hazards::needs_nop_between;
 use crate::hazards::{else_may_run_on, flag_reads_before_ends};
 use crate::{Device, Form, Instruction, Opcode};
@@ -31,6 +32,7 @@ pub fn check(instructions: &[Instruction], device: &Device) -> Result<(), Violat
 /// Every broken rule, in program order.
 pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> impl Iterator<Item = Violation> + 'a {
     let missing_reads = flag_reads_before_ends(instructions, device.target);
+    let first_eot_grf = device.first_eot_grf_of(grf_extent(instructions, device.target));
     instructions.iter().enumerate().flat_map(move |(index, it)| {
         let mut broken = Broken(Vec::new());
         controls(it, &mut broken);
@@ -41,7 +43,7 @@ pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> im
         if it.opcode.is_arithmetic() {
             operands::check(it, device, &mut broken);
         } else if it.opcode.is_send() {
-            sends::check(it, device, &mut broken);
+            sends::check(it, device, first_eot_grf, &mut broken);
         }
         broken.0.into_iter().map(move |rule| Violation { index, text: it.to_string(), rule })
     })

@@ -9,7 +9,7 @@ fn overlap(first: &Range<u32>, second: &Range<u32>) -> bool {
     first.start.max(second.start) < first.end.min(second.end)
 }
 
-pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
+pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broken: &mut Broken) {
     let Some(send) = it.send else { return broken.when(true, Rule::UnknownMessage) };
     let run = |place: Place, length: Option<u8>| {
         place.grf().map_or(0..0, |reg| u32::from(reg)..u32::from(reg) + u32::from(length.unwrap_or(1)))
@@ -24,7 +24,7 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
     let reaches_last = device.target.features.last_grf_hazard && response.end >= device.target.grf_count();
     broken.when(reaches_last && payloads.iter().any(|payload| overlap(payload, &response)), Rule::ResponseInLastGrf);
     if send.end_of_thread {
-        let in_window = payloads.iter().all(|payload| payload.is_empty() || payload.start >= device.first_eot_grf);
+        let in_window = payloads.iter().all(|payload| payload.is_empty() || payload.start >= first_eot_grf);
         broken.unless(in_window && response.is_empty(), Rule::EndOfThread);
     }
 

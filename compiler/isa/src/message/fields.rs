@@ -14,6 +14,9 @@ impl Sfid {
     pub const DATA_CACHE_0: Self = Self(10);
     pub const INTERPOLATOR: Self = Self(11);
     pub const DATA_CACHE_1: Self = Self(12);
+    pub const LSC_TYPED: Self = Self(13);
+    pub const LSC_SHARED: Self = Self(14);
+    pub const LSC_GLOBAL: Self = Self(15);
 }
 
 /// Where a descriptor comes from.
@@ -38,7 +41,7 @@ impl Descriptor {
 pub struct SendFields {
     pub sfid: Sfid,
     pub descriptor: Descriptor,
-    /// Bits 31:16 of the extended descriptor, in place. From a0, it also supplies the second length.
+    /// The bits of the extended descriptor that no other field holds, in place. From a0, it also supplies the second length.
     pub extended: Descriptor,
     /// GRFs in the second payload.
     pub second_length: u8,

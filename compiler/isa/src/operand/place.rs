@@ -11,6 +11,8 @@ pub enum Arf {
     Accumulator(u8),
     /// `f0`, `f1`
     Flag(u8),
+    /// `s0`, which lists the registers of a gathering send.
+    Scalar,
     /// `ce`
     ChannelEnable,
     /// `sr0`

@@ -26,6 +26,12 @@ impl SlotGrid {
         SlotGrid { simd, piece, grf_lanes, pitch: grf_count / u32::from(simd.lanes() / piece.lanes()) }
     }
 
+    /// The same grid in a file of so many registers.
+    #[must_use]
+    pub fn within(self, grf_count: u32) -> Self {
+        SlotGrid { pitch: grf_count / u32::from(self.pieces()), ..self }
+    }
+
     pub fn simd(self) -> Simd {
         self.simd
     }

@@ -10,7 +10,7 @@ use std::fmt;
 
 pub use self::family::{Family, decode, encode, encode_uncompacted};
 pub use self::grid::SlotGrid;
-use crate::{Envelope, Form, Instruction, Place, Simd, Type};
+use crate::{DistancePipe, Envelope, Form, Instruction, Place, Simd, Type};
 
 /// One generation of the instruction set.
 #[derive(Clone, Copy)]
@@ -19,9 +19,8 @@ pub struct Target {
     pub name: &'static str,
     /// Bytes in a general register.
     pub grf_bytes: usize,
-    /// The sizes that a thread's register file can have, smallest first. None exceeds
-    /// [`GrfSet::CAPACITY`](crate::GrfSet::CAPACITY).
-    pub file_sizes: &'static [FileSize],
+    /// The general registers that an instruction can name: at most [`GrfSet::CAPACITY`](crate::GrfSet::CAPACITY).
+    pub grfs: u32,
     /// The dispatch widths of compute and fragment shaders, narrowest first.
     pub widths: &'static [Simd],
     /// The one width of vertex and geometry shaders.
@@ -34,15 +33,19 @@ pub struct Target {
     pub flags: u8,
     /// How many registers into scratch a spill or a fill can reach.
     pub spill_reach: u32,
+    /// If software must say what each instruction waits for.
+    pub scoreboard: Option<Scoreboard>,
     pub features: Features,
     pub family: &'static dyn Family,
 }
 
-/// A size of the register file, and the threads that an EU holds if each has that many registers.
+/// The shape of a software scoreboard.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FileSize {
-    pub grfs: u32,
-    pub threads: u32,
+pub struct Scoreboard {
+    /// Tokens of a thread with up to 128 registers, and of one with more.
+    pub tokens: [u8; 2],
+    /// The in-order pipes: only [`DistancePipe::Implied`] where there is one.
+    pub pipes: &'static [DistancePipe],
 }
 
 /// What some targets have, or demand, and others do not.
@@ -50,6 +53,29 @@ pub struct FileSize {
 pub struct Features {
     /// A message can have two payloads.
     pub split_sends: bool,
+    /// Three-source instructions are Align1: they have strides, and take a 16-bit immediate as first or third source.
+    pub align1_ternary: bool,
+    /// `pln`, `line`, `lrp` and the dot products of floats.
+    pub planes: bool,
+    /// `mul` takes two dwords.
+    pub dword_multiply: bool,
+    /// The types `q` and `uq`.
+    pub qwords: bool,
+    /// `rol` and `ror`.
+    pub rotates: bool,
+    /// `math.pow`.
+    pub pow: bool,
+    /// `math` divides integers.
+    pub integer_divide: bool,
+    pub dp4a: bool,
+    /// `add3` and `bfn`.
+    pub ternary_integers: bool,
+    /// Memory is reached through the load/store cache, whose messages have no header.
+    pub lsc: bool,
+    /// A send can take its payload from any registers, which s0 lists.
+    pub gathering_sends: bool,
+    /// Two threads follow one instruction stream, so a thread may run a block that none of its lanes entered.
+    pub fused_eus: bool,
     /// A response that overlaps its payload must stay out of the last register.
     pub last_grf_hazard: bool,
     /// An instruction that writes two registers must not directly follow `pow` or `fdiv`.
@@ -102,7 +128,7 @@ impl Features {
 impl Target {
     /// The general registers that an instruction can name.
     pub const fn grf_count(&self) -> u32 {
-        self.file_sizes[self.file_sizes.len() - 1].grfs
+        self.grfs
     }
 
     /// The bytes of all those registers.

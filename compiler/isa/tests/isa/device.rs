@@ -78,7 +78,7 @@ fn occupancy_is_what_threads_shared_memory_and_barriers_allow() {
         (&exact, 2, 9000, true, (7, 1.75, 9000)),
         (&gen9, 2, 65537, true, (0, 0.0, 65537)),
     ] {
-        let found = device.occupancy(Workgroup { threads, shared_bytes, uses_barrier });
+        let found = device.occupancy(Workgroup { threads, shared_bytes, uses_barrier, grfs: 128 });
         assert_eq!((found.workgroups, found.threads_per_eu, found.shared_bytes), expected);
     }
 }

@@ -25,7 +25,11 @@ impl Generator {
     /// The opcodes that it draws: the IEEE macros and calls come only from IGC's binaries.
     pub fn opcodes() -> Vec<Opcode> {
         let left_out = [Opcode::Illegal, Opcode::Call, Opcode::Ret, Opcode::Movi, Opcode::Smov];
-        Opcode::all().filter(|opcode| !opcode.is_macro() && !left_out.contains(opcode)).collect()
+        Opcode::all()
+            .take_while(|&opcode| opcode <= Opcode::Nop)
+            .filter(|it| ![Opcode::Rol, Opcode::Ror].contains(it))
+            .filter(|opcode| !opcode.is_macro() && !left_out.contains(opcode))
+            .collect()
     }
 
     /// A legal program of `length` instructions.

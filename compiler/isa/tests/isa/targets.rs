@@ -1,12 +1,11 @@
 //! What is worked out from a target's data, for Gen9 and for one with more and wider registers.
 
-use genlab_isa::{Counts, Device, FileSize, Footprint, GEN9, GrfSet, Opcode, Registers, Simd, Target};
+use genlab_isa::{Counts, Device, Footprint, GEN9, GrfSet, Opcode, Registers, Simd, Target};
 
 use crate::float;
 
 fn large() -> Target {
-    let file_sizes = &[FileSize { grfs: 128, threads: 8 }, FileSize { grfs: 256, threads: 4 }];
-    Target { name: "large", grf_bytes: 64, file_sizes, widths: &[Simd::X16, Simd::X32], widest: Simd::X32, ..GEN9 }
+    Target { name: "large", grf_bytes: 64, grfs: 256, widths: &[Simd::X16, Simd::X32], widest: Simd::X32, ..GEN9 }
 }
 
 #[test]
@@ -42,8 +41,13 @@ fn a_device_file_names_its_target_or_gets_gen9() {
     let with = |line: &str| Device::from_toml(&Device::GEN9_TOML.replace("target = \"gen9\"", line));
     let (named, unnamed) = (Device::gen9(), with("").unwrap());
     assert!(named == unnamed && *named.target == GEN9);
-    assert_eq!([FileSize { grfs: named.grf_count, threads: named.threads_per_eu }], GEN9.file_sizes);
+    assert_eq!(named.grf_count, GEN9.grf_count());
     // The hashes of configurations cover this text.
     assert!(!toml::to_string(&named).unwrap().contains("\ntarget ="));
-    assert!(with("target = \"gen3\"").unwrap_err().to_string().contains("there is no target `gen3`; choose from gen9"));
+    assert!(
+        with("target = \"gen3\"")
+            .unwrap_err()
+            .to_string()
+            .contains("there is no target `gen3`; choose from gen8, gen9")
+    );
 }

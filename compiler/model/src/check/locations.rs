@@ -19,9 +19,10 @@ pub(super) fn spill_location(slot: SpillSlot) -> LocationId {
     Slot::LIMIT as usize + slot.index()
 }
 
-/// A slot is this many dwords wide, and at SIMD32 comes again half the file further on.
+/// A slot is this many dwords wide. If it needs more than two registers, it comes again half the file further on.
 fn piece_and_period(problem: &Problem) -> (usize, usize) {
-    (problem.simd.min(16) as usize, problem.file_dwords() / if problem.simd > 16 { 2 } else { 1 })
+    let piece = problem.simd.min(2 * problem.machine.register_dwords.max(8));
+    (piece as usize, problem.file_dwords() / if problem.simd > piece { 2 } else { 1 })
 }
 
 /// The slots that an access touches.

@@ -54,11 +54,7 @@ impl Resources {
         if !target.features.doubles && instructions.iter().any(|inst| matches!(inst.kind, InstKind::Double(_))) {
             return Err(Error::Unsupported(format!("doubles, which {} lacks", target.name)));
         }
-        // The pieces of a slot are spread over the target's whole file.
-        let (grid, all) = (target.grid(simd), target.grf_count());
-        if grid.pieces() > 1 && device.grf_count != all {
-            return Err(Error::Unsupported(format!("SIMD{simd} on a device with fewer than {all} registers")));
-        }
+        let grid = target.grid(simd);
         let (shared_bytes, most) = (shader.interface.shared_bytes, device.shared_memory_bytes);
         if shared_bytes > most {
             return Err(Error::Limit(format!("{shared_bytes} bytes of shared memory, but the device has {most}")));

@@ -5,6 +5,7 @@ use genlab_isa::{Class, Device, Stage, Workgroup};
 use crate::dependences::{estimate, node_costing};
 use crate::mir::{Access, Function, Inst, Op, Send};
 use crate::problem::{Cache, Cost, Effect, Machine, Port, Residency};
+use crate::register_file::RegisterFile;
 use crate::schedule::{NodeInfo, Unit};
 
 /// Each EU has two.
@@ -12,13 +13,14 @@ const FPUS_PER_EU: u32 = 2;
 /// A branch becomes one instruction where it parts and one where it joins or repeats.
 const BRANCH_INSTRUCTIONS: u32 = 2;
 
-pub(super) fn machine(function: &Function, device: &Device, slots: usize) -> Machine {
+pub(super) fn machine(function: &Function, device: &Device, file: &RegisterFile) -> Machine {
     let grid = function.grid;
     let of_slot = |class| node_costing(device.class_cost(class, grid.piece_grfs().into()), grid.pieces().into());
     let (port, port_cycles) = port_of(Class::Memory, 1, function, device).expect("memory has a port");
     let message = cost_of(&of_slot(Class::Memory)).through(port, port_cycles);
     let mut machine = Machine::default();
-    machine.residency = vec![Residency::new(slots as u32, resident_threads(function, device))];
+    machine.residency =
+        vec![Residency::new(file.slots().len() as u32, resident_threads(function, device, file.grfs()))];
     (machine.eus, machine.fpus) = (device.eus_per_subslice, FPUS_PER_EU * device.eus_per_subslice);
     (machine.spill, machine.fill) = (message, message);
     (machine.copy, machine.remat) = (cost_of(&of_slot(Class::Alu)), cost_of(&of_slot(Class::Alu)));
@@ -29,13 +31,13 @@ pub(super) fn machine(function: &Function, device: &Device, slots: usize) -> Mac
     machine
 }
 
-fn resident_threads(function: &Function, device: &Device) -> u32 {
+fn resident_threads(function: &Function, device: &Device, grfs: u32) -> u32 {
     let threads = match function.kernel.stage {
         Stage::Compute { workgroup_size } => workgroup_size.iter().product::<u32>().div_ceil(function.lanes().into()),
         _ => 1,
     };
     let uses_barrier = function.insts().any(|inst| inst.op == Op::Barrier);
-    let workgroup = Workgroup { threads, shared_bytes: function.kernel.shared_bytes, uses_barrier };
+    let workgroup = Workgroup { threads, shared_bytes: function.kernel.shared_bytes, uses_barrier, grfs };
     device.occupancy(workgroup).workgroups.max(1) * threads
 }
 

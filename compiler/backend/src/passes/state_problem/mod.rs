@@ -20,7 +20,7 @@ use crate::register_file::RegisterFile;
 pub(crate) fn run(threads: ThreadsPlaced, device: &Device) -> Result<Placed, Error> {
     let ThreadsPlaced { function, file, addresses, intervals } = threads;
     let (mut problem, values) = state(&function, &intervals, &addresses, &file)?;
-    problem.machine = costs::machine(&function, device, problem.slots.len());
+    problem.machine = costs::machine(&function, device, &file);
     for (info, inst) in problem.insts.values_mut().zip(function.insts()) {
         info.cost = costs::of_inst(&function, inst, device);
     }
@@ -36,7 +36,7 @@ fn state(
     file: &RegisterFile,
 ) -> Result<(Problem, SecondaryMap<Reg, Option<Value>>), Error> {
     let mut problem = Problem::new(function.lanes().into(), file.slots());
-    problem.banks = (0..=file.last_slot().0).map(|slot| function.target.bank(file.grf(Slot(slot), 0))).collect();
+    problem.banks = (0..file.grid_slots()).map(|slot| function.target.bank(file.grf(Slot(slot as u8), 0))).collect();
     problem.loops = function.loops.clone();
     problem.insts.reserve(intervals.positions());
     problem.values.reserve(function.classes.len());

@@ -274,7 +274,7 @@ pub const fn arf_number(reg: Arf) -> Option<u8> {
         Arf::Notification => 0x90,
         Arf::Ip => 0xA0,
         Arf::Timestamp => 0xC0,
-        Arf::Accumulator(_) | Arf::Flag(_) => return None,
+        Arf::Accumulator(_) | Arf::Flag(_) | Arf::Scalar => return None,
     })
 }
 
