@@ -39,6 +39,7 @@ import hashlib
 import struct
 
 from anv_cache import Json, Kernel, Listed, Reader, describe, flatten, unpadded
+from devices import Device
 from reflect import Entry, Words
 
 FORMAT_VERSION = 1
@@ -48,7 +49,7 @@ PLACEHOLDER = 0x4A7CC037  # stands for either half of the constant data's addres
 BASE_WORKGROUP_ID, SUBGROUP_ID = 504, 516  # byte offsets within anv_push_constants
 
 
-def read_shader(reader: Reader, entry: Entry, expected: Listed) -> dict[int, Kernel]:
+def read_shader(reader: Reader, entry: Entry, expected: Listed, _device: Device) -> dict[int, Kernel]:
     program = reader.take(reader.u32())
     info = reader.take(reader.u32())
     scratch, shared, program_size, const_size, const_offset, relocation_count = struct.unpack_from("<6I", info, 40)

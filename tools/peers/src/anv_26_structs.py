@@ -29,7 +29,11 @@ class Compute(Structure):
     _fields_ = (
         ("base", Common),
         *fields(c_uint32 * 3, "local_size prog_offset"),
-        ("unread", c_uint32 * 12),
+        *fields(c_uint32, "prog_mask prog_spilled"),
+        ("flags", c_bool * 6),
+        ("generate_local_id", c_uint8),
+        ("walk_order", c_uint32),
+        ("unread", c_uint32 * 7),
     )
 
 

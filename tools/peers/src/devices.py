@@ -19,27 +19,54 @@ class Device(NamedTuple):
     subslices: int
     eus_per_subslice: int
     threads_per_eu: int
-    own_memory: bool = False
-    driver: str = "intel"
-    narrowest: int = 8  # SIMD width
-    # genlab's name for the instruction set, if a dump can say how its code is called.
-    target: str | None = None
+    own_memory: bool
+    generation: float
+    target: str  # genlab's name for the instruction set
+
+    @property
+    def driver(self) -> str:
+        return "intel" if self.generation >= 9 else "intel_hasvk"
+
+    @property
+    def grf_bytes(self) -> int:
+        return 64 if self.generation >= 20 else 32
+
+    @property
+    def narrowest(self) -> int:
+        """SIMD width"""
+        return self.grf_bytes // 4
+
+    @property
+    def has_lsc(self) -> bool:
+        return self.generation >= 12.5
+
+    @property
+    def most_registers(self) -> int:
+        """That Mesa gives a thread."""
+        return 256 if self.generation >= 30 else 128
 
     def description(self) -> str:
         return " ".join(str(int(field)) for field in self[:6])
 
 
+# The first of each target is the one that genlab's device of that name is compared with.
 DEVICES = {
-    "bdw": Device(0x1616, 9, 3, 8, 7, driver="intel_hasvk"),  # Gen8
-    "skl": Device(0x1912, 6, 3, 8, 7, target="gen9"),  # Gen9
-    "icl": Device(0x8A52, 7, 8, 8, 7, target="gen11"),  # Gen11
-    "tgl": Device(0x9A49, 3, 6, 16, 7, target="xe-lp"),  # Gen12, Xe-LP
-    "dg2": Device(0x56A0, 8, 8, 16, 8, own_memory=True),  # Xe-HPG
-    "mtl": Device(0x7D55, 8, 8, 16, 8),  # Xe-LPG
-    "lnl": Device(0x64A0, 4, 8, 8, 8, narrowest=16),  # Xe2
-    "bmg": Device(0xE20B, 4, 8, 8, 8, own_memory=True, narrowest=16),  # Xe2
-    "ptl": Device(0xB080, 4, 4, 8, 10, narrowest=16),  # Xe3
+    "bdw": Device(0x1616, 9, 3, 8, 7, False, 8, "gen8"),
+    "skl": Device(0x1912, 6, 3, 8, 7, False, 9, "gen9"),
+    "icl": Device(0x8A52, 7, 8, 8, 7, False, 11, "gen11"),
+    "tgl": Device(0x9A49, 3, 6, 16, 7, False, 12, "xe-lp"),
+    "dg2": Device(0x56A0, 8, 8, 16, 8, True, 12.5, "xe-hpg"),
+    "mtl": Device(0x7D55, 8, 8, 16, 8, False, 12.5, "xe-hpg"),
+    "lnl": Device(0x64A0, 4, 8, 8, 8, False, 20, "xe2"),
+    "bmg": Device(0xE20B, 4, 8, 8, 8, True, 20, "xe2"),
+    "ptl": Device(0xB080, 4, 4, 8, 10, False, 30, "xe3"),
 }
+
+
+def mesa_name(name: str) -> str:
+    """Of a device that is given by Mesa's name or by genlab's."""
+    name = name.lower()
+    return next((key for key, device in DEVICES.items() if device.target == name), name)
 
 
 def launch(device: Device, root: Path | None) -> tuple[list[str | Path], dict[str, str]]:

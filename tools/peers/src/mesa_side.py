@@ -13,12 +13,18 @@ import shutil
 import subprocess
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import fnmatch
 from pathlib import Path
+from typing import NamedTuple
 
 import anv_26
-from figures.runs import Row, output_of, read
+import reflect
+from figures.runs import ROOT, Row, output_of, read
+from host import Failure
 
 MESA_COMPILE = Path(__file__).resolve().parents[1] / "mesa-compile"
+REFERENCE = ROOT / "target/mesa"
 # So many shaders are compiled between two saves, which is the most that an interruption loses.
 BATCH = 24
 # Floats that differ by less are put down to rounding.
@@ -43,6 +49,50 @@ def is_rounding(detail: str) -> bool:
 def version_of(mesa: Path | None) -> str:
     """That of a folder from get-mesa, or of the system's Mesa."""
     return output_of(MESA_COMPILE, "--mesa-version", *(["--mesa", mesa] if mesa else [])).strip()
+
+
+def reference() -> Path:
+    """The Mesa that the project's figures are of."""
+    if not (REFERENCE / "VERSION").exists():
+        output_of(ROOT / "tools/peers/get-mesa", REFERENCE)
+    return REFERENCE
+
+
+def binaries(folder: Path, leave_out: list[str]) -> dict[str, Path]:
+    names = [path.relative_to(folder) for path in folder.rglob("*.spv")]
+    kept = [name for name in names if not any(fnmatch(part, glob) for part in name.parts for glob in leave_out)]
+    if not kept:
+        raise OSError(f"{folder} has no .spv file to compare")
+    return {str(name): folder / name for name in kept}
+
+
+def has_only(stage: str, shader: Path) -> bool:
+    with suppress(Failure):
+        return {entry.stage for entry in reflect.entry_points(shader.read_bytes())} == {stage}
+    return False
+
+
+class Compiler(NamedTuple):
+    """A Mesa, and the options of mesa-compile that hold for all widths."""
+
+    mesa: Path | None
+    device: str = "skl"
+    repeat: int = 0
+    spilling_rate: int | None = None
+    timeout: float = 900
+
+    def flags(self, width: str) -> list[str]:
+        flags = ["--repeat", str(self.repeat)] + ([] if width == "auto" else ["--simd", width])
+        flags += [] if self.spilling_rate is None else ["--spilling-rate", str(self.spilling_rate)]
+        return flags + ([] if self.device == "skl" else ["--device", self.device])
+
+    def update(self, folder: Path, shaders: dict[str, Path], width: str) -> None:
+        """Vertex shaders get their one width, whatever is asked for."""
+        (folder / "dumps").mkdir(parents=True, exist_ok=True)
+        vertex = {name: path for name, path in shaders.items() if has_only("vertex", path)}
+        others = {name: path for name, path in shaders.items() if name not in vertex}
+        update(folder, others, self.mesa, self.flags(width), self.timeout)
+        update(folder, vertex, self.mesa, self.flags("auto"), self.timeout)
 
 
 def update(folder: Path, shaders: dict[str, Path], mesa: Path | None, flags: list[str], timeout: float) -> None:
