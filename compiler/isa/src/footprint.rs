@@ -21,20 +21,23 @@ pub struct Registers {
     pub grfs: GrfSet,
     /// Bit n is [`crate::Flag`] n.
     pub flags: u8,
-    /// Bit 0 is acc0 and bit 1 acc1. Bit 2 stands for all those of the IEEE macros.
+    /// Bit n is accumulator n. Bit 2 also stands for all those of the IEEE macros.
     pub accumulators: u8,
     /// a0
     pub address: bool,
+    /// Bit n is qword n of s0.
+    pub scalar: u8,
     /// Any other architecture register. A write to one (cr0, say) should not be reordered with anything.
     pub special: bool,
 }
 
 impl Registers {
-    /// Where [`Self::indices`] has the flags, the accumulators and the GRFs. Between the last two are a0, and one index
+    /// Where [`Self::indices`] has the flags, the accumulators, s0 and the GRFs. Before s0 are a0, and one index
     /// for all other architecture registers.
     pub const FLAGS: Range<usize> = 0..8;
     pub const ACCUMULATORS: Range<usize> = 8..16;
-    pub const GRFS: Range<usize> = 18..18 + GrfSet::CAPACITY;
+    pub const SCALAR: Range<usize> = 18..26;
+    pub const GRFS: Range<usize> = 26..26 + GrfSet::CAPACITY;
 
     /// A number for each member, as an index into a scoreboard. The GRFs come first.
     #[inline]
@@ -42,7 +45,8 @@ impl Registers {
         let mut others = u32::from(self.flags)
             | u32::from(self.accumulators) << Self::ACCUMULATORS.start
             | u32::from(self.address) << Self::ACCUMULATORS.end
-            | u32::from(self.special) << (Self::ACCUMULATORS.end + 1);
+            | u32::from(self.special) << (Self::ACCUMULATORS.end + 1)
+            | u32::from(self.scalar) << Self::SCALAR.start;
         let others = std::iter::from_fn(move || {
             let next = (others != 0).then(|| others.trailing_zeros() as usize);
             others &= others.wrapping_sub(1);
@@ -58,13 +62,17 @@ impl Registers {
             Place::Grf { .. } => self.grfs |= grfs(place, bytes, target),
             Place::Indirect { .. } => self.grfs = GrfSet::of(0..target.grf_count() as usize),
             Place::Arf { reg: Arf::Address, .. } => self.address = true,
-            Place::Arf { reg: Arf::Accumulator(2..), .. } => self.accumulators |= MACRO_ACCUMULATORS,
+            Place::Arf { reg: Arf::Accumulator(number), .. } if number >= target.accumulators => {
+                self.accumulators |= MACRO_ACCUMULATORS;
+            }
             Place::Arf { reg: Arf::Accumulator(number), byte } => {
-                self.accumulators |= mask(units(number.into(), byte.into(), bytes, target.grf_bytes)) & ACC0_AND_ACC1;
+                self.accumulators |= mask(units(number.into(), byte.into(), bytes, target.grf_bytes))
+                    & mask(0..target.accumulators.into());
             }
             Place::Arf { reg: Arf::Flag(number), byte } => {
                 self.flags |= mask(units(2 * usize::from(number), byte.into(), bytes, 2)) & all_flags(target);
             }
+            Place::Arf { reg: Arf::Scalar, byte } => self.scalar |= mask(units(0, byte.into(), bytes, 8)),
             Place::Arf { .. } => self.special = true,
         }
     }
@@ -141,11 +149,16 @@ impl Footprint {
     fn add_message(&mut self, instruction: &Instruction, send: SendFields, target: &Target) {
         let second = if send.extended.immediate().is_some() { send.second_length } else { MAX_PAYLOAD };
         let bytes = |grfs: u8| usize::from(grfs) * target.grf_bytes;
-        self.reads.add(instruction.src[0].place, bytes(send.payload_length().unwrap_or(MAX_PAYLOAD)), target);
+        let (first, gathers) = (send.payload_length().unwrap_or(MAX_PAYLOAD), instruction.gathers_from().is_some());
+        self.reads.add(instruction.src[0].place, if gathers { first.into() } else { bytes(first) }, target);
+        instruction.gathered.as_slice().iter().for_each(|&grf| self.reads.grfs.set(grf.into(), true));
         self.reads.add(instruction.src[1].place, bytes(second), target);
         self.writes.add(instruction.dst.place, bytes(send.response_length().unwrap_or(MAX_RESPONSE)), target);
         self.inexact = [send.descriptor, send.extended].iter().any(|part| matches!(part, Descriptor::Address(_)));
         self.reads.address = self.inexact;
+        if gathers && instruction.gathered.as_slice().is_empty() {
+            (self.reads.grfs, self.inexact) = (GrfSet::of(0..target.grf_count() as usize), true);
+        }
     }
 
     fn add_operands(&mut self, instruction: &Instruction, target: &Target) {
@@ -164,10 +177,10 @@ impl Footprint {
         self.reads.address |= self.inexact;
 
         let implicit = if extent > target.grf_bytes { ACC0_AND_ACC1 } else { ACC0 };
-        if matches!(opcode, Opcode::Mac | Opcode::Mach) {
+        if matches!(opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl) {
             self.reads.accumulators |= implicit;
         }
-        if instruction.acc_write || matches!(opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb) {
+        if instruction.acc_write || matches!(opcode, Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb) {
             self.writes.accumulators |= implicit;
         }
         if opcode.is_macro() {

@@ -3,7 +3,7 @@
 //! Fields that an opcode does not use keep the values that [`Instruction::new`] gives them. The constructors and
 //! the decoder both hold to that, which is why decoding gives back exactly what was encoded.
 
-use crate::{Arf, Descriptor, Destination, Flag, Form, Opcode, Place, Region, SendFields, Source, Swsb, Type};
+use crate::{Arf, Descriptor, Destination, Flag, Form, GrfList, Opcode, Place, Region, SendFields, Source, Swsb, Type};
 
 /// How flag bits decide whether a lane runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -78,6 +78,8 @@ pub struct Instruction {
     pub src: [Source; 3],
     /// Present on sends, and only there.
     pub send: Option<SendFields>,
+    /// The payload of a gathering send, where that is known. It is not encoded: [`crate::decode`] finds it in the code.
+    pub gathered: GrfList,
     /// Where the thread goes, as an index into the program's instructions.
     pub jip: u32,
     /// Where lanes reconverge, likewise. Only for [`Form::Fork`].
@@ -105,6 +107,7 @@ impl Instruction {
             dst: Destination::NULL,
             src: [Source::NULL; 3],
             send: None,
+            gathered: GrfList::default(),
             jip: 0,
             uip: 0,
             branch_control: false,

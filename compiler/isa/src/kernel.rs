@@ -9,9 +9,9 @@ use crate::{Arf, Destination, Instruction, Opcode, Options, Simd, Source, Target
 pub enum Stage {
     /// Lane L of thread T is invocation T x width + L. The workgroup ID is in r0.1, r0.6 and r0.7.
     Compute { workgroup_size: [u32; 3] },
-    /// Eight vertices to a thread, each with an output record of that many 16-byte slots.
+    /// A vertex to a lane, each with an output record of that many 16-byte slots.
     Vertex { output_slots: u32 },
-    /// Eight primitives to a thread, and a thread for each of their invocations.
+    /// A primitive to a lane, and a thread for each of their invocations.
     Geometry { invocations: u32, output_slots: u32 },
     /// Quads of one triangle; bit 15 of r0.0 is set for a back face. Render targets are not among the surfaces.
     Fragment { targets: u32 },
@@ -110,10 +110,11 @@ pub enum PayloadContent {
         vertex: u32,
     },
     /// The 16-bit x and y of each quad in dwords 2 to 5, and the coverage mask in both words of dword 7.
+    /// It has eight dwords, whatever a register has.
     PixelHeader {
         half: u8,
     },
-    /// A GRF each of u and v for eight lanes, then above SIMD8 the same for the next eight.
+    /// A GRF each of u and v, then the same for the next lanes of the half, if there are more.
     Barycentrics {
         perspective: bool,
         half: u8,
@@ -126,7 +127,7 @@ pub enum PayloadContent {
     W {
         half: u8,
     },
-    /// The a, b, 0 and c of that input and of the next.
+    /// The a, b, 0 and c of that input and of the next. Where planes are packed, the c, a and b of that input alone.
     Planes {
         first_input: u32,
     },
@@ -134,7 +135,7 @@ pub enum PayloadContent {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct PayloadEntry {
-    /// The byte address in the register file, from r1 on: r0 is always the standard header.
+    /// The byte address in the register file, after the eight dwords of the standard header.
     pub at: u32,
     pub content: PayloadContent,
 }

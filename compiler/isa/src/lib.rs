@@ -6,6 +6,7 @@ mod binary;
 mod counts;
 mod device;
 mod footprint;
+mod gather;
 mod gen9;
 mod grf_set;
 mod hazards;
@@ -29,6 +30,7 @@ pub use device::{
     Workgroup,
 };
 pub use footprint::{Footprint, Registers};
+pub use gather::GrfList;
 pub use gen9::{GEN8, GEN9, GEN11};
 pub use grf_set::GrfSet;
 pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode};

@@ -18,6 +18,11 @@ impl Simd {
         self as u8
     }
 
+    /// The registers of that size that a dword for each lane takes.
+    pub const fn grfs(self, grf_bytes: usize) -> u8 {
+        (4 * self as usize).div_ceil(grf_bytes) as u8
+    }
+
     pub fn from_lanes(lanes: u32) -> Option<Self> {
         Self::ALL.into_iter().find(|simd| u32::from(simd.lanes()) == lanes)
     }

@@ -33,7 +33,7 @@ pub(super) fn whole(poison: u64) -> u64 {
 }
 
 /// Any opcode but `cmp` and those that only copy a source. `None` if it is not modelled for these types.
-/// `mac` and `mach` get the accumulator as their third operand.
+/// `mac`, `mach` and `macl` get the accumulator as their third operand.
 pub(super) fn evaluate(instruction: &Instruction, operands: &[Operand; 3]) -> Option<Outcome> {
     let values = operands.map(|operand| operand.value);
     let used = &values[..instruction.opcode.source_count()];
@@ -86,10 +86,10 @@ fn integer(instruction: &Instruction, [a, b, c]: [i128; 3]) -> Option<Outcome> {
         (Opcode::Mul, _) => a.wrapping_mul(b),
         (Opcode::Mac, _) => a.wrapping_mul(b).wrapping_add(c),
         (Opcode::Avg, _) => (a + b + 1) >> 1,
-        (Opcode::Mach, _) => {
+        (Opcode::Mach | Opcode::Macl, _) => {
             // The `mul` before it left the product with the low word of the second source.
             let product = a.wrapping_mul(b & !0xffff).wrapping_add(c);
-            return with_accumulator(product >> 32, product);
+            return with_accumulator(if instruction.opcode == Opcode::Mach { product >> 32 } else { product }, product);
         }
         (Opcode::Addc, _) => return with_accumulator(a + b, (a + b) >> 32 & 1),
         (Opcode::Subb, _) => return with_accumulator(a - b, (a < b).into()),

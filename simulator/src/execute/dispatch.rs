@@ -91,7 +91,7 @@ impl<'a> Dispatch<'a> {
             kernel,
             workload,
             machine: Machine::new(SharedFunctions::new(memory, options), options),
-            threads: (0..threads).map(|_| Thread::new(program.steps.len(), device.target, options.poison)).collect(),
+            threads: (0..threads).map(|_| Thread::new(program, device.target, options.poison)).collect(),
             work,
             group: None,
             started: 0,
@@ -150,8 +150,12 @@ impl<'a> Dispatch<'a> {
             }
             Work::Draw { stage, threads } => {
                 let thread = threads.next()?;
-                self.machine.functions.drawing =
-                    Some(Drawing { stage: *stage, thread, width: self.kernel.simd.lanes().into() });
+                self.machine.functions.drawing = Some(Drawing {
+                    stage: *stage,
+                    thread,
+                    width: self.kernel.simd.lanes().into(),
+                    target: self.threads[0].registers.target,
+                });
                 Some(thread.lanes() as u32)
             }
         }
@@ -167,7 +171,7 @@ impl<'a> Dispatch<'a> {
             thread.restart(header, lanes);
             thread.scratch.reset(self.kernel, thread.registers.undefined);
             payload::load(self.kernel, &self.workload.push, memory, index, drawing.as_ref(), &mut thread.registers)?;
-            thread.registers.track_poison(0..thread.registers.target.file_bytes() / 4);
+            thread.registers.track_all_poison();
         }
         Ok(())
     }

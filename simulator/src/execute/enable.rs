@@ -15,7 +15,7 @@ pub(super) struct Enable {
     pub channel_offset: u8,
     pub no_mask: bool,
     predicate: Option<Predicate>,
-    /// The half of a flag register, 0 to 3.
+    /// The half of a flag register, 0 to 7.
     flag: u8,
 }
 
@@ -61,7 +61,7 @@ impl Enable {
             channel_offset: instruction.channel_offset % 32,
             no_mask: instruction.no_mask,
             predicate: instruction.predicate,
-            flag: instruction.flag.0 % 4,
+            flag: instruction.flag.0 % 8,
         }
     }
 

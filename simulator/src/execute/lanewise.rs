@@ -10,7 +10,7 @@ use super::arithmetic::{self, Operand, whole};
 use super::enable::{Enable, LaneBits, lanes_of};
 use super::number::{self, Number};
 use super::registers::{
-    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, ROW, Registers, locate, low_bytes, stride,
+    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, LEGACY_ROW, Registers, locate, low_bytes, stride,
 };
 use crate::Cause;
 
@@ -50,7 +50,7 @@ pub(super) fn check_operands(instruction: &Instruction, target: &Target) -> Resu
     let dst = instruction.dst;
     check(dst.place, dst.ty, if dst.place == Place::Null { 0 } else { dst.offset(lanes - 1) })?;
     let accumulates = writes_accumulator(instruction) || matches!(instruction.opcode, Opcode::Mac | Opcode::Mach);
-    if accumulates && lanes * dst.ty.bytes() > ACCUMULATORS.len() {
+    if accumulates && lanes * dst.ty.bytes() > 2 * target.grf_bytes {
         return Err(Cause::Illegal("the result does not fit the accumulators".into()));
     }
     Ok(())
@@ -65,7 +65,11 @@ fn check_plane(instruction: &Instruction, target: &Target) -> Result<(), Cause> 
         inside && source.ty == Type::F && !source.abs && !source.negate
     };
     let (lanes, [plane, coordinates, _]) = (usize::from(instruction.exec_size), instruction.src);
-    if matches!(lanes, 8 | 16) && fits(plane, 16, 16) && fits(coordinates, target.grf_bytes, 8 * lanes) {
+    if target.grf_bytes == 4 * LEGACY_ROW
+        && matches!(lanes, 8 | 16)
+        && fits(plane, 16, 16)
+        && fits(coordinates, target.grf_bytes, 8 * lanes)
+    {
         return Ok(());
     }
     Err(Cause::Illegal("`pln` takes 8 or 16 lanes and aligned float operands without modifiers".into()))
@@ -74,15 +78,15 @@ fn check_plane(instruction: &Instruction, target: &Target) -> Result<(), Cause> 
 /// One lane of a `pln`, and its poison.
 fn interpolate(instruction: &Instruction, registers: &Registers, lane: usize) -> (Number, u64) {
     let [plane, coordinates, _] = instruction.src.map(|source| registers.target.address(source.place).unwrap_or(0) / 4);
-    let u = coordinates + lane / ROW * 2 * ROW + lane % ROW;
-    let dwords = [plane, plane + 1, plane + 3, u, u + ROW];
+    let u = coordinates + lane / LEGACY_ROW * 2 * LEGACY_ROW + lane % LEGACY_ROW;
+    let dwords = [plane, plane + 1, plane + 3, u, u + LEGACY_ROW];
     let [a, b, c, u, v] = dwords.map(|at| f32::from_bits(registers.data[at]));
     let poison = dwords.iter().fold(0, |any, &at| any | registers.poison[at]);
     (Number::Single(float::bits(float::plane(a, b, c, u, v))), whole(poison.into()))
 }
 
 fn writes_accumulator(instruction: &Instruction) -> bool {
-    instruction.acc_write || matches!(instruction.opcode, Opcode::Mach | Opcode::Addc | Opcode::Subb)
+    instruction.acc_write || matches!(instruction.opcode, Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb)
 }
 
 /// Runs an instruction that passed [`check_operands`].
@@ -135,7 +139,7 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
     for (operand, source) in operands.iter_mut().zip(instruction.used_sources()) {
         *operand = read(source, opcode, registers, lane);
     }
-    if matches!(opcode, Opcode::Mac | Opcode::Mach) {
+    if matches!(opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl) {
         operands[2] = read(&Source::acc(ty), opcode, registers, lane);
     }
     let [a, b, c] = operands;

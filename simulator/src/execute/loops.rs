@@ -7,7 +7,7 @@ use genlab_semantics::Op;
 
 use crate::Engine;
 
-/// A dword for each lane of the widest instruction.
+/// A dword for each of 16 lanes. A wider instruction runs as [halves](super::halves).
 pub(super) type Lanes = [u32; 16];
 
 type Function = fn(Op, &Lanes, &Lanes, &Lanes, &mut Lanes);

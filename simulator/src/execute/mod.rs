@@ -20,6 +20,7 @@ mod dispatch;
 mod draw;
 mod enable;
 mod flow;
+mod halves;
 mod input;
 mod lanewise;
 mod loops;

@@ -4,7 +4,7 @@ use genlab_isa::{Kernel, PayloadContent, Stage};
 
 use super::draw::{self, Drawing};
 use super::memory::{Memory, Storage};
-use super::registers::{Element, GRF_BYTES, ROW, Registers};
+use super::registers::{Element, HEADER, Registers};
 use crate::Cause;
 
 /// The fields of r0 that identify the thread. None is zero, so a message notices an overwritten header.
@@ -17,16 +17,18 @@ pub(super) const SCRATCH_BASE: u32 = 0x005c_4000;
 const BACK_FACE: u32 = 1 << 15;
 
 /// r0, the standard header.
-pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3], drawing: Option<&Drawing>) -> [u32; ROW] {
+pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3], drawing: Option<&Drawing>) -> [u32; HEADER] {
     let scratch_size = kernel.scratch_bytes.div_ceil(1024).next_power_of_two().trailing_zeros();
     let face = if drawing.is_some_and(Drawing::is_back_facing) { BACK_FACE } else { 0 };
     [THREAD_HANDLE | face, x, BARRIER_ID, SAMPLER_STATES | scratch_size, 0, SCRATCH_BASE, y, z]
 }
 
 fn check_range(registers: &Registers, at: usize, length: usize, alignment: usize) -> Result<(), Cause> {
-    if at < GRF_BYTES || at + length > registers.target.file_bytes() || !at.is_multiple_of(alignment) {
+    if at < 4 * HEADER || at + length > registers.target.file_bytes() || !at.is_multiple_of(alignment) {
         let last = registers.target.grf_count() - 1;
-        return Err(Cause::Setup(format!("the payload at byte {at} is misaligned or not within r1 to r{last}")));
+        return Err(Cause::Setup(format!(
+            "the payload at byte {at} is misaligned or not between the header and the end of r{last}"
+        )));
     }
     Ok(())
 }

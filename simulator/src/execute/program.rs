@@ -1,12 +1,12 @@
 //! A kernel's code, decoded once into the form that threads run.
 
-use genlab_isa::{Arf, Device, Footprint, Form, Instruction, Kernel, Opcode, Place};
+use genlab_isa::{Arf, Device, Footprint, Form, GrfSet, Instruction, Kernel, Opcode, Place};
 
 use super::enable::Enable;
 use super::flow::Branch;
+use super::halves::Halves;
 use super::lanewise::check_operands;
 use super::message::{Send, Spill};
-use super::registers::GRF_BYTES;
 use super::vector::Vector;
 use crate::trace::StaticAccess;
 use crate::{Cause, Engine, Fault};
@@ -17,6 +17,7 @@ const NOTIFICATIONS: Place = Place::Arf { reg: Arf::Notification, byte: 0 };
 #[repr(u8)]
 pub(super) enum Action {
     Vector(Vector),
+    Halves(Box<Halves>),
     Lanewise,
     Branch(Branch),
     Send(Send),
@@ -46,9 +47,6 @@ pub(crate) struct Program {
 impl Program {
     pub fn decode(kernel: &Kernel, device: &Device, engine: Engine) -> Result<Self, Fault> {
         let target = device.target;
-        if target.grf_bytes != GRF_BYTES {
-            return Err(Cause::Unsupported(format!("registers of {} bytes", target.grf_bytes)).into());
-        }
         let genlab_isa::Program { instructions, offsets: addresses } = genlab_isa::decode(&kernel.code, target)?;
         let footprints: Vec<_> = instructions.iter().map(|instruction| Footprint::of(instruction, target)).collect();
         let step = |index| Step {
@@ -57,6 +55,12 @@ impl Program {
                 .unwrap_or_else(|cause| Action::Refuse(cause.into())),
         };
         Ok(Program { steps: (0..instructions.len()).map(step).collect(), instructions, addresses, footprints })
+    }
+
+    /// The GRFs up to the last that an instruction may touch.
+    pub(super) fn grfs(&self) -> usize {
+        let touched = self.footprints.iter().fold(GrfSet::EMPTY, |all, it| all | it.reads.grfs | it.writes.grfs);
+        touched.iter().last().map_or(1, |last| last + 1)
     }
 
     /// For each instruction, its static access if it has one.
@@ -99,12 +103,11 @@ fn action(
         (_, Form::Jump | Form::Fork) => Branch::new(code, index).map(Action::Branch),
         (opcode, _) if opcode.is_arithmetic() => {
             check_operands(instruction, device.target)?;
-            let fast = if engine.takes_shortcuts() {
-                Vector::new(instruction, footprint, device.target, engine)
-            } else {
-                None
+            let fast = || {
+                let whole = Vector::new(instruction, footprint, device.target, engine).map(Action::Vector);
+                whole.or_else(|| Halves::new(instruction, device.target, engine).map(Action::Halves))
             };
-            Ok(fast.map_or(Action::Lanewise, Action::Vector))
+            Ok(engine.takes_shortcuts().then(fast).flatten().unwrap_or(Action::Lanewise))
         }
         (opcode, _) => Err(Cause::unsupported_opcode(opcode)),
     }

@@ -7,25 +7,30 @@ use std::ops::Range;
 
 use genlab_isa::{Arf, GrfSet, Place, Source, Target};
 
-/// The size of register that execution is compiled for, so that its loops have fixed lengths. A target with another
-/// is refused.
-pub(super) const GRF_BYTES: usize = 32;
-/// Dwords in a GRF.
-pub(super) const ROW: usize = GRF_BYTES / 4;
+/// Dwords in the largest GRF of any target. [`Registers::row`] has those of this one's.
+pub(super) const MAX_ROW: usize = 16;
+/// Dwords in a GRF of the targets that have `pln` and the data port's messages.
+pub(super) const LEGACY_ROW: usize = 8;
+/// The dwords of r0, and of a message's header, that have a meaning in every stage.
+pub(super) const HEADER: usize = 8;
 /// The longest response to a message, in GRFs.
 pub(super) const MAX_RESPONSE: usize = 16;
+const MAX_ACCUMULATORS: usize = 8;
+/// The room of each small architecture register.
+const ARF_BYTES: usize = 32;
 
-// Byte addresses. There is room for the GRFs of any target, and those that it lacks are never touched.
-pub(super) const GRF_END: usize = GrfSet::CAPACITY * GRF_BYTES;
-pub(super) const ACCUMULATORS: Range<usize> = GRF_END..GRF_END + 2 * GRF_BYTES;
-pub(super) const ADDRESS: usize = ACCUMULATORS.end;
-pub(super) const FLAGS: usize = ADDRESS + GRF_BYTES;
-pub(super) const CONTROL: usize = FLAGS + GRF_BYTES;
-pub(super) const STATE: usize = CONTROL + GRF_BYTES;
-pub(super) const CHANNEL_ENABLE: usize = STATE + GRF_BYTES;
+// Byte addresses. There is room for the registers of any target, and those that it lacks are never touched.
+pub(super) const GRF_END: usize = GrfSet::CAPACITY * 4 * MAX_ROW;
+pub(super) const ACCUMULATORS: Range<usize> = GRF_END..GRF_END + MAX_ACCUMULATORS * 4 * MAX_ROW;
+pub(super) const SCALAR: usize = ACCUMULATORS.end;
+pub(super) const ADDRESS: usize = SCALAR + 4 * MAX_ROW;
+pub(super) const FLAGS: usize = ADDRESS + ARF_BYTES;
+pub(super) const CONTROL: usize = FLAGS + ARF_BYTES;
+pub(super) const STATE: usize = CONTROL + ARF_BYTES;
+pub(super) const CHANNEL_ENABLE: usize = STATE + ARF_BYTES;
 /// Where writes to `null` go. Nothing reads it.
-pub(super) const SINK: usize = CHANNEL_ENABLE + GRF_BYTES;
-pub(super) const WORDS: usize = SINK / 4 + MAX_RESPONSE * ROW;
+pub(super) const SINK: usize = CHANNEL_ENABLE + 2 * ARF_BYTES;
+pub(super) const WORDS: usize = SINK / 4 + MAX_RESPONSE * MAX_ROW;
 
 /// Bits, and which of them are undefined.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,21 +46,35 @@ pub(super) struct Registers {
     /// The GRFs that may hold poison. Whoever puts poison there without [`Self::write`] calls [`Self::track_poison`].
     maybe_poisoned: GrfSet,
     /// The hidden upper half of each dword of an integer accumulator.
-    pub accumulator_high: [i32; 2 * ROW],
+    pub accumulator_high: [i32; MAX_ACCUMULATORS * MAX_ROW],
     /// The poison of a dword with no defined value: all ones, or zero if poison is off.
     pub undefined: u32,
     pub target: &'static Target,
+    /// Dwords in a GRF.
+    pub row: usize,
+    /// The dwords of the GRFs that the code can reach. A thread starts sooner if only those are reset.
+    reach: usize,
+}
+
+/// The bytes of the accumulators that a target has.
+pub(super) fn accumulators(target: &Target) -> Range<usize> {
+    GRF_END..GRF_END + usize::from(target.accumulators) * target.grf_bytes
 }
 
 /// The bytes from a directly named place to the end of its register file, if that is modelled.
 pub(super) fn locate(place: Place, target: &Target) -> Option<Range<usize>> {
     let (start, end, byte) = match place {
         Place::Null => (SINK, 4 * WORDS, 0),
-        Place::Grf { reg, byte } => (usize::from(reg) * GRF_BYTES, target.file_bytes(), byte),
+        Place::Grf { reg, byte } => (usize::from(reg) * target.grf_bytes, target.file_bytes(), byte),
         Place::Arf { reg, byte } => match reg {
-            Arf::Accumulator(number @ 0..2) => (GRF_END + usize::from(number) * GRF_BYTES, ACCUMULATORS.end, byte),
+            Arf::Accumulator(number) if number < target.accumulators => {
+                (GRF_END + usize::from(number) * target.grf_bytes, accumulators(target).end, byte)
+            }
+            Arf::Scalar if target.features.gathering_sends => (SCALAR, ADDRESS, byte),
             Arf::Address => (ADDRESS, FLAGS, byte),
-            Arf::Flag(number @ 0..2) => (FLAGS + 4 * usize::from(number), FLAGS + 8, byte),
+            Arf::Flag(number) if number < target.flags / 2 => {
+                (FLAGS + 4 * usize::from(number), FLAGS + 2 * usize::from(target.flags), byte)
+            }
             Arf::Control => (CONTROL, CONTROL + 12, byte),
             Arf::State => (STATE, STATE + 16, byte),
             Arf::ChannelEnable => (CHANNEL_ENABLE, CHANNEL_ENABLE + 4, byte),
@@ -81,28 +100,32 @@ pub(super) fn low_bytes(size: usize) -> u64 {
 }
 
 impl Registers {
-    pub fn new(target: &'static Target, poison: bool) -> Self {
+    /// For code that names none but the first `grfs` registers.
+    pub fn new(target: &'static Target, grfs: usize, poison: bool) -> Self {
         let undefined = if poison { !0 } else { 0 };
         Registers {
             data: [0; WORDS],
             poison: [0; WORDS],
             maybe_poisoned: GrfSet::EMPTY,
-            accumulator_high: [0; 2 * ROW],
+            accumulator_high: [0; _],
             undefined,
             target,
+            row: target.grf_bytes / 4,
+            reach: grfs * target.grf_bytes / 4,
         }
     }
 
     /// Makes everything undefined but the control and state registers.
     pub fn reset(&mut self, dispatch_mask: u32) {
-        let grfs = ..self.target.file_bytes() / 4;
-        self.data[grfs].fill(0);
-        self.data[GRF_END / 4..].fill(0);
-        self.accumulator_high.fill(0);
+        let accumulators = accumulators(self.target).len() / 4;
+        for dwords in [0..self.reach, GRF_END / 4..GRF_END / 4 + accumulators, SCALAR / 4..CONTROL / 4] {
+            self.data[dwords.clone()].fill(0);
+            self.poison[dwords].fill(self.undefined);
+        }
+        self.data[CONTROL / 4..SINK / 4].fill(0);
+        self.poison[CONTROL / 4..SINK / 4].fill(0);
+        self.accumulator_high[..accumulators].fill(0);
         self.maybe_poisoned = GrfSet::of(0..GrfSet::CAPACITY);
-        self.poison[grfs].fill(self.undefined);
-        self.poison[GRF_END / 4..CONTROL / 4].fill(self.undefined);
-        self.poison[CONTROL / 4..].fill(0);
         // sr0.2 and sr0.3: the dispatch and vector masks.
         self.data[STATE / 4 + 2..][..2].fill(dispatch_mask);
     }
@@ -110,6 +133,16 @@ impl Registers {
     /// Brings [`Self::maybe_poisoned`] up to date for the GRFs among some dwords.
     #[inline(always)]
     pub fn track_poison(&mut self, dwords: Range<usize>) {
+        if self.row == MAX_ROW { self.track_rows::<MAX_ROW>(dwords) } else { self.track_rows::<LEGACY_ROW>(dwords) }
+    }
+
+    /// Likewise for all the GRFs in reach.
+    pub fn track_all_poison(&mut self) {
+        self.track_poison(0..self.reach);
+    }
+
+    #[inline(always)]
+    fn track_rows<const ROW: usize>(&mut self, dwords: Range<usize>) {
         for grf in dwords.start / ROW..dwords.end.div_ceil(ROW).min(GrfSet::CAPACITY) {
             let has_poison = self.poison[grf * ROW..][..ROW].iter().fold(0, |any, bits| any | bits) != 0;
             self.maybe_poisoned.set(grf, has_poison);
@@ -135,7 +168,7 @@ impl Registers {
     #[inline]
     pub fn write(&mut self, address: usize, size: usize, element: Element) {
         if element.poison != 0 && address < GRF_END {
-            self.maybe_poisoned.set(address / GRF_BYTES, true);
+            self.maybe_poisoned.set(address >> (4 * self.row).trailing_zeros(), true);
         }
         let shift = 8 * (address % 4);
         let mask = (low_bytes(size) as u32) << shift;

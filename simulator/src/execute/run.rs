@@ -81,6 +81,10 @@ impl Thread {
             let (enable, active) = (&step.enable, self.lanes.active);
             let done = match &step.action {
                 Action::Vector(vector) => vector.execute(enable, active, &mut self.registers, &mut machine.workspace),
+                Action::Halves(halves) => {
+                    halves.execute(active, &mut self.registers, &mut machine.workspace)?;
+                    true
+                }
                 Action::Spill(spill, _) => spill.execute(enable, active, self),
                 _ => false,
             };
@@ -99,7 +103,7 @@ impl Thread {
         let mut next = self.at + 1;
         let mut ends = false;
         match &step.action {
-            Action::Vector(_) | Action::Lanewise => {
+            Action::Vector(_) | Action::Halves(_) | Action::Lanewise => {
                 lanewise::execute(&program.instructions[self.at], enable, active, &mut self.registers)?;
             }
             Action::Branch(branch) => {

@@ -4,7 +4,8 @@ use genlab_isa::Target;
 
 use super::flow::LaneStates;
 use super::memory::Scratch;
-use super::registers::{ROW, Registers};
+use super::program::Program;
+use super::registers::{HEADER, Registers};
 use crate::trace::Trace;
 
 pub(super) struct Thread {
@@ -14,7 +15,7 @@ pub(super) struct Thread {
     /// The instruction to run next; after a stop or a fault, the one that caused it.
     pub at: usize,
     /// r0 as it was dispatched.
-    pub header: [u32; ROW],
+    pub header: [u32; HEADER],
     /// Whether it has sent a barrier message and not yet waited for the reply.
     pub signalled: bool,
     pub lanes: LaneStates,
@@ -25,25 +26,25 @@ pub(super) struct Thread {
 }
 
 impl Thread {
-    pub fn new(instructions: usize, target: &'static Target, poison: bool) -> Self {
+    pub fn new(program: &Program, target: &'static Target, poison: bool) -> Self {
         Thread {
-            registers: Registers::new(target, poison),
+            registers: Registers::new(target, program.grfs(), poison),
             scratch: Scratch::default(),
             trace: Trace::default(),
             at: 0,
-            header: [0; ROW],
+            header: [0; HEADER],
             signalled: false,
-            lanes: LaneStates::new(instructions),
+            lanes: LaneStates::new(program.steps.len()),
             dispatched: 0,
             executed: 0,
         }
     }
 
     /// Starts again at the first instruction, with nothing defined but r0.
-    pub fn restart(&mut self, header: [u32; ROW], lanes: u32) {
+    pub fn restart(&mut self, header: [u32; HEADER], lanes: u32) {
         self.registers.reset(lanes);
-        self.registers.data[..ROW].copy_from_slice(&header);
-        self.registers.poison[..ROW].fill(0);
+        self.registers.data[..HEADER].copy_from_slice(&header);
+        self.registers.poison[..HEADER].fill(0);
         self.trace.clear();
         (self.at, self.executed, self.header, self.signalled) = (0, 0, header, false);
         (self.lanes.active, self.dispatched) = (lanes, lanes);

@@ -12,7 +12,7 @@ use super::enable::{Enable, LaneBits};
 use super::input::Input;
 use super::loops::{Lanes, Loop, each_lane};
 use super::operation::{Domain, comparison, operation};
-use super::registers::{ROW, Registers, WORDS, locate};
+use super::registers::{LEGACY_ROW, Registers, WORDS, locate};
 use crate::Engine;
 
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +96,7 @@ fn plane_dwords(plane: u16) -> [usize; 3] {
 /// The u or the v of a barycentric set, in which they take turns by GRF.
 fn coordinate(set: Source, axis: usize, target: &Target) -> Source {
     let place = target.address(set.place).map_or(set.place, |start| target.place(start + axis * target.grf_bytes));
-    Source { place, ..set.region(Region::new(2 * ROW as u8, ROW as u8, 1)) }
+    Source { place, ..set.region(Region::new(2 * LEGACY_ROW as u8, LEGACY_ROW as u8, 1)) }
 }
 
 /// [`expand`] for eight lanes. Computing it instead leads the compiler to masked stores, which are slow.
@@ -243,7 +243,7 @@ impl Vector {
         let dwords: &mut Lanes = file[self.destination.into()..].first_chunk_mut().expect("more follows the GRFs");
         match lanes {
             0xffff => *dwords = *values,
-            0xff => dwords[..ROW].copy_from_slice(&values[..ROW]),
+            0xff => dwords[..8].copy_from_slice(&values[..8]),
             1 => dwords[0] = values[0],
             _ => *dwords = blend(lanes, values, dwords),
         }

@@ -40,6 +40,7 @@ pub static GEN9: Target = Target {
     // A register's parity, and the half of the file that it is in.
     bank_bits: &[0, 6],
     flags: 4,
+    accumulators: 2,
     // A scratch block message has twelve bits for its offset.
     spill_reach: 1 << 12,
     scoreboard: None,
@@ -56,6 +57,9 @@ pub static GEN9: Target = Target {
         ternary_integers: false,
         lsc: false,
         gathering_sends: false,
+        lsc_urb: false,
+        merged_pixel_headers: false,
+        packed_planes: false,
         fused_eus: false,
         doubles: true,
         last_grf_hazard: true,

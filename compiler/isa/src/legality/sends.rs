@@ -38,6 +38,6 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
         let all_placed = placed(&payloads[0], envelope.payload_length)
             && placed(&payloads[1], envelope.second_length)
             && placed(&response, envelope.response_length);
-        broken.unless(envelope.is_consistent() && all_placed, Rule::MessageLength);
+        broken.unless(envelope.is_consistent(device.target.grf_bytes) && all_placed, Rule::MessageLength);
     }
 }

@@ -25,10 +25,21 @@ pub struct UnknownMessage {
 }
 
 impl Envelope {
-    /// A message with payloads of the given lengths and its longest response. It has a header only if it must.
+    /// [`Self::sized`] for registers of 32 bytes.
     pub fn new(message: Message, payload_length: u8, second_length: u8) -> Self {
+        Self::sized(message, payload_length, second_length, 32)
+    }
+
+    /// A message with payloads of the given lengths and its longest response. It has a header only if it must.
+    pub fn sized(message: Message, payload_length: u8, second_length: u8, grf_bytes: usize) -> Self {
         let header = message.header() == Some(true);
-        Self { message, header, payload_length, second_length, response_length: *message.lengths(header).1.end() }
+        Self {
+            message,
+            header,
+            payload_length,
+            second_length,
+            response_length: *message.lengths(header, grf_bytes).1.end(),
+        }
     }
 
     /// Says that the payload starts with a header, which its length already counts.
@@ -46,11 +57,11 @@ impl Envelope {
     }
 
     /// Whether the header bit and the lengths are ones that the message can have.
-    pub fn is_consistent(&self) -> bool {
-        let (payload, response) = self.message.lengths(self.header);
+    pub fn is_consistent(&self, grf_bytes: usize) -> bool {
+        let (payload, response) = self.message.lengths(self.header, grf_bytes);
         let body = self.payload_length.saturating_add(self.second_length).checked_sub(self.header_length());
         let whole = |length: u8| match self.message {
-            Message::Sample { simd, .. } => length.is_multiple_of(simd.lanes() / 8),
+            Message::Sample { simd, .. } => length.is_multiple_of(simd.grfs(grf_bytes)),
             _ => true,
         };
         self.payload_length > 0

@@ -23,10 +23,10 @@ impl Message {
     }
 
     /// The GRFs of payload after any header, and of response.
-    pub(super) fn lengths(&self, header: bool) -> (RangeInclusive<u8>, RangeInclusive<u8>) {
+    pub(super) fn lengths(&self, header: bool, grf_bytes: usize) -> (RangeInclusive<u8>, RangeInclusive<u8>) {
         use Message::*;
         let exactly = |payload, response| (payload..=payload, response..=response);
-        let grfs = |simd: Simd| simd.lanes() / 8;
+        let grfs = |simd: Simd| simd.grfs(grf_bytes);
         let enabled = |components: u8| components.count_ones() as u8;
         let slots = |bytes: u8, count: u8| if bytes == 1 { count.div_ceil(4) } else { bytes / 4 * count };
         match *self {
@@ -77,7 +77,7 @@ impl Message {
             RenderTargetWrite { layout, .. } => match layout {
                 RenderTargetLayout::Simd8 => (4..=9, 0..=0),
                 RenderTargetLayout::Simd16Replicated => (1..=2, 0..=0),
-                _ => (8..=14, 0..=0),
+                _ => (4 * grfs(Simd::X16)..=7 * grfs(Simd::X16), 0..=0),
             },
             Interpolate { at: InterpolateAt::PerLaneOffset, simd, .. } => exactly(2 * grfs(simd), 2 * grfs(simd)),
             Interpolate { simd, .. } => exactly(1, 2 * grfs(simd)),

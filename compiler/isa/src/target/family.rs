@@ -41,5 +41,7 @@ pub fn encode_uncompacted(instructions: &[Instruction], target: &Target) -> Resu
 
 /// Decodes any bytes, or says where they stop making sense.
 pub fn decode(code: &[u8], target: &Target) -> Result<Program, DecodeError> {
-    target.family.decode(code)
+    let mut program = target.family.decode(code)?;
+    crate::gather::find_lists(&mut program.instructions);
+    Ok(program)
 }

@@ -31,6 +31,8 @@ pub struct Target {
     pub bank_bits: &'static [u8],
     /// Flags of 16 bits, at most 8.
     pub flags: u8,
+    /// The accumulators that an instruction can name, each as large as a general register. At most 8.
+    pub accumulators: u8,
     /// How many registers into scratch a spill or a fill can reach.
     pub spill_reach: u32,
     /// If software must say what each instruction waits for.
@@ -74,6 +76,12 @@ pub struct Features {
     pub lsc: bool,
     /// A send can take its payload from any registers, which s0 lists.
     pub gathering_sends: bool,
+    /// URB messages have the load/store cache's form, and a handle is an address in bytes.
+    pub lsc_urb: bool,
+    /// The header of each 16 pixels is the upper half of r0 or r1, and says which way they face.
+    pub merged_pixel_headers: bool,
+    /// The plane of a fragment input is three dwords, and a register holds as many as fit.
+    pub packed_planes: bool,
     /// Two threads follow one instruction stream, so a thread may run a block that none of its lanes entered.
     pub fused_eus: bool,
     /// A response that overlaps its payload must stay out of the last register.

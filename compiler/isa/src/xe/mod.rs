@@ -16,6 +16,7 @@ pub static XE_LP: Target = Target {
 pub static XE_HPG: Target = Target {
     name: "xe-hpg",
     grfs: 256,
+    accumulators: 8,
     bank_bits: &[1],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long] }),
     features: Features { integer_divide: false, ternary_integers: true, lsc: true, ..XE_LP.features },
@@ -32,7 +33,15 @@ pub static XE2: Target = Target {
     bank_bits: &[0],
     flags: 8,
     scoreboard: Some(Scoreboard { tokens: [16, 32], pipes: &[Float, Integer, Long, Math] }),
-    features: Features { doubles: true, qwords: true, fused_eus: false, ..XE_HPG.features },
+    features: Features {
+        doubles: true,
+        qwords: true,
+        fused_eus: false,
+        lsc_urb: true,
+        merged_pixel_headers: true,
+        packed_planes: true,
+        ..XE_HPG.features
+    },
     ..XE_HPG
 };
 

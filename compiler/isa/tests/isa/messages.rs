@@ -85,8 +85,8 @@ fn messages_have_the_known_descriptors() {
         let (sfid, ours) = descriptor_of(envelope).unwrap();
         assert_eq!(ours, descriptor, "{envelope:?}");
         assert_eq!(GEN9.family.read_message(sfid, descriptor, envelope.second_length), Ok(envelope));
-        assert!(envelope.is_consistent(), "{envelope:?}");
-        assert!(!envelope.with_response_length(15).is_consistent(), "{envelope:?}");
+        assert!(envelope.is_consistent(GEN9.grf_bytes), "{envelope:?}");
+        assert!(!envelope.with_response_length(15).is_consistent(GEN9.grf_bytes), "{envelope:?}");
     }
 }
 

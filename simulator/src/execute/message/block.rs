@@ -9,7 +9,7 @@ use super::transaction::{Transaction, merge};
 use crate::Cause;
 use crate::execute::enable::{first_lanes, spread};
 use crate::execute::memory::Storage;
-use crate::execute::registers::GRF_BYTES;
+use crate::execute::registers::LEGACY_ROW;
 use crate::execute::thread::Thread;
 use crate::trace::{Service, Transfer};
 
@@ -66,7 +66,7 @@ impl Transaction<'_> {
                 }
                 (storage, offset as u32)
             }
-            Start::Scratch(grfs) => (self.open(SURFACE_SCRATCH)?, u32::from(grfs) * GRF_BYTES as u32),
+            Start::Scratch(grfs) => (self.open(SURFACE_SCRATCH)?, u32::from(grfs) * 4 * LEGACY_ROW as u32),
             Start::Flat => self
                 .memory
                 .resolve(u64::from(self.header_field(1, !0)?) << 32 | u64::from(self.header_field(0, !0)?))?,

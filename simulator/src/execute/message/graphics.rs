@@ -11,7 +11,7 @@ use super::transaction::{END_FIELDS, Transaction};
 use crate::Cause;
 use crate::execute::draw::{Drawing, HALF};
 use crate::execute::enable::{first_lanes, lanes_of};
-use crate::execute::registers::ROW;
+use crate::execute::registers::LEGACY_ROW;
 use crate::trace::{Service, Transfer};
 
 /// The bits of header dword 2 that hold a render target's index.
@@ -42,13 +42,13 @@ impl<'a> Transaction<'a> {
     }
 
     pub(super) fn read_urb(&mut self, offset: u16, per_lane_offsets: bool) -> Result<(), Cause> {
-        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(ROW as u32));
+        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(LEGACY_ROW as u32));
         let dwords = u32::from(self.envelope.response_length);
         for lane in lanes_of(lanes) {
             let (handle, slot) = self.urb_place(offset, per_lane_offsets, lane)?;
             for dword in 0..dwords {
                 let value = drawing.vertex_input(handle, slot.saturating_mul(4).saturating_add(dword));
-                self.respond(dword as usize * ROW + lane, value.ok_or(Cause::Handle { lane: lane as u32 })?, 0);
+                self.respond(dword as usize * LEGACY_ROW + lane, value.ok_or(Cause::Handle { lane: lane as u32 })?, 0);
             }
         }
         self.thread.trace.record(Service::Urb, Transfer::Read, lanes.count_ones(), lanes.count_ones() * dwords);
@@ -57,17 +57,17 @@ impl<'a> Transaction<'a> {
 
     /// Slots beyond the record are dropped, and their data may be poison.
     pub(super) fn write_urb(&mut self, offset: u16, per_lane_offsets: bool, channel_masks: bool) -> Result<(), Cause> {
-        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(ROW as u32));
-        let masks = usize::from(per_lane_offsets) * ROW;
-        let data = masks + usize::from(channel_masks) * ROW;
-        let dwords = ((self.body_length() - data) / ROW) as u32;
+        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(LEGACY_ROW as u32));
+        let masks = usize::from(per_lane_offsets) * LEGACY_ROW;
+        let data = masks + usize::from(channel_masks) * LEGACY_ROW;
+        let dwords = ((self.body_length() - data) / LEGACY_ROW) as u32;
         for lane in lanes_of(lanes) {
             let (handle, first) = self.urb_place(offset, per_lane_offsets, lane)?;
             let record = drawing.record(handle).ok_or(Cause::Handle { lane: lane as u32 })?;
             let mask = if channel_masks { self.defined(masks + lane, lane, "a channel mask")? >> 16 } else { !0 };
             for dword in lanes_of(mask & first_lanes(dwords)) {
                 if let Some(slot) = drawing.stage.slot_address(record, first.saturating_add(dword as u32 / 4)) {
-                    let value = self.defined(data + dword * ROW + lane, lane, "an output")?;
+                    let value = self.defined(data + dword * LEGACY_ROW + lane, lane, "an output")?;
                     self.memory.outputs.store(Buffer::component_address(slot, dword % 4), 4, value);
                 }
             }
@@ -83,7 +83,7 @@ impl<'a> Transaction<'a> {
             return Err(Cause::Surface(target));
         }
         let width = match layout {
-            RenderTargetLayout::Simd8 => ROW,
+            RenderTargetLayout::Simd8 => LEGACY_ROW,
             RenderTargetLayout::Simd16 => HALF,
             _ => return Err(Cause::Unsupported(format!("the render target layout {layout:?}"))),
         };
@@ -121,11 +121,11 @@ impl<'a> Transaction<'a> {
         }
         self.check_header(&END_FIELDS)?;
         let given = drawing.pixel_header(first);
-        for dword in ROW + 2..ROW + 6 {
-            if self.header_field(dword, !0)? != given[dword - ROW] {
+        for dword in LEGACY_ROW + 2..LEGACY_ROW + 6 {
+            if self.header_field(dword, !0)? != given[dword - LEGACY_ROW] {
                 return Err(Cause::Header { dword, problem: "is not the position that the quad was given" });
             }
         }
-        Ok(covered & self.header_field(ROW + 7, 0xffff)?)
+        Ok(covered & self.header_field(LEGACY_ROW + 7, 0xffff)?)
     }
 }

@@ -8,11 +8,11 @@ use super::transaction::{Request, Transaction};
 use crate::Cause;
 use crate::execute::enable::{first_lanes, lanes_of};
 use crate::execute::memory::Storage;
-use crate::execute::registers::ROW;
+use crate::execute::registers::LEGACY_ROW;
 use crate::trace::Service;
 
 /// One parameter, by lane.
-pub(super) type Column = [u32; 16];
+pub(super) type Column = [u32; 32];
 
 /// How many parameters were sent, and the lanes in each. Those left off are zero.
 #[derive(Clone, Copy)]
@@ -81,37 +81,37 @@ impl Transaction<'_> {
         let is_raw = self.features().reads_raw(format.is_normalised(), format.is_packed());
         let format = if is_raw && request == Request::Read { format.raw() } else { format };
         // The channel offset of a SIMD8 send has picked its half of the execution mask already.
-        let half = if high { ROW } else { 0 };
-        let enabled = if self.exec_size > ROW { self.lanes >> half } else { self.lanes };
-        let lanes = enabled & self.header_lanes()? >> half & first_lanes(ROW as u32);
+        let half = if high { LEGACY_ROW } else { 0 };
+        let enabled = if self.exec_size > LEGACY_ROW { self.lanes >> half } else { self.lanes };
+        let lanes = enabled & self.header_lanes()? >> half & first_lanes(LEGACY_ROW as u32);
         let data_rows = match request {
             Request::Read => 0,
             Request::Write => channels.count_ones() as usize,
             Request::Atomic(op) => op.operands().into(),
         };
-        let count = self.body_length() / ROW - data_rows;
+        let count = self.body_length() / LEGACY_ROW - data_rows;
         let indices = &[0, 1, 2][..coordinate_count(&shape, false)];
-        let coordinates = self.columns(Parameters { count, width: ROW, lanes }, indices, "a coordinate")?;
+        let coordinates = self.columns(Parameters { count, width: LEGACY_ROW, lanes }, indices, "a coordinate")?;
         let mut starts = passes(lanes, channels.count_ones(), &self.memory.rate).map(u32::trailing_zeros).peekable();
         for lane in lanes_of(lanes) {
             if starts.next_if_eq(&(lane as u32)).is_some() {
                 self.thread.trace.end_pass();
             }
-            let (offset, data) = (self.find_texel(image, of_lane(&coordinates, lane), 0), count * ROW + lane);
+            let (offset, data) = (self.find_texel(image, of_lane(&coordinates, lane), 0), count * LEGACY_ROW + lane);
             let mut texel =
                 offset.map_or([0; 4], |offset| format.unpack(&self.memory.images[image].contents.bytes()[offset..]));
             match request {
                 Request::Read => {
-                    self.respond_texel(texel, channels, ROW, lane);
+                    self.respond_texel(texel, channels, LEGACY_ROW, lane);
                     continue;
                 }
                 Request::Write => {
                     for (number, channel) in lanes_of(channels & first_lanes(format.channels() as u32)).enumerate() {
-                        texel[channel] = self.defined(data + number * ROW, lane, "a stored texel")?;
+                        texel[channel] = self.defined(data + number * LEGACY_ROW, lane, "a stored texel")?;
                     }
                 }
                 Request::Atomic(op) => {
-                    let (new, returned) = apply_atomic(op, texel[0], self.atomic_operands(op, data, ROW, lane)?);
+                    let (new, returned) = apply_atomic(op, texel[0], self.atomic_operands(op, data, LEGACY_ROW, lane)?);
                     texel[0] = new;
                     self.respond(lane, returned, 0);
                 }

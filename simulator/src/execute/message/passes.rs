@@ -5,7 +5,7 @@ use genlab_isa::{AtomicOp, Rates};
 use crate::execute::enable::first_lanes;
 
 /// The most lanes of a message.
-const LANES: usize = 16;
+const LANES: usize = 32;
 
 /// The enabled `lanes` of each pass, when every lane moves so many dwords. Lanes share a cache line only within a pass.
 #[inline(always)]

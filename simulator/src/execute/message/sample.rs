@@ -15,7 +15,6 @@ use super::transaction::Transaction;
 use crate::Cause;
 use crate::execute::enable::{first_lanes, lanes_of};
 use crate::execute::memory::Storage;
-use crate::execute::registers::ROW;
 use crate::execute::sample_map::SampleMap;
 use crate::trace::{Service, Transfer};
 
@@ -107,7 +106,7 @@ impl Transaction<'_> {
         let lanes = self.lanes & first_lanes(width as u32);
         let parameters = Parameters { count: self.body_length() / width, width, lanes };
         let control = Control(self.optional_field(2, Control::BITS, 0)?);
-        let returned = (usize::from(self.envelope.response_length) * ROW / width) as u32;
+        let returned = (usize::from(self.envelope.response_length) * self.row / width) as u32;
         if self.envelope.header && self.features().header_picks_channels && control.channels().count_ones() != returned
         {
             return Err(Cause::Header { dword: 2, problem: "does not enable as many channels as the response has" });
@@ -251,8 +250,8 @@ impl Transaction<'_> {
         control: Control,
         sent: Parameters,
     ) -> Result<u32, Cause> {
-        if mode == Mode::Gradients && sent.width != ROW {
-            return Err(Cause::Illegal("a sample with gradients must be SIMD8".into()));
+        if mode == Mode::Gradients && sent.width != self.row {
+            return Err(Cause::Illegal(format!("a sample with gradients must be SIMD{}", self.row)));
         }
         let (sampler, shape) = (self.sampler(sampler)?, *self.memory.images[image].contents.shape());
         let axes = shape.dimension.axes() + usize::from(shape.dimension == Dimension::Cube);

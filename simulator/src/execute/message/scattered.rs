@@ -166,21 +166,21 @@ impl Transaction<'_> {
         let addresses = &self.payload.data[self.body..][..scatter.width];
         let passes = passes(lanes, scatter.dwords().count_ones(), &self.memory.rate);
         let (components, mut space) = (scatter.dwords(), self.space(storage));
-        let (mut vector, mut columns) = ([0; 4], [[0; 16]; 4]);
+        let (mut vector, mut columns) = ([0; 4], [[0; 32]; 4]);
         for pass in passes {
             let mut previous = None;
             for lane in lanes_of(pass) {
                 if previous.replace(addresses[lane]) != Some(addresses[lane]) {
                     space.load_vector(addresses[lane], components, &mut vector)?;
                 }
-                columns.iter_mut().zip(vector).for_each(|(column, dword)| column[lane % 16] = dword);
+                columns.iter_mut().zip(vector).for_each(|(column, dword)| column[lane % 32] = dword);
             }
             space.end_pass();
         }
         for (number, component) in lanes_of(components).enumerate() {
             let (first, registers) = (self.response + number * scatter.width, &mut self.thread.registers);
             merge(&mut registers.data[first..][..scatter.width], &columns[component % 4], lanes, identity);
-            merge(&mut registers.poison[first..][..scatter.width], &[0; 16], lanes, identity);
+            merge(&mut registers.poison[first..][..scatter.width], &[0; 32], lanes, identity);
         }
         Ok(())
     }

@@ -9,11 +9,12 @@ use super::transaction::{BARRIER_FIELDS, END_FIELDS, Payload, Request, Transacti
 use crate::execute::draw::Drawing;
 use crate::execute::enable::Enable;
 use crate::execute::memory::Memory;
-use crate::execute::registers::{ADDRESS, MAX_RESPONSE, ROW, Registers, SINK};
+use crate::execute::registers::{ADDRESS, MAX_RESPONSE, Registers, SCALAR, SINK};
 use crate::execute::thread::Thread;
 use crate::trace::{Service, Transfer};
 use crate::{Cause, Engine, Options};
 
+const ADDRESS_DWORDS: usize = 8;
 /// What IGC sets in addresses of shared memory.
 const SHARED_TAG: u32 = 1 << 28;
 
@@ -51,6 +52,8 @@ pub(in crate::execute) struct Send {
     /// Indices of dwords in the register file.
     pub(super) payloads: [u16; 2],
     pub(super) response: u16,
+    /// For a gathering send, which has no payloads here: the byte of s0 at which their registers are listed.
+    pub(super) list: Option<u8>,
     pub(super) ends_thread: bool,
 }
 
@@ -58,22 +61,38 @@ impl Send {
     pub fn new(instruction: &Instruction, fields: SendFields, descriptor: u32, target: &Target) -> Result<Self, Cause> {
         let envelope = target.family.read_message(fields.sfid, descriptor, fields.second_length)?;
         let too_long = usize::from(envelope.response_length) > MAX_RESPONSE;
-        if too_long || !envelope.is_consistent() || (envelope.message == Message::EndOfThread && !fields.end_of_thread)
+        if too_long
+            || !envelope.is_consistent(target.grf_bytes)
+            || (envelope.message == Message::EndOfThread && !fields.end_of_thread)
         {
             return Err(Cause::Illegal(format!("the lengths, header or EOT bit do not suit {:?}", envelope.message)));
         }
-        let run = |place: Place, grfs: u8| match place.grf().map(|first| usize::from(first) * ROW) {
+        let row = target.grf_bytes / 4;
+        let run = |place: Place, grfs: u8| match place.grf().map(|first| usize::from(first) * row) {
             _ if grfs == 0 => Ok(0),
-            Some(first) if first + usize::from(grfs) * ROW <= target.file_bytes() / 4 => Ok(first as u16),
+            Some(first) if first + usize::from(grfs) * row <= target.file_bytes() / 4 => Ok(first as u16),
             _ => Err(Cause::Illegal("a payload or the response is not within the GRFs".into())),
         };
         let (dst, [first, second, _]) = (instruction.dst.place, instruction.src);
+        let list = instruction.gathers_from();
+        if list.is_some_and(|byte| {
+            !target.features.gathering_sends
+                || SCALAR + byte + usize::from(envelope.payload_length) > ADDRESS
+                || fields.second_length > 0
+        }) {
+            return Err(Cause::Illegal("a gathering send has one payload, which s0 must list whole".into()));
+        }
+        let payloads = match list {
+            Some(_) => [0; 2],
+            None => [run(first.place, envelope.payload_length)?, run(second.place, envelope.second_length)?],
+        };
         let scatter = Scatter::of(envelope.message).map(Route::Scatter);
         Ok(Send {
             envelope,
             route: scatter.or(Block::of(envelope.message).map(Route::Block)).unwrap_or(Route::Other),
-            body: envelope.header_length() * ROW as u8,
-            payloads: [run(first.place, envelope.payload_length)?, run(second.place, envelope.second_length)?],
+            body: envelope.header_length() * row as u8,
+            payloads,
+            list: list.map(|byte| byte as u8),
             response: if dst == Place::Null { SINK as u16 / 4 } else { run(dst, envelope.response_length)? },
             ends_thread: fields.end_of_thread,
         })
@@ -85,7 +104,7 @@ impl Send {
         let value = |descriptor| match descriptor {
             Descriptor::Immediate(bits) => Ok(bits),
             Descriptor::Address(dword) => {
-                let element = registers.read(ADDRESS + usize::from(dword) % ROW * 4, 4);
+                let element = registers.read(ADDRESS + usize::from(dword) % ADDRESS_DWORDS * 4, 4);
                 Cause::forbid_poison((element.poison != 0).into(), "a descriptor").map(|()| element.bits as u32)
             }
         };
@@ -94,6 +113,23 @@ impl Send {
             fields.second_length = (value(fields.extended)? >> 6 & 15) as u8;
         }
         Send::new(instruction, fields, value(fields.descriptor)?, registers.target)
+    }
+
+    #[inline(always)]
+    fn read_payload(&self, registers: &Registers, payload: &mut Payload) -> Result<(), Cause> {
+        let Envelope { payload_length, second_length, .. } = self.envelope;
+        if let Some(byte) = self.list {
+            let listed =
+                (0..payload_length + second_length).map(|index| registers.read(SCALAR + usize::from(byte + index), 1));
+            listed.clone().try_for_each(|grf| Cause::forbid_poison((grf.poison != 0).into(), "a register's number"))?;
+            payload.gather(registers, listed.map(|grf| grf.bits as usize * registers.row));
+        } else {
+            let run =
+                |first: u16, grfs: u8| (0..usize::from(grfs)).map(move |grf| usize::from(first) + grf * registers.row);
+            payload
+                .gather(registers, run(self.payloads[0], payload_length).chain(run(self.payloads[1], second_length)));
+        }
+        Ok(())
     }
 
     /// Serves the message, and says whether it ends the thread.
@@ -113,15 +149,8 @@ impl Send {
         if let Some(drawing) = drawing {
             check_stage(drawing.stage, self.envelope.message, self.ends_thread)?;
         }
-        let mut filled = 0;
-        for (first, grfs) in self.payloads.into_iter().zip([self.envelope.payload_length, self.envelope.second_length])
-        {
-            for row in (0..usize::from(grfs)).map(|grf| usize::from(first) + grf * ROW) {
-                payload.data[filled..][..ROW].copy_from_slice(&thread.registers.data[row..][..ROW]);
-                payload.poison[filled..][..ROW].copy_from_slice(&thread.registers.poison[row..][..ROW]);
-                filled += ROW;
-            }
-        }
+        let row = thread.registers.row;
+        self.read_payload(&thread.registers, payload)?;
         let (message, body) = (self.envelope.message, usize::from(self.body));
         if *tagged_shared && message.surface() == Some(SURFACE_SHARED) && matches!(self.route, Route::Scatter(_)) {
             let addresses = &mut payload.data[body..][..enable.size.into()];
@@ -132,6 +161,7 @@ impl Send {
             payload,
             body,
             response: self.response.into(),
+            row,
             lanes,
             exec_size: enable.size.into(),
             channel_offset: enable.channel_offset.into(),
@@ -146,7 +176,7 @@ impl Send {
             Route::Other => transaction.serve(),
         }?;
         let response = usize::from(self.response);
-        thread.registers.track_poison(response..response + usize::from(self.envelope.response_length) * ROW);
+        thread.registers.track_poison(response..response + usize::from(self.envelope.response_length) * row);
         Ok(self.ends_thread)
     }
 }
@@ -175,7 +205,7 @@ impl Transaction<'_> {
                 return self.write_target(surface, layout, upper);
             }
             Message::Fence { commit } => {
-                (0..ROW * usize::from(commit)).for_each(|dword| self.respond(dword, 0, 0));
+                (0..self.row * usize::from(commit)).for_each(|dword| self.respond(dword, 0, 0));
                 Service::Fence
             }
             Message::Barrier => {

@@ -8,7 +8,7 @@ use genlab_isa::Message;
 use super::send::Send;
 use super::transaction::SCRATCH_FIELDS;
 use crate::execute::enable::{Enable, first_lanes};
-use crate::execute::registers::ROW;
+use crate::execute::registers::LEGACY_ROW;
 use crate::execute::thread::Thread;
 use crate::trace::{Access, Service, StaticAccess, Transfer};
 
@@ -30,13 +30,13 @@ impl Spill {
             (Message::ScratchRead { offset, grfs, .. }, 1) => (Transfer::Read, offset, grfs, send.response),
             (Message::ScratchWrite { offset, grfs, .. }, 1) => (Transfer::Write, offset, grfs, second),
             (Message::ScratchWrite { offset, grfs, .. }, _) if envelope.second_length == 0 => {
-                (Transfer::Write, offset, grfs, header + ROW as u16)
+                (Transfer::Write, offset, grfs, header + LEGACY_ROW as u16)
             }
             _ => return None,
         };
-        let whole = matches!(grfs, 1 | 2) && enable.lanes == first_lanes(u32::from(grfs) * ROW as u32);
-        let scratch = u32::from(offset) * ROW as u32;
-        if !whole || enable.is_predicated() || send.ends_thread {
+        let whole = matches!(grfs, 1 | 2) && enable.lanes == first_lanes(u32::from(grfs) * LEGACY_ROW as u32);
+        let scratch = u32::from(offset) * LEGACY_ROW as u32;
+        if !whole || enable.is_predicated() || send.ends_thread || send.list.is_some() {
             return None;
         }
         let [first, last] = [scratch, scratch + u32::from(enable.size) - 1].map(|dword| 4 * dword / line_bytes);
@@ -55,8 +55,8 @@ impl Spill {
         });
         match self.is_wide {
             _ if wrong != 0 || enable.enabled(active) != enable.lanes => false,
-            true => self.copy::<{ 2 * ROW }>(thread).is_some(),
-            false => self.copy::<ROW>(thread).is_some(),
+            true => self.copy::<{ 2 * LEGACY_ROW }>(thread).is_some(),
+            false => self.copy::<LEGACY_ROW>(thread).is_some(),
         }
     }
 

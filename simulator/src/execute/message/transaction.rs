@@ -4,14 +4,14 @@ use genlab_isa::{AtomicOp, Envelope, Features};
 
 use crate::Cause;
 use crate::execute::draw::Drawing;
-use crate::execute::enable::{first_lanes, lanes_of};
+use crate::execute::enable::lanes_of;
 use crate::execute::memory::Memory;
-use crate::execute::registers::ROW;
+use crate::execute::registers::{LEGACY_ROW, MAX_ROW, Registers};
 use crate::execute::thread::Thread;
 use crate::trace::Transfer;
 
 /// Both payloads of a split send, at their longest.
-const PAYLOAD_WORDS: usize = 32 * ROW;
+const PAYLOAD_WORDS: usize = 32 * MAX_ROW;
 
 // For each kind of header, the dwords and their bits that must be as in r0.
 pub(super) const SCRATCH_FIELDS: [(usize, u32); 2] = [(3, 0xf), (5, !0x3ff)];
@@ -28,6 +28,24 @@ impl Payload {
     pub fn new() -> Self {
         Payload { data: [0; PAYLOAD_WORDS], poison: [0; PAYLOAD_WORDS] }
     }
+
+    /// Copies in the GRFs that start at these dwords of the register file.
+    #[inline(always)]
+    pub fn gather(&mut self, registers: &Registers, starts: impl Iterator<Item = usize>) {
+        if registers.row == MAX_ROW {
+            self.gather_rows::<MAX_ROW>(registers, starts);
+        } else {
+            self.gather_rows::<LEGACY_ROW>(registers, starts);
+        }
+    }
+
+    #[inline(always)]
+    fn gather_rows<const ROW: usize>(&mut self, registers: &Registers, starts: impl Iterator<Item = usize>) {
+        starts.enumerate().for_each(|(index, start)| {
+            self.data[index * ROW..][..ROW].copy_from_slice(&registers.data[start..][..ROW]);
+            self.poison[index * ROW..][..ROW].copy_from_slice(&registers.poison[start..][..ROW]);
+        });
+    }
 }
 
 pub(super) struct Transaction<'a> {
@@ -36,6 +54,8 @@ pub(super) struct Transaction<'a> {
     /// Where the payload goes on after its header, and where the response goes, in dwords.
     pub body: usize,
     pub response: usize,
+    /// Dwords in a GRF.
+    pub row: usize,
     /// The enabled lanes.
     pub lanes: u32,
     pub exec_size: usize,
@@ -83,7 +103,7 @@ impl Transaction<'_> {
 
     /// The dwords of payload after the header.
     pub fn body_length(&self) -> usize {
-        usize::from(self.envelope.payload_length + self.envelope.second_length) * ROW - self.body
+        usize::from(self.envelope.payload_length + self.envelope.second_length) * self.row - self.body
     }
 
     /// A dword after the header, and its poison.
@@ -111,7 +131,7 @@ impl Transaction<'_> {
     /// Writes a dword of the response, unless the descriptor stops short of it.
     #[inline]
     pub fn respond(&mut self, index: usize, value: u32, poison: u32) {
-        if index < usize::from(self.envelope.response_length) * ROW {
+        if index < usize::from(self.envelope.response_length) * self.row {
             self.thread.registers.data[self.response + index] = value;
             self.thread.registers.poison[self.response + index] = poison;
         }
@@ -122,12 +142,11 @@ impl Transaction<'_> {
 #[inline(always)]
 pub(super) fn merge<A: Copy, B>(to: &mut [B], from: &[A], lanes: u32, convert: impl Fn(A) -> B) {
     // Whole GRFs are copied in line, where a loop over items would become a call.
-    if lanes == first_lanes(2 * ROW as u32) {
-        to[..2 * ROW].iter_mut().zip(&from[..2 * ROW]).for_each(|(to, &from)| *to = convert(from));
-    } else if lanes == first_lanes(ROW as u32) {
-        to[..ROW].iter_mut().zip(&from[..ROW]).for_each(|(to, &from)| *to = convert(from));
-    } else {
-        lanes_of(lanes).for_each(|lane| to[lane] = convert(from[lane]));
+    match lanes {
+        0xffff => to[..16].iter_mut().zip(&from[..16]).for_each(|(to, &from)| *to = convert(from)),
+        0xff => to[..8].iter_mut().zip(&from[..8]).for_each(|(to, &from)| *to = convert(from)),
+        u32::MAX => to[..32].iter_mut().zip(&from[..32]).for_each(|(to, &from)| *to = convert(from)),
+        _ => lanes_of(lanes).for_each(|lane| to[lane] = convert(from[lane])),
     }
 }
 
