@@ -1,35 +1,15 @@
 //! The gathering send, whose payload is any registers: s0 lists their numbers, a byte for each.
 
-use crate::{Arf, Destination, Instruction, Opcode, Place, Source, Type};
+use crate::{Arf, Destination, GrfList, Instruction, Opcode, Place, Source, Type};
 
 /// The size of s0.
 pub(crate) const SCALAR_BYTES: usize = 64;
 /// The numbers that one `mov` to s0 sets.
 const PER_MOVE: usize = 8;
 
-/// The registers of a gathered payload, in order.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct GrfList {
-    length: u8,
-    grfs: [u8; Self::CAPACITY],
-}
-
 impl GrfList {
-    /// The longest payload that a descriptor can ask for.
-    pub const CAPACITY: usize = 15;
     /// How many of the longest lists s0 holds at a time.
     pub const PLACES: u8 = 4;
-
-    /// `None` if there are too many.
-    pub fn new(registers: &[u8]) -> Option<Self> {
-        let mut grfs = [0; Self::CAPACITY];
-        grfs.get_mut(..registers.len())?.copy_from_slice(registers);
-        Some(Self { length: registers.len() as u8, grfs })
-    }
-
-    pub fn as_slice(&self) -> &[u8] {
-        &self.grfs[..self.length.into()]
-    }
 
     /// The `mov`s that put a list of so many registers in s0.
     pub fn moves_for(grfs: usize) -> usize {

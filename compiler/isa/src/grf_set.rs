@@ -1,4 +1,4 @@
-//! Sets of general registers.
+//! Sets and lists of general registers.
 
 use std::fmt;
 use std::ops::{BitOr, BitOrAssign, Range};
@@ -70,5 +70,28 @@ impl BitOrAssign for GrfSet {
 impl fmt::Debug for GrfSet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_set().entries(self.iter()).finish()
+    }
+}
+
+/// The registers of a gathered payload, in order.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct GrfList {
+    length: u8,
+    grfs: [u8; Self::CAPACITY],
+}
+
+impl GrfList {
+    /// The longest payload that a descriptor can ask for.
+    pub const CAPACITY: usize = 15;
+
+    /// `None` if there are too many.
+    pub fn new(registers: &[u8]) -> Option<Self> {
+        let mut grfs = [0; Self::CAPACITY];
+        grfs.get_mut(..registers.len())?.copy_from_slice(registers);
+        Some(Self { length: registers.len() as u8, grfs })
+    }
+
+    pub fn as_slice(&self) -> &[u8] {
+        &self.grfs[..self.length.into()]
     }
 }

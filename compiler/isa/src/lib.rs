@@ -30,9 +30,8 @@ pub use device::{
     Workgroup,
 };
 pub use footprint::{Footprint, Registers};
-pub use gather::GrfList;
 pub use gen9::{GEN8, GEN9, GEN11};
-pub use grf_set::GrfSet;
+pub use grf_set::{GrfList, GrfSet};
 pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode};
 pub use kernel::{Binding, Denormals, Kernel, PayloadContent, PayloadEntry, Resource, Stage, Surface};
 pub use message::{

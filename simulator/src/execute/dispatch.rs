@@ -81,6 +81,7 @@ impl<'a> Dispatch<'a> {
                 return Err(Cause::Setup(format!("it needs {needed} {what}, and the device allows {most}")));
             }
         }
+        let grfs = program.grfs();
         let memory = Memory::new(kernel, workload, device, output_bytes as usize);
         let work = match stage {
             Some(stage) => Work::Draw { stage, threads: workload.draw.threads(stage, width).into_iter() },
@@ -91,7 +92,9 @@ impl<'a> Dispatch<'a> {
             kernel,
             workload,
             machine: Machine::new(SharedFunctions::new(memory, options), options),
-            threads: (0..threads).map(|_| Thread::new(program, device.target, options.poison)).collect(),
+            threads: (0..threads)
+                .map(|_| Thread::new(program.steps.len(), grfs, device.target, options.poison))
+                .collect(),
             work,
             group: None,
             started: 0,

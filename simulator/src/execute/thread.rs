@@ -4,7 +4,6 @@ use genlab_isa::Target;
 
 use super::flow::LaneStates;
 use super::memory::Scratch;
-use super::program::Program;
 use super::registers::{HEADER, Registers};
 use crate::trace::Trace;
 
@@ -26,15 +25,16 @@ pub(super) struct Thread {
 }
 
 impl Thread {
-    pub fn new(program: &Program, target: &'static Target, poison: bool) -> Self {
+    /// For code of so many instructions, which names none but the first `grfs` registers.
+    pub fn new(instructions: usize, grfs: usize, target: &'static Target, poison: bool) -> Self {
         Thread {
-            registers: Registers::new(target, program.grfs(), poison),
+            registers: Registers::new(target, grfs, poison),
             scratch: Scratch::default(),
             trace: Trace::default(),
             at: 0,
             header: [0; HEADER],
             signalled: false,
-            lanes: LaneStates::new(program.steps.len()),
+            lanes: LaneStates::new(instructions),
             dispatched: 0,
             executed: 0,
         }
