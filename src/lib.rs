@@ -9,7 +9,8 @@
 //! | One phase | [`parts::spiller`], [`parts::assigner`] | [`list::ReadyList`] |
 //! | All of it | [`Allocator`] | [`Scheduler`] |
 //!
-//! A [`WidthPolicy`] replaces the rule that chooses the SIMD width.
+//! A [`WidthPolicy`] replaces the rule that chooses the SIMD width, and a [`RegisterPolicy`] the one that weighs
+//! registers against threads.
 //!
 //! ```no_run
 //! use genlab::parts::{SpillCandidate, with_spill_cost};
@@ -40,8 +41,9 @@ mod cli;
 pub use cli::main;
 /// The maps and sets that are keyed by the indices of [`problem`] and [`schedule`].
 pub use cranelift_entity as entity;
-pub use genlab_backend::{Metrics, WidthPolicy, Widths};
+pub use genlab_backend::{Metrics, RegisterPolicy, WidthPolicy, Widths};
 pub use genlab_experiments::Registry;
+pub use genlab_isa::RegisterStep;
 pub use genlab_model::strategy::{
     AllocationError, Allocator, Configured, Context, Domain, Motion, Orders, Parameter, Scheduler, Setting, Settings,
     SpecError, Strategy,

@@ -32,8 +32,10 @@ pub enum Error {
     Device { file: String, cause: DeviceError },
     #[error("two different devices are named `{0}`; change `name` in the device file, since it labels the rows")]
     DeviceName(String),
-    #[error("a budget of {budget} registers is outside 1 to {most}, which is what {device} has")]
-    Budget { budget: u32, most: u32, device: String },
+    #[error("a budget of {budget} registers is outside 1 to {most}, which is what {device} has: {steps}")]
+    Budget { budget: u32, most: u32, device: String, steps: String },
+    #[error("{device} has no SIMD{lanes}; choose from {widths}, auto")]
+    Width { lanes: u8, device: String, widths: String },
     #[error(transparent)]
     Path(#[from] DiscoverError),
     #[error(

@@ -42,7 +42,7 @@ pub use experiment::{Experiment, Filter, Import, Limits, Matrix, Named, Shard, W
 pub use failure::Failure;
 pub use inputs::{Inputs, current_versions, unused_inputs};
 pub use merge::{MergeOptions, Merged, merge};
-pub use plan::{Plan, Setup, WidthChoice};
+pub use plan::{BudgetChoice, Plan, Setup, WidthChoice};
 pub use registry::Registry;
 pub use runner::{Count, Progress, count, run};
 pub use schedule_gap::ScheduleGap;

@@ -1,7 +1,7 @@
 //! The strategies that a program can name.
 
 use genlab_allocators::parts::{Assigner, Spiller, compose, spiller_of, ssa_with_assigner, ssa_with_spiller};
-use genlab_backend::{Thresholds, WidthPolicy};
+use genlab_backend::{RegisterPolicy, Thresholds, WidthPolicy};
 use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
 
 use crate::search;
@@ -19,6 +19,7 @@ pub struct Registry {
     schedulers: Vec<Strategy<dyn Scheduler>>,
     post_schedulers: Vec<Strategy<dyn Scheduler>>,
     width_policies: Vec<Strategy<dyn WidthPolicy>>,
+    register_policies: Vec<Strategy<dyn RegisterPolicy>>,
     /// The built-in strategies that would still give way.
     later_allocators: Vec<&'static str>,
     later_schedulers: Vec<&'static str>,
@@ -34,6 +35,7 @@ impl Registry {
             schedulers: Vec::new(),
             post_schedulers: genlab_schedulers::builtin_post(),
             width_policies: genlab_backend::builtin_width_policies(),
+            register_policies: genlab_backend::builtin_register_policies(),
             later_allocators: Vec::new(),
             later_schedulers: Vec::new(),
         };
@@ -94,6 +96,14 @@ impl Registry {
         self
     }
 
+    /// Adds a way to choose the register budget. Its name must start with a letter.
+    #[must_use]
+    pub fn with_register_policy(mut self, strategy: Strategy<dyn RegisterPolicy>) -> Self {
+        assert!(strategy.name().starts_with(char::is_alphabetic), "`{}` cannot name a policy", strategy.name());
+        add(&mut self.register_policies, strategy);
+        self
+    }
+
     /// What `--allocator` can name.
     pub fn allocators(&self) -> &[Strategy<dyn Allocator>] {
         &self.allocators
@@ -144,6 +154,11 @@ impl Registry {
     /// What `--simd` can name, besides a number.
     pub fn width_policies(&self) -> &[Strategy<dyn WidthPolicy>] {
         &self.width_policies
+    }
+
+    /// What `--grf` can name, besides a number.
+    pub fn register_policies(&self) -> &[Strategy<dyn RegisterPolicy>] {
+        &self.register_policies
     }
 }
 

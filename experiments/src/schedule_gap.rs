@@ -41,7 +41,7 @@ impl ScheduleGap {
         if !setups.iter().map(|setup| setup.scheduler.to_string()).all_unique()
             || !setups
                 .iter()
-                .map(|it| (&it.device.name, it.width.name(), it.grf, it.config().scheduler_seed))
+                .map(|it| (&it.device.name, it.width.name(), it.grf.name(), it.config().scheduler_seed))
                 .all_equal()
         {
             return Err(Error::Selection("only --scheduler can have several values here".to_owned()));

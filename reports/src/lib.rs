@@ -34,7 +34,7 @@ pub use output::{Reported, check_latex, remove_report, report_files, write_pdf, 
 pub use plot::Plot;
 pub use reading::{read_results, read_timings};
 pub use schema::{
-    Column, Configuration, Group, Key, Metric, Metrics, Row, SolverStatus, Stage, Status, Verdict, Width,
+    Budget, Column, Configuration, Group, Key, Metric, Metrics, Row, SolverStatus, Stage, Status, Verdict, Width,
     describe_seeds, reference,
 };
 pub use statistics::{Estimate, geometric_mean};

@@ -29,6 +29,9 @@ pub struct Study {
     /// The devices on which spills and fills cost nothing, which makes them controls.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub free_spill_devices: Vec<String>,
+    /// By the name of each device that has several register steps: the registers and the threads of each.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub register_steps: BTreeMap<String, Vec<(u32, u32)>>,
     /// The unquoted words that make another command read shaders as this run did: `-D`, `N=4`. Never `--entry`.
     pub import_flags: Vec<String>,
     /// Likewise those that give it workloads of this run's size.

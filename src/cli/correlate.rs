@@ -50,7 +50,7 @@ impl Correlate {
         [matrix.device, matrix.allocator, matrix.scheduler] =
             [&self.device, &self.allocator, &self.scheduler].map(|name| vec![name.clone()]);
         // A budget that any device has. The tests take all its registers.
-        matrix.grf = vec![1];
+        matrix.grf = vec![1.into()];
         experiment.matrix = matrix;
         let plan = Plan::new(&experiment, registry)?;
         let correlation = Correlation::run(&plan.setups()[0], self.generation, self.jobs)?;

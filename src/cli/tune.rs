@@ -22,7 +22,7 @@ const BUDGET: u32 = 64;
 fn defaults() -> Matrix {
     let mut matrix = Matrix::single();
     (matrix.allocator, matrix.scheduler) = (vec!["coloring".to_owned()], vec!["pressure".to_owned()]);
-    matrix.grf = vec![BUDGET];
+    matrix.grf = vec![BUDGET.into()];
     matrix
 }
 

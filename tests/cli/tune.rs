@@ -112,7 +112,7 @@ fn a_trial_that_loses_a_cell_or_gives_a_wrong_one_cannot_win() {
         }));
     let mut experiment = Experiment::default();
     (experiment.paths, experiment.matrix) = (vec![desk.path("train")], Matrix::single());
-    (experiment.matrix.allocator, experiment.matrix.grf) = (vec!["fickle".into()], vec![40]);
+    (experiment.matrix.allocator, experiment.matrix.grf) = (vec!["fickle".into()], vec![40.into()]);
     let (plan, files) = (Plan::new(&experiment, &registry).unwrap(), experiment.files(|_| {}).unwrap());
     let provenance = Provenance::current(None).unwrap();
     for (modes, trials, winner) in

@@ -39,7 +39,7 @@ fn rows(widths: &[&str]) -> Vec<Row> {
     desk.write("s/b.wgsl", scale(1024, 3));
     let mut experiment = Experiment::default();
     (experiment.paths, experiment.matrix) = (vec![desk.path("s")], Matrix::single());
-    experiment.matrix.grf = vec![64];
+    experiment.matrix.grf = vec![64.into()];
     experiment.matrix.simd = widths.iter().map(|width| width.parse().unwrap()).collect();
     let plan = Plan::new(&experiment, &registry).unwrap();
     let output = Output::open(&desk.path("out"), &plan, &Provenance::current(None).unwrap(), false).unwrap();

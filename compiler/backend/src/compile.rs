@@ -65,6 +65,8 @@ impl fmt::Display for Selected {
 pub struct Compiled {
     /// The machine code, and what it needs to run.
     pub kernel: Kernel,
+    /// The budget that it was compiled in: the configuration's, or a smaller register step.
+    pub budget: u32,
     /// What can be measured without running it.
     pub metrics: Metrics,
     /// From an allocator that uses a solver.
@@ -88,11 +90,6 @@ pub fn select(shader: &Shader, device: &Device, simd: Simd) -> Result<Selected, 
     Ok(Selected { function, time: clock.times().total })
 }
 
-/// Compiles a shader under one configuration.
-pub fn compile(selected: &Selected, config: &Config) -> Result<Compiled, Error> {
-    Ok(run(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default())?.compiled)
-}
-
 /// Each block as the scheduler gets it where nothing moves between blocks.
 pub fn dependence_graphs(selected: &Selected, config: &Config) -> Result<Vec<DependenceGraph>, Error> {
     let file = RegisterFile::new(config.device, selected.function.grid, config.grf)?;
@@ -112,8 +109,8 @@ pub fn first_allocation(selected: &Selected, config: &Config) -> Result<Allocati
     Ok(pipeline::allocation(placed, config, 0, &clock, &observer)?.allocation)
 }
 
-/// All the passes after selection.
-pub(crate) fn run(
+/// All the passes after selection, with the whole budget.
+pub(crate) fn within_budget(
     selected: &Selected,
     config: &Config,
     spilling: Spilling,
@@ -128,10 +125,12 @@ pub(crate) fn run(
     let times = Times { select: selected.time, ..clock.times() };
 
     // The checks and the metrics see the bytes, and so what would run.
-    let decoded = decode_legal(&kernel, config.device)?;
-    let metrics = Metrics::measure(&allocated, edits, &kernel, &decoded);
+    let metrics = clock.checking(|| {
+        let decoded = decode_legal(&kernel, config.device)?;
+        Ok::<_, Error>(Metrics::measure(&allocated, edits, &kernel, &decoded))
+    })?;
     check_budget(&metrics, config.grf)?;
-    let compiled = Compiled { kernel, metrics, solver: allocation.solver.clone(), times };
+    let compiled = Compiled { kernel, budget: config.grf, metrics, solver: allocation.solver.clone(), times };
     Ok(Products { compiled, allocated, provenance })
 }
 

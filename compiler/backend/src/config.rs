@@ -25,3 +25,11 @@ pub struct Config<'a> {
     /// Varies those of both schedulers.
     pub scheduler_seed: u64,
 }
+
+impl Config<'_> {
+    /// The same with this budget, and with no try at a smaller register step.
+    #[must_use]
+    pub fn exactly(self, grf: u32) -> Self {
+        Config { grf, thresholds: Thresholds { least_step: false, ..self.thresholds }, ..self }
+    }
+}

@@ -11,7 +11,7 @@ use crate::attempts::Spilling;
 use crate::clock::Clock;
 use crate::observer::Observer;
 use crate::pipeline::{self, PASSES};
-use crate::{Config, Error, Selected, compile};
+use crate::{Config, Error, Selected, register_steps};
 
 /// A pass of the backend. It parses from its name, with `-` or `_` and in any letter case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,7 +56,7 @@ pub fn listing_after(pass: Pass, shader: &Shader, simd: Simd, config: &Config) -
     let observer = Observer::listing_after(pass.0);
     let outcome = pipeline::selection(shader, config.device, simd, &observer).and_then(|function| {
         let selected = Selected { function, time: Duration::ZERO };
-        compile::run(&selected, config, Spilling::Allowed, &Clock::start(), &observer).map(drop)
+        register_steps::run(&selected, config, Spilling::Allowed, &Clock::start(), &observer).map(drop)
     });
     match observer.listing.take() {
         Some(text) => Ok(Listing { text, failure: outcome.err() }),

@@ -45,7 +45,7 @@ impl RegisterFile {
         }
         let per_slot = u32::from(grid.slot_grfs());
         let slots = budget / per_slot;
-        let high = if first_eot_grf == 0 && grid.pieces() == 1 && device.steps().count() > 1 { 0 } else { slots / 2 };
+        let high = if device.has_variable_registers() && grid.pieces() == 1 { 0 } else { slots / 2 };
         Ok(RegisterFile {
             grid: grid.within(file),
             all: file / per_slot,
@@ -64,8 +64,8 @@ impl RegisterFile {
     pub fn with_payload(self, grfs: u32, final_slots: usize) -> Result<Self, Error> {
         let piece = u32::from(self.grid.piece_grfs());
         let (low, slots) = (self.low.max(grfs.div_ceil(piece)), self.low + self.high);
-        let covering = (low < slots || low == slots && self.high == 0 && self.first_eot_grf == 0)
-            .then(|| RegisterFile { low, high: slots - low, ..self });
+        let covering =
+            (low < slots || low == slots && self.is_packed()).then(|| RegisterFile { low, high: slots - low, ..self });
         let affordable = self.budget.saturating_sub(grfs.max(piece) + piece) / u32::from(self.grid.slot_grfs());
         let high = affordable.min(self.all.saturating_sub(grfs.div_ceil(piece)));
         let beside = (self.grid.pieces() > 1 && high > 0).then_some(RegisterFile { low: 1, high, ..self });
@@ -97,6 +97,16 @@ impl RegisterFile {
     pub fn final_slots(&self) -> SlotSet {
         let last_piece = self.grid.lanes() - self.grid.piece().lanes();
         self.slots().iter().filter(|&slot| u32::from(self.grf(slot, last_piece)) >= self.first_eot_grf).collect()
+    }
+
+    /// Whether the budget lies at the bottom, so that a thread which uses less of it is given a smaller file.
+    pub fn is_packed(&self) -> bool {
+        self.high == 0 && self.first_eot_grf == 0
+    }
+
+    /// A register from which a compute thread's last message can leave, and that is not r0.
+    pub fn end_grf(&self) -> u8 {
+        if self.is_packed() { 1 } else { self.last_grf() }
     }
 
     /// How many slots the file has, in the budget or not.

@@ -1,10 +1,10 @@
 //! The constants of the passes that all strategies share, and the parameters that set them.
 
-use genlab_model::strategy::{Parameter, Setting, Settings};
+use genlab_model::strategy::{Parameter, Settings};
 
 macro_rules! thresholds {
     ($($(#[$doc:meta])* fn $list:ident {
-        $($field:ident: $type:ty = $default:literal, $kind:ident $name:literal up to $most:literal, $summary:literal;)*
+        $($field:ident: $type:ty = $default:literal, $kind:ident $name:literal $(up to $most:literal)?, $summary:literal;)*
     })*) => {
         /// The constants of the passes that all strategies share. A share is a fraction of the register budget.
         #[derive(Clone, Copy, Debug, PartialEq)]
@@ -20,16 +20,15 @@ macro_rules! thresholds {
         impl Thresholds {
             $($(#[$doc])*
             pub fn $list() -> Vec<Parameter> {
-                vec![$(Parameter::$kind($name, $summary, $default, Default::default()..=$most).untuned(),)*]
+                vec![$(Parameter::$kind($name, $summary, $default $(, Default::default()..=$most)?).untuned(),)*]
             })*
 
             /// With the values that `settings` has for those parameters.
             #[must_use]
             pub fn with(mut self, settings: &Settings) -> Self {
-                for (parameter, setting) in settings.iter() {
-                    match (parameter.name, setting) {
-                        $($(($name, &Setting::Real(value)) => self.$field = value as $type,
-                        ($name, &Setting::Integer(value)) => self.$field = value as $type,)*)*
+                for (parameter, _) in settings.iter() {
+                    match parameter.name {
+                        $($($name => self.$field = settings.$kind(parameter.name) as $type,)*)*
                         _ => {}
                     }
                 }
@@ -57,6 +56,8 @@ thresholds! {
         constant_reach: u32 = 16, integer "constant-reach" up to 65536, "The most instructions between uses that one copy of a constant serves";
         load_reach: u32 = 256, integer "load-reach" up to 65536, "Likewise for a block load, which costs far more to repeat";
         reach_per_grf: u32 = 2, integer "reach-per-grf" up to 65536, "The most that either reach is, for each register of the budget";
+        least_step: bool = true, switch "least-step", "Where fewer registers buy threads, keep to the smallest step that needs no spill";
+        spill_steps: u32 = 1, integer "spill-steps" up to 16, "How many steps below that `timed` and `ilp` try, where the highest register counts";
     }
 }
 

@@ -1,15 +1,16 @@
 //! The choice of a shader's SIMD width.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use genlab_ir::{Shader, Stage};
-use genlab_isa::{Device, Simd};
+use genlab_isa::{Device, RegisterStep, Simd};
 use genlab_model::strategy::Strategy;
 
 use crate::attempts::Spilling;
 use crate::clock::{Clock, Times};
 use crate::observer::Observer;
-use crate::{Compiled, Config, Error, Metrics, Selected, compile};
+use crate::{Compiled, Config, Error, Metrics, Selected, register_steps};
 
 /// Chooses the width of a compute or fragment shader, where `--simd` names it in place of a number.
 ///
@@ -32,37 +33,54 @@ pub trait WidthPolicy: Send + Sync {
 
 /// The policies that come with genlab.
 pub fn builtin_width_policies() -> Vec<Strategy<dyn WidthPolicy>> {
-    let summary = "Mesa's rule: 16 unless that spills, and 32 only where the workgroup needs it";
+    let summary = "Mesa's rule: 16, or from Xe2 on 32, unless that spills or the workgroup needs more";
     vec![Strategy::<dyn WidthPolicy>::new("auto", summary, Vec::new(), |_| Box::new(Mesa))]
 }
 
-struct Mesa;
+pub(crate) struct Mesa;
 
 impl WidthPolicy for Mesa {
     /// Only the narrowest width that holds the workgroup may spill.
     fn choose(&self, widths: &mut Widths) -> u32 {
-        const PREFERRED: u32 = 16;
+        const USUAL: u32 = 16;
+        let is_small = widths.workgroup_size().is_some_and(|size| size <= USUAL);
+        let preferred = if is_small { USUAL } else { widths.config.device.target.widest.lanes().into() };
         let narrowest = widths.available()[0];
-        if narrowest < PREFERRED && widths.compile_without_spills(PREFERRED).is_some() { PREFERRED } else { narrowest }
+        if narrowest < preferred && widths.compile_without_spills(preferred).is_some() { preferred } else { narrowest }
     }
 }
 
 /// Gives a shader's instructions at a width. The caller may keep those for its other configurations.
-type Select<'a> = &'a dyn Fn(Simd) -> Result<Arc<Selected>, Error>;
+pub(crate) type Select<'a> = &'a dyn Fn(Simd) -> Result<Arc<Selected>, Error>;
 
-/// The widths that one shader can have under one configuration, for a [`WidthPolicy`] to try.
+/// The widths that one shader can have under one configuration, for a [`WidthPolicy`] or a
+/// [`RegisterPolicy`](crate::RegisterPolicy) to try.
 ///
 /// A width that a try has compiled is not compiled again. The time of every try counts in the row, as a driver would pay it.
 pub struct Widths<'a> {
     shader: &'a Shader,
-    config: &'a Config<'a>,
+    pub(crate) config: Config<'a>,
     select: Select<'a>,
-    available: Vec<Simd>,
-    outcomes: Vec<(Simd, Result<Compiled, Error>)>,
+    pub(crate) available: Vec<Simd>,
+    outcomes: Vec<(Shape, Result<Compiled, Error>)>,
     times: Times,
 }
 
-impl Widths<'_> {
+/// What one try compiles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Shape {
+    simd: Simd,
+    /// The budget, and whether a smaller register step may be taken.
+    grf: u32,
+    least_step: bool,
+}
+
+impl<'a> Widths<'a> {
+    pub(crate) fn new(shader: &'a Shader, config: Config<'a>, select: Select<'a>) -> Self {
+        let available = available_widths(shader, config.device);
+        Widths { shader, config, select, available, outcomes: Vec::new(), times: Times::default() }
+    }
+
     /// The widths at which a workgroup fits the device, narrowest first. There is at least one.
     pub fn available(&self) -> Vec<u32> {
         self.available.iter().map(|simd| simd.lanes().into()).collect()
@@ -74,48 +92,96 @@ impl Widths<'_> {
         matches!(interface.stage, Stage::Compute { .. }).then(|| interface.invocations())
     }
 
-    /// The register budget.
+    /// The register budget. For a register policy, it is all that the device has.
     pub fn grf(&self) -> u32 {
         self.config.grf
     }
 
+    /// The budgets up to [`Widths::grf`] that are worth trying at a width, each with the threads that an EU then holds.
+    /// They are the device's steps at which a workgroup fits, smallest first.
+    pub fn steps(&self, lanes: u32) -> Vec<RegisterStep> {
+        let (device, threads) = (self.config.device, self.shader.interface.invocations().div_ceil(lanes.max(1)));
+        let budgets = register_steps::budgets(device, self.config.grf, threads).into_iter();
+        budgets.map(|grfs| RegisterStep { grfs, ..device.step(grfs) }).collect()
+    }
+
     /// What can be measured of the code at a width without running it, or `None` if there is no code.
     pub fn compile(&mut self, lanes: u32) -> Option<Metrics> {
-        self.measure(lanes, Spilling::Allowed)
+        self.measure(lanes, None, Spilling::Allowed)
     }
 
     /// Like [`Widths::compile`], but `None` if the code spills. It gives up as soon as that is certain.
     pub fn compile_without_spills(&mut self, lanes: u32) -> Option<Metrics> {
-        self.measure(lanes, Spilling::Forbidden).filter(|metrics| metrics.spills + metrics.fills == 0)
+        self.measure(lanes, None, Spilling::Forbidden)
     }
 
-    fn measure(&mut self, lanes: u32, spilling: Spilling) -> Option<Metrics> {
-        let index = self.attempt(self.find(lanes)?, spilling)?;
-        self.outcomes[index].1.as_ref().ok().map(|compiled| compiled.metrics.clone())
+    /// Like [`Widths::compile`], in just this budget.
+    pub fn compile_in(&mut self, lanes: u32, grf: u32) -> Option<Metrics> {
+        self.measure(lanes, Some(grf), Spilling::Allowed)
+    }
+
+    /// Like [`Widths::compile_without_spills`], in just this budget.
+    pub fn compile_in_without_spills(&mut self, lanes: u32, grf: u32) -> Option<Metrics> {
+        self.measure(lanes, Some(grf), Spilling::Forbidden)
+    }
+
+    fn measure(&mut self, lanes: u32, grf: Option<u32>, spilling: Spilling) -> Option<Metrics> {
+        let index = self.attempt(self.shape(self.find(lanes)?, grf), spilling)?;
+        let metrics = self.outcomes[index].1.as_ref().ok().map(|compiled| compiled.metrics.clone());
+        metrics.filter(|metrics| spilling == Spilling::Allowed || metrics.spills + metrics.fills == 0)
     }
 
     fn find(&self, lanes: u32) -> Option<Simd> {
         Simd::from_lanes(lanes).filter(|simd| self.available.contains(simd))
     }
 
-    /// The index of the width's outcome. A try that gave up leaves none, since one that may spill could still succeed.
-    fn attempt(&mut self, simd: Simd, spilling: Spilling) -> Option<usize> {
-        if let Some(index) = self.outcomes.iter().position(|&(tried, _)| tried == simd) {
+    /// A policy's width, or else the fault of choosing it.
+    pub(crate) fn checked(&self, policy: &str, lanes: u32) -> Result<Simd, Error> {
+        let cause = || format!("the {policy} policy chose {lanes}, which is not among {:?}", self.available());
+        self.find(lanes).ok_or_else(|| Error::Failed(cause()))
+    }
+
+    fn shape(&self, simd: Simd, grf: Option<u32>) -> Shape {
+        let config = grf.map_or(self.config, |grf| self.config.exactly(grf));
+        Shape { simd, grf: config.grf, least_step: config.thresholds.least_step }
+    }
+
+    /// The index of the shape's outcome. A try that gave up leaves none, since one that may spill could still succeed.
+    fn attempt(&mut self, shape: Shape, spilling: Spilling) -> Option<usize> {
+        if let Some(index) = self.outcomes.iter().position(|&(tried, _)| tried == shape) {
             return Some(index);
         }
+        let Shape { simd, grf, least_step } = shape;
+        let config = if least_step { Config { grf, ..self.config } } else { self.config.exactly(grf) };
         let outcome = (self.select)(simd).and_then(|selected| {
             let clock = Clock::start();
-            let outcome = compile::run(&selected, self.config, spilling, &clock, &Observer::default());
+            let outcome = register_steps::run(&selected, &config, spilling, &clock, &Observer::default());
             let spent = outcome.as_ref().map_or_else(|_| clock.times(), |products| products.compiled.times);
-            self.times += Times { select: selected.time, ..spent };
+            let is_first = self.outcomes.iter().all(|(tried, _)| tried.simd != simd);
+            self.times += Times { select: if is_first { selected.time } else { Duration::ZERO }, ..spent };
             Ok(outcome?.compiled)
         });
-        log::debug!("SIMD{simd} gives {:?}", outcome.as_ref().map(|compiled| &compiled.metrics));
+        log::debug!("SIMD{simd} in {grf} registers gives {:?}", outcome.as_ref().map(|compiled| &compiled.metrics));
         if spilling == Spilling::Forbidden && outcome.as_ref().is_err_and(Error::is_refusal) {
             return None;
         }
-        self.outcomes.push((simd, outcome));
+        self.outcomes.push((shape, outcome));
         Some(self.outcomes.len() - 1)
+    }
+
+    /// The outcome of what a policy chose, with the time of all its tries.
+    pub(crate) fn finish(mut self, simd: Simd, grf: Option<u32>) -> (Simd, Result<Compiled, Error>) {
+        // Wrong code in any shape that was tried is a fault, which a policy must not hide by choosing another.
+        let fault = self.outcomes.iter().position(|(_, it)| it.as_ref().is_err_and(|error| !error.is_refusal()));
+        let index = fault.or_else(|| self.attempt(self.shape(simd, grf), Spilling::Allowed));
+        let (shape, outcome) = self.outcomes.swap_remove(index.expect("a try that may spill does not give up"));
+        (shape.simd, outcome.map(|compiled| Compiled { times: self.times, ..compiled }))
+    }
+
+    /// Selection says why not even the widest will do.
+    pub(crate) fn refuse(self) -> (Simd, Result<Compiled, Error>) {
+        let widest = *self.config.device.target.widths.last().expect("a target has a width");
+        self.finish(widest, None)
     }
 }
 
@@ -140,25 +206,11 @@ pub fn compile_by_policy(
     config: &Config,
     select: Select,
 ) -> (Simd, Result<Compiled, Error>) {
-    let available = available_widths(shader, config.device);
-    let mut widths = Widths { shader, config, select, available, outcomes: Vec::new(), times: Times::default() };
-    let simd = match widths.available.first() {
-        // Selection says why not even the widest will do.
-        None => *config.device.target.widths.last().expect("a target has a width"),
-        Some(&narrowest) => {
-            let lanes = policy.choose(&mut widths);
-            let Some(simd) = widths.find(lanes) else {
-                let cause = format!("the width policy chose {lanes}, which is not among {:?}", widths.available());
-                return (narrowest, Err(Error::Failed(cause)));
-            };
-            simd
-        }
-    };
-    // Wrong code at any width that was tried is a fault, which a policy must not hide by choosing another.
-    let fault =
-        widths.outcomes.iter().position(|(_, outcome)| outcome.as_ref().is_err_and(|error| !error.is_refusal()));
-    let index =
-        fault.or_else(|| widths.attempt(simd, Spilling::Allowed)).expect("a try that may spill does not give up");
-    let (simd, outcome) = widths.outcomes.swap_remove(index);
-    (simd, outcome.map(|compiled| Compiled { times: widths.times, ..compiled }))
+    let mut widths = Widths::new(shader, *config, select);
+    let Some(&narrowest) = widths.available.first() else { return widths.refuse() };
+    let lanes = policy.choose(&mut widths);
+    match widths.checked("width", lanes) {
+        Ok(simd) => widths.finish(simd, None),
+        Err(fault) => (narrowest, Err(fault)),
+    }
 }

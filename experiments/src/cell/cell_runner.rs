@@ -75,7 +75,12 @@ impl Cell<'_> {
             }
             Cell::Mesa { dump, width, device, seed, scheduler_seed } => {
                 let hash = short_hash(json!([device, format!("{dump:?}")]).to_string().as_bytes());
-                (Configuration::mesa(&device.name, width.clone(), device.grf_count), seed, scheduler_seed, hash.into())
+                (
+                    Configuration::mesa(&device.name, width.clone(), device.mesa_grfs()),
+                    seed,
+                    scheduler_seed,
+                    hash.into(),
+                )
             }
         }
     }

@@ -8,7 +8,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use genlab_backend::trace::{Trace, compile_traced};
-use genlab_backend::{Error, Listing, Pass, Selected, available_widths, compile, compile_by_policy, only_width};
+use genlab_backend::{
+    Config, Error, Listing, Pass, Selected, available_widths, compile, compile_by_policy, compile_by_register_policy,
+    only_width,
+};
 use genlab_corpus::{BUILTIN_PREFIX, discover};
 use genlab_frontend::Module;
 use genlab_ir::{OptimiseOptions, Shader, Stage};
@@ -146,40 +149,44 @@ impl LoadedShader {
 
     /// The machine IR after selection, as text.
     pub fn mir(&self, setup: &Setup) -> Result<String, Failure> {
-        Ok(self.select(setup, self.width(setup)?)?.to_string())
+        Ok(self.select(setup, self.shape(setup)?.0)?.to_string())
     }
 
     /// What the scheduler is given, for each block.
     pub(crate) fn graphs(&self, setup: &Setup) -> Result<Vec<DependenceGraph>, Failure> {
-        let selection = self.select(setup, self.width(setup)?)?;
-        guarded(|| Ok(genlab_backend::dependence_graphs(&selection, &setup.config())?))
+        let (simd, config) = self.shape(setup)?;
+        let selection = self.select(setup, simd)?;
+        guarded(|| Ok(genlab_backend::dependence_graphs(&selection, &config)?))
     }
 
     /// What the allocator is given.
     pub fn problem(&self, setup: &Setup) -> Result<Problem, Failure> {
         let setup = &self.settled(setup)?;
-        let selection = self.select(setup, self.width(setup)?)?;
-        guarded(|| Ok(genlab_backend::first_problem(&selection, &setup.config())?))
+        let (simd, config) = self.shape(setup)?;
+        let selection = self.select(setup, simd)?;
+        guarded(|| Ok(genlab_backend::first_problem(&selection, &config)?))
     }
 
     /// The allocator's answer to [`LoadedShader::problem`], checked.
     pub fn allocation(&self, setup: &Setup) -> Result<Allocation, Failure> {
         let setup = &self.settled(setup)?;
-        let selection = self.select(setup, self.width(setup)?)?;
-        guarded(|| Ok(genlab_backend::first_allocation(&selection, &setup.config())?))
+        let (simd, config) = self.shape(setup)?;
+        let selection = self.select(setup, simd)?;
+        guarded(|| Ok(genlab_backend::first_allocation(&selection, &config)?))
     }
 
     pub fn listing_after(&self, pass: Pass, setup: &Setup) -> Result<Listing, Failure> {
         let setup = &self.settled(setup)?;
-        let simd = self.width(setup)?;
-        guarded(|| Ok(genlab_backend::listing_after(pass, &self.shader, simd, &setup.config())?))
+        let (simd, config) = self.shape(setup)?;
+        guarded(|| Ok(genlab_backend::listing_after(pass, &self.shader, simd, &config)?))
     }
 
     /// The kernel that [`LoadedShader::compile`] gives, with its trace.
     pub(crate) fn trace(&self, setup: &Setup) -> Result<(Built, Trace), Failure> {
         let setup = &self.settled(setup)?;
-        let selection = self.select(setup, self.width(setup)?)?;
-        let (compiled, trace) = guarded(|| Ok(compile_traced(&selection, &setup.config())?))?;
+        let (simd, config) = self.shape(setup)?;
+        let selection = self.select(setup, simd)?;
+        let (compiled, trace) = guarded(|| Ok(compile_traced(&selection, &config)?))?;
         Ok((Built { compiled, frontend_time: self.frontend_time, chosen: None }, trace))
     }
 
@@ -187,12 +194,21 @@ impl LoadedShader {
         &self.entry
     }
 
-    /// Under a policy only compiling tells the width. A fixed one needs no allocation to succeed.
-    fn width(&self, setup: &Setup) -> Result<Simd, Failure> {
-        match self.choice(setup) {
-            WidthChoice::Fixed(simd) => Ok(simd),
-            WidthChoice::Policy(_) => Ok(self.compile(setup)?.compiled.kernel.simd),
+    /// Under a policy only compiling tells the width and the budget. Fixed ones need no allocation to succeed.
+    fn shape<'s>(&self, setup: &'s Setup) -> Result<(Simd, Config<'s>), Failure> {
+        let (config, chooses_budget) = (setup.config(), setup.grf.policy().is_some());
+        if let (WidthChoice::Fixed(simd), false) = (self.choice(setup), chooses_budget) {
+            return Ok((simd, config));
         }
+        let compiled = self.compile(setup)?.compiled;
+        Ok((compiled.kernel.simd, if chooses_budget { config.exactly(compiled.budget) } else { config }))
+    }
+
+    /// The setup's strategies at this width and in just this budget.
+    pub(crate) fn compile_in(&self, setup: &Setup, simd: Simd, grf: u32) -> Result<Built, Failure> {
+        let setup = &self.settled(setup)?;
+        let compiled = guarded(|| Ok(compile(&*self.select(setup, simd)?, &setup.config().exactly(grf))?))?;
+        Ok(Built { compiled, frontend_time: self.frontend_time, chosen: None })
     }
 
     /// Vertex and geometry shaders have only one width, whatever is asked.
@@ -227,13 +243,17 @@ impl LoadedShader {
             latest.set(Some(simd));
             self.select(setup, simd)
         };
-        let compiled = guarded(|| match self.choice(setup) {
-            WidthChoice::Fixed(simd) => Ok(compile(&*select(simd)?, &setup.config())?),
-            WidthChoice::Policy(policy) => {
-                let (simd, outcome) = compile_by_policy(policy.instance(), &self.shader, &setup.config(), &select);
-                latest.set(Some(simd));
-                Ok(outcome?)
-            }
+        let compiled = guarded(|| {
+            let (shader, config, width) = (&self.shader, &setup.config(), self.choice(setup));
+            let (simd, outcome) = match (&width, setup.grf.policy()) {
+                (&WidthChoice::Fixed(simd), None) => (simd, compile(&*select(simd)?, config)),
+                (WidthChoice::Policy(policy), None) => compile_by_policy(policy.instance(), shader, config, &select),
+                (_, Some(policy)) => {
+                    compile_by_register_policy(policy.instance(), width.rule(), shader, config, &select)
+                }
+            };
+            latest.set(Some(simd));
+            Ok(outcome?)
         });
         (latest.get(), compiled.map(|compiled| Built { compiled, frontend_time: self.frontend_time, chosen: None }))
     }

@@ -15,10 +15,18 @@ pub fn milliseconds(time: Duration) -> f64 {
 }
 
 /// Fills in all that compiling tells.
-pub fn record_build(row: &mut Row, Built { compiled, frontend_time, chosen }: &Built, device: &Device) {
-    row.detail = chosen.as_deref().map(|flags| format!("chose {flags}").into()).unwrap_or_default();
-    let (code, times) = (&compiled.metrics, &compiled.times);
-    row.metrics.extend([
+pub fn record_build(row: &mut Row, build: &Built, device: &Device) {
+    row.detail = build.chosen.as_deref().map(|flags| format!("chose {flags}").into()).unwrap_or_default();
+    row.metrics.extend(built(build, device).iter());
+    if let Some(solver) = &build.compiled.solver {
+        record_solver(row, solver);
+    }
+}
+
+/// The columns of the code and of its compile time.
+pub fn built(Built { compiled, frontend_time, .. }: &Built, device: &Device) -> Metrics {
+    let (code, times, mut metrics) = (&compiled.metrics, &compiled.times, Metrics::default());
+    metrics.extend([
         (Metric::Instructions, code.instructions as f64),
         (Metric::CodeBytes, code.code_bytes as f64),
         (Metric::Sends, code.sends as f64),
@@ -45,10 +53,8 @@ pub fn record_build(row: &mut Row, Built { compiled, frontend_time, chosen }: &B
         (Metric::CompileMs, milliseconds(*frontend_time + times.select + times.total)),
     ]);
     let program = genlab_isa::decode(&compiled.kernel.code, device.target).expect("the backend has decoded it");
-    row.metrics.extend(occupancy(&compiled.kernel, &program.instructions, device));
-    if let Some(solver) = &compiled.solver {
-        record_solver(row, solver);
-    }
+    metrics.extend(occupancy(&compiled.kernel, &program.instructions, device));
+    metrics
 }
 
 fn record_solver(row: &mut Row, solver: &SolverReport) {
@@ -82,9 +88,13 @@ pub fn decoded(code: &[Instruction], bytes: usize, target: &Target) -> Metrics {
 }
 
 /// How full a kernel, whose instructions are `code`, keeps the device.
-pub fn occupancy(kernel: &Kernel, code: &[Instruction], device: &Device) -> [(Metric, f64); 2] {
+pub fn occupancy(kernel: &Kernel, code: &[Instruction], device: &Device) -> [(Metric, f64); 3] {
     let occupancy = device.occupancy(Workgroup::of(kernel, code, device.target));
-    [(Metric::ThreadsPerEu, occupancy.threads_per_eu), (Metric::SharedBytes, occupancy.shared_bytes.into())]
+    [
+        (Metric::GrfAllotted, occupancy.step.grfs.into()),
+        (Metric::ThreadsPerEu, occupancy.threads_per_eu),
+        (Metric::SharedBytes, occupancy.shared_bytes.into()),
+    ]
 }
 
 pub fn executed(stats: &Stats, reference: &Reference) -> Metrics {

@@ -87,7 +87,11 @@ impl Benchmark {
         let language = Language::Glsl(Stage::Compute);
         let module = Module::from_bytes(source.name, source.text.as_bytes(), language, &import.read_options())?;
         let loaded = LoadedShader::new(&module, "main", &import)?;
-        let setup = Setup { width: WidthChoice::Fixed(simd), grf: setup.device.grf_count, ..setup.clone() };
+        let setup = Setup {
+            width: WidthChoice::Fixed(simd),
+            grf: crate::BudgetChoice::Fixed(setup.device.mesa_grfs()),
+            ..setup.clone()
+        };
         let kernel = loaded.compile(&setup)?.compiled.kernel;
         let time = |benchmark: &&Benchmark| {
             let cycles = |trips, repeats| {

@@ -1,11 +1,11 @@
-//! The devices that an experiment names: built-in ones, its own variants of gen9, and files.
+//! The devices that an experiment names: built-in ones, its own variants of those, and files.
 
 use std::collections::BTreeMap;
 use std::fs;
 use std::sync::Arc;
 
 use genlab_isa::{Device, DeviceError};
-use toml::{Table, Value};
+use toml::Table;
 
 use crate::Error;
 
@@ -15,26 +15,12 @@ pub(crate) const GEN9: &str = "gen9";
 /// No device has more registers.
 pub(crate) const MOST_GRFS: u32 = genlab_isa::GrfSet::CAPACITY as u32;
 
-/// Every key of a device, with gen9's value.
-pub(crate) fn gen9_table() -> Table {
-    Device::GEN9_TOML.parse().expect("the built-in device file is valid")
-}
-
-/// gen9 with these changes.
+/// The device that these changes name as their `base`, or else gen9, with the rest of them.
 pub(crate) fn variant(name: &str, changes: &Table) -> Result<Device, DeviceError> {
-    let mut table = gen9_table();
-    overlay(&mut table, changes);
-    table.insert("name".to_owned(), name.into());
+    let mut table = changes.clone();
+    table.entry("base").or_insert(GEN9.into());
+    table.extend([("name".to_owned(), name.into()), ("format_version".to_owned(), 1.into())]);
     Device::from_toml(&table.to_string())
-}
-
-fn overlay(table: &mut Table, changes: &Table) {
-    for (key, change) in changes {
-        match (table.get_mut(key), change) {
-            (Some(Value::Table(inner)), Value::Table(changes)) => overlay(inner, changes),
-            _ => _ = table.insert(key.clone(), change.clone()),
-        }
-    }
 }
 
 /// Whether the name stands for a file.

@@ -1,6 +1,6 @@
 //! The axes of an experiment, and their defaults.
 
-use genlab_reports::Width;
+use genlab_reports::{Budget, Width};
 use serde::Serialize;
 
 use super::devices::GEN9;
@@ -37,10 +37,10 @@ macro_rules! matrix {
 }
 
 matrix! {
-    /// `gen9`, one of the experiment's own, or the path of a device file.
+    /// A built-in device, one of the experiment's own, or the path of a device file.
     device: String,
     simd: Width,
-    grf: u32,
+    grf: Budget,
     /// `NAME` or `NAME:PARAMETER=VALUE:...`, like the schedulers.
     allocator: String,
     scheduler: String,
@@ -60,7 +60,7 @@ impl Default for Matrix {
     /// smaller budgets. The first value of each axis makes the baseline.
     fn default() -> Self {
         Matrix {
-            grf: vec![128, 64, 40],
+            grf: [128, 64, 40].map(Budget::Fixed).into(),
             allocator: names(["coloring", "linear-scan", "ilp", "timed", "poletto"]),
             scheduler: names(["adaptive", "latency"]),
             ..Matrix::single()
@@ -74,7 +74,7 @@ impl Matrix {
         Matrix {
             device: names([GEN9]),
             simd: vec![Width::X16],
-            grf: vec![128],
+            grf: vec![Budget::Fixed(128)],
             allocator: names(["timed"]),
             scheduler: names(["adaptive"]),
             post_scheduler: names(["latency"]),

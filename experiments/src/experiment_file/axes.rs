@@ -6,12 +6,12 @@ use std::path::Path;
 use genlab_diagnostics::document::{List, Located, Read, Spanned, Text, Value, each, within};
 use genlab_isa::Device;
 use genlab_model::strategy::Strategy;
-use genlab_reports::Width;
+use genlab_reports::{Budget, Width};
 use itertools::Itertools;
 
 use super::{MAX_INTEGER, Reader, schema, spelling};
 use crate::experiment::devices;
-use crate::{Experiment, Matrix, Named, WidthChoice};
+use crate::{BudgetChoice, Experiment, Matrix, Named, WidthChoice};
 
 /// The allocator that starts a program.
 const EXTERNAL: &str = "external";
@@ -113,13 +113,22 @@ impl Reader<'_> {
         Ok(Matrix {
             device: arity.values(axes.device, |given| self.device(given, experiment))?,
             simd: arity.values(axes.simd, width)?,
-            grf: arity.values(axes.grf, |given| within(given, 1..=devices::MOST_GRFS))?,
+            grf: arity.values(axes.grf, |given| self.budget(given))?,
             allocator: arity.values(axes.allocator, |given| self.allocator(given))?,
             scheduler: arity.values(axes.scheduler, |given| strategy(given, self.registry.schedulers()))?,
             post_scheduler: arity
                 .values(axes.post_scheduler, |given| strategy(given, self.registry.post_schedulers()))?,
             ..Matrix::empty()
         })
+    }
+
+    fn budget(&self, given: &Spanned<Value>) -> Read<Budget> {
+        let budget = match given.get_ref() {
+            &Value::Integer(grfs) => within(&Spanned::new(given.span(), grfs), 1..=devices::MOST_GRFS)?.into(),
+            Value::String(spec) => spec.parse().map_err(|why: String| given.problem(why))?,
+            other => return Err(given.problem(other.is_not("a number of registers or a policy"))),
+        };
+        BudgetChoice::resolve(&budget, self.registry).map(|_| budget).map_err(|error| given.problem(error))
     }
 
     fn device(&self, given: &Text, experiment: &Experiment) -> Read<String> {

@@ -58,7 +58,7 @@ macro_rules! with_axes {
         pub struct $name {
             device: Option<List<String>>,
             simd: Option<List<Value>>,
-            grf: Option<List<i64>>,
+            grf: Option<List<Value>>,
             allocator: Option<List<String>>,
             scheduler: Option<List<String>>,
             post_scheduler: Option<List<String>>,
@@ -80,7 +80,7 @@ with_axes!(Configuration { name: String });
 pub struct Axes<'a> {
     pub device: &'a Option<List<String>>,
     pub simd: &'a Option<List<Value>>,
-    pub grf: &'a Option<List<i64>>,
+    pub grf: &'a Option<List<Value>>,
     pub allocator: &'a Option<List<String>>,
     pub scheduler: &'a Option<List<String>>,
     pub post_scheduler: &'a Option<List<String>>,

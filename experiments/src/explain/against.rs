@@ -12,7 +12,7 @@ fn axes(setup: &Setup) -> [(&'static str, String); 8] {
         ("scheduler", setup.scheduler.to_string()),
         ("post-scheduler", setup.post_scheduler.to_string()),
         ("simd", setup.width.name().to_string()),
-        ("grf", setup.grf.to_string()),
+        ("grf", setup.grf.name().to_string()),
         ("device", setup.device.name.clone()),
         ("seed", setup.seed.to_string()),
         ("scheduler-seed", setup.scheduler_seed.map_or("seed".to_owned(), |seed| seed.to_string())),
@@ -67,7 +67,7 @@ fn axis_of(value: &str, registry: &Registry) -> &'static str {
         "scheduler"
     } else if name.parse().is_ok_and(|width: Width| WidthChoice::resolve(&width, registry).is_ok()) {
         "simd"
-    } else if value.parse::<u32>().is_ok() {
+    } else if value.parse().is_ok_and(|budget| crate::BudgetChoice::resolve(&budget, registry).is_ok()) {
         "grf"
     } else if genlab_isa::Device::builtin_text(value).is_some() {
         "device"

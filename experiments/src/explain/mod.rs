@@ -6,10 +6,11 @@ mod waits;
 
 use std::path::Path;
 
-use genlab_reports::explain::{Explanation, File, Line, Profile, Side};
-use genlab_reports::{Status, describe_seeds};
+use genlab_isa::Simd;
+use genlab_reports::explain::{Explanation, File, Line, Profile, RegisterStep, Side};
+use genlab_reports::{Status, Verdict, describe_seeds};
 
-use crate::cell::{guarded, with_origins};
+use crate::cell::{guarded, metrics, with_origins};
 use crate::{Executor, Failure, Import, LoadedShader, Setup, WorkloadSize};
 pub use against::changed;
 
@@ -49,6 +50,8 @@ pub fn explain(
             spill.label += &format!(" of line {}", line.number);
         }
     }
+    let simd = outcomes.first().and_then(|outcome| Simd::from_lanes(outcome.as_ref().ok()?.simd));
+    let register_steps = simd.map_or(Ok(Vec::new()), |simd| register_steps(loaded, &executor, &setups[0], simd))?;
     let failure = outcomes.iter().find_map(|outcome| outcome.as_ref().err().cloned());
     let side = |(setup, outcome): (&Setup, Result<Profile, Failure>)| Side {
         label: against::label(setup, setups),
@@ -65,8 +68,32 @@ pub fn explain(
         files: origins.files.iter().map(|file| File { name: file.name.clone(), text: file.text.clone() }).collect(),
         lines: origins.lines.values().map(|line| Line { file: line.file, number: line.number }).collect(),
         sides: setups.iter().zip(outcomes).map(side).collect(),
+        register_steps,
     };
     Ok((explanation, failure))
+}
+
+/// The setup in each register step at which its workgroup fits. Wrong code in any of them is a fault.
+fn register_steps(
+    loaded: &LoadedShader,
+    executor: &Executor,
+    setup: &Setup,
+    simd: Simd,
+) -> Result<Vec<RegisterStep>, Failure> {
+    let device = &*setup.device;
+    let threads = loaded.shader().interface.invocations().div_ceil(simd.lanes().into());
+    let measure = |grfs| {
+        let built = loaded.compile_in(setup, simd, grfs)?;
+        let mut metrics = executor.measure(&built.compiled.kernel, device)?;
+        metrics.extend(metrics::built(&built, device).iter());
+        Ok(metrics)
+    };
+    let step = |grfs| match guarded(|| measure(grfs)) {
+        Err(failure) if failure.status.verdict() != Verdict::Refused => Err(failure),
+        outcome => Ok(RegisterStep { grfs, outcome: outcome.map_err(|failure| failure.status.to_string()) }),
+    };
+    let budgets = device.register_steps.iter().map(|step| step.grfs);
+    budgets.filter(|&grfs| threads <= device.workgroup_threads(grfs)).map(step).collect()
 }
 
 fn measure(loaded: &LoadedShader, executor: &Executor, setup: &Setup) -> Result<Profile, Failure> {

@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use genlab_isa::Device;
 use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
-use genlab_reports::Width;
+use genlab_reports::{Budget, Width};
 use itertools::Itertools;
 
+use super::budget::BudgetChoice;
 use super::setup::Setup;
 use super::width::WidthChoice;
 use crate::experiment::devices;
@@ -19,6 +20,7 @@ pub(super) struct Axes {
     pub spelled: Matrix,
     devices: Vec<Arc<Device>>,
     widths: Vec<WidthChoice>,
+    budgets: Vec<BudgetChoice>,
     allocators: Vec<Configured<dyn Allocator>>,
     schedulers: Vec<Configured<dyn Scheduler>>,
     post_schedulers: Vec<Configured<dyn Scheduler>>,
@@ -37,6 +39,12 @@ impl Axes {
         };
         let widths = asked.simd.iter().map(width).collect::<Result<Vec<_>, _>>()?;
         let widths: Vec<_> = widths.into_iter().unique_by(WidthChoice::name).collect();
+        let budget = |budget: &Budget| {
+            let unknown = |cause| Error::Strategy { axis: "grf", spec: budget.to_string(), cause };
+            BudgetChoice::resolve(budget, registry).map_err(unknown)
+        };
+        let budgets = asked.grf.iter().map(budget).collect::<Result<Vec<_>, _>>()?;
+        let budgets: Vec<_> = budgets.into_iter().unique_by(BudgetChoice::name).collect();
         let allocators = resolve("allocator", &|spec| registry.allocator(spec), &asked.allocator)?;
         let schedulers =
             resolve("scheduler", &|spec| Strategy::resolve(registry.schedulers(), spec), &asked.scheduler)?;
@@ -48,7 +56,7 @@ impl Axes {
         let spelled = Matrix {
             device: devices.iter().map(|device| device.name.clone()).collect(),
             simd: widths.iter().map(WidthChoice::name).collect(),
-            grf: asked.grf.iter().copied().unique().collect(),
+            grf: budgets.iter().map(BudgetChoice::name).collect(),
             allocator: allocators.iter().map(ToString::to_string).collect(),
             scheduler: schedulers.iter().map(ToString::to_string).collect(),
             post_scheduler: post_schedulers.iter().map(ToString::to_string).collect(),
@@ -60,6 +68,7 @@ impl Axes {
             spelled,
             devices,
             widths,
+            budgets,
             allocators,
             schedulers,
             post_schedulers,
@@ -74,7 +83,7 @@ impl Axes {
         let mut setups = vec![Setup {
             device: first("device", &self.devices)?,
             width: first("simd", &self.widths)?,
-            grf: first("grf", &matrix.grf)?,
+            grf: first("grf", &self.budgets)?,
             allocator: first("allocator", &self.allocators)?,
             scheduler: first("scheduler", &self.schedulers)?,
             post_scheduler: first("post-scheduler", &self.post_schedulers)?,
@@ -89,7 +98,7 @@ impl Axes {
         vary(&mut setups, &matrix.seed, |setup| &mut setup.seed);
         vary(&mut setups, &self.devices, |setup| &mut setup.device);
         vary(&mut setups, &self.widths, |setup| &mut setup.width);
-        vary(&mut setups, &matrix.grf, |setup| &mut setup.grf);
+        vary(&mut setups, &self.budgets, |setup| &mut setup.grf);
         vary(&mut setups, &self.post_schedulers, |setup| &mut setup.post_scheduler);
         vary(&mut setups, &self.schedulers, |setup| &mut setup.scheduler);
         // Allocators vary fastest, so that the rows which a reader compares are adjacent.

@@ -1,6 +1,7 @@
 //! An experiment with every name resolved, so that no mistake in it is found halfway through a run.
 
 mod axes;
+mod budget;
 mod setup;
 mod width;
 
@@ -16,6 +17,7 @@ use serde_json::{Value, json};
 
 use self::axes::{Axes, check_device_names};
 pub(crate) use self::axes::{Lookup, configure};
+pub use self::budget::BudgetChoice;
 pub use self::setup::Setup;
 use self::setup::describe;
 pub use self::width::WidthChoice;
@@ -56,9 +58,7 @@ impl Plan {
             }
         }
         check_device_names(setups.iter().map(|setup| &setup.device))?;
-        if let Some(Setup { grf, device, .. }) = setups.iter().find(|it| !(1..=it.device.grf_count).contains(&it.grf)) {
-            return Err(Error::Budget { budget: *grf, most: device.grf_count, device: device.name.clone() });
-        }
+        check_choices(&setups)?;
         let setups = setups.into_iter().unique_by(Setup::identity).collect();
         Ok(Plan { experiment: experiment.clone(), spelled, setups, names })
     }
@@ -103,6 +103,9 @@ impl Plan {
         study.workload_flags = self.experiment.size.flags(&self.devices());
         study.free_spill_devices =
             self.devices().iter().filter(|it| it.free_spills).map(|it| it.name.clone()).collect();
+        let stepped = self.devices().into_iter().filter(|it| it.steps().count() > 1);
+        study.register_steps =
+            stepped.map(|it| (it.name.clone(), it.steps().map(|step| (step.grfs, step.threads)).collect())).collect();
         let limits = &self.experiment.limits;
         (study.max_instructions, study.max_steps) = (limits.instructions, limits.steps);
         study.max_instructions_for = limits.instructions_for.clone();
@@ -141,10 +144,35 @@ impl Plan {
         if !policies.is_empty() {
             resolved["width_policies"] = policies.into();
         }
+        let policies = self.setups.iter().filter_map(|setup| setup.grf.policy());
+        let policies = policies.unique_by(ToString::to_string).map(describe).collect_vec();
+        if !policies.is_empty() {
+            resolved["register_policies"] = policies.into();
+        }
         resolved
     }
 
     fn descriptions<T: ?Sized>(&self, axis: fn(&Setup) -> &Configured<T>) -> Value {
         self.setups.iter().map(axis).unique_by(ToString::to_string).map(describe).collect()
     }
+}
+
+/// Refuses a budget that its device lacks, and a width that every device lacks. Where only some do, their cells say so.
+fn check_choices(setups: &[Setup]) -> Result<(), Error> {
+    let devices = setups.iter().map(|setup| &setup.device).unique_by(|&device| &device.name).collect_vec();
+    for Setup { device, width, grf, .. } in setups {
+        if let &BudgetChoice::Fixed(budget) = grf
+            && !(1..=device.grf_count).contains(&budget)
+        {
+            let steps = device.steps().map(|step| format!("{} with {} threads", step.grfs, step.threads)).join(", ");
+            return Err(Error::Budget { budget, most: device.grf_count, device: device.name.clone(), steps });
+        }
+        if let WidthChoice::Fixed(simd) = width
+            && !devices.iter().any(|device| device.target.widths.contains(simd))
+        {
+            let widths = device.target.widths.iter().join(", ");
+            return Err(Error::Width { lanes: simd.lanes(), device: device.name.clone(), widths });
+        }
+    }
+    Ok(())
 }

@@ -8,6 +8,7 @@ use genlab_model::strategy::{Allocator, Configured, Scheduler, Setting};
 use genlab_reports::Configuration;
 use serde_json::{Map, Value, json};
 
+use super::budget::BudgetChoice;
 use super::width::WidthChoice;
 use crate::hash::short_hash;
 use crate::search::Recipe;
@@ -18,7 +19,7 @@ use crate::search::Recipe;
 pub struct Setup {
     pub device: Arc<Device>,
     pub width: WidthChoice,
-    pub grf: u32,
+    pub grf: BudgetChoice,
     pub allocator: Configured<dyn Allocator>,
     pub scheduler: Configured<dyn Scheduler>,
     pub post_scheduler: Configured<dyn Scheduler>,
@@ -30,10 +31,11 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Under a register policy, it has all the registers of the device.
     pub(crate) fn config(&self) -> Config<'_> {
         Config {
             device: &self.device,
-            grf: self.grf,
+            grf: self.grf.name().grfs().unwrap_or(self.device.grf_count),
             scheduler: self.scheduler.instance(),
             allocator: self.allocator.instance(),
             post_scheduler: self.post_scheduler.instance(),
@@ -59,7 +61,7 @@ impl Setup {
         Configuration {
             device: self.device.name.as_str().into(),
             simd: self.width.name(),
-            grf: self.grf,
+            grf: self.grf.name(),
             allocator: self.allocator.to_string().into(),
             scheduler: self.scheduler.to_string().into(),
             post_scheduler: self.post_scheduler.to_string().into(),
@@ -75,8 +77,9 @@ impl Setup {
     pub(crate) fn hash(&self) -> String {
         let mut strategies = vec![describe(&self.allocator), describe(&self.scheduler), describe(&self.post_scheduler)];
         strategies.extend(self.width.configurable().map(describe));
+        strategies.extend(self.grf.policy().map(describe));
         strategies.extend(self.profiled.then(|| json!("profile")));
-        short_hash(json!([*self.device, self.width.name(), self.grf, strategies]).to_string().as_bytes())
+        short_hash(json!([*self.device, self.width.name(), self.grf.name(), strategies]).to_string().as_bytes())
     }
 }
 

@@ -1,6 +1,6 @@
 //! The value of the axis `simd`, resolved.
 
-use genlab_backend::WidthPolicy;
+use genlab_backend::{WidthPolicy, WidthRule};
 use genlab_isa::Simd;
 use genlab_model::strategy::{Configured, SpecError, Strategy};
 use genlab_reports::Width;
@@ -35,6 +35,15 @@ impl WidthChoice {
             WidthChoice::Policy(policy) => policy.to_string(),
         };
         text.parse().expect("a policy's name starts with a letter")
+    }
+
+    /// Beside a register policy, `auto` leaves the width to that.
+    pub(crate) fn rule(&self) -> WidthRule<'_> {
+        match self {
+            WidthChoice::Fixed(simd) => WidthRule::Fixed(*simd),
+            WidthChoice::Policy(_) if self.name() == Width::Auto => WidthRule::Free,
+            WidthChoice::Policy(policy) => WidthRule::Policy(policy.instance()),
+        }
     }
 
     /// The policy, if its name does not say all about it.

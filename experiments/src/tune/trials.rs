@@ -116,10 +116,10 @@ impl Trials<'_> {
     fn setups(&self, point: &Point, nth: u64) -> Result<Setups, Error> {
         let (plan, tuned) = (self.tuner.plan, self.tuner.setup_at(point)?);
         let stride = plan.seeds().map(|(seed, _)| seed).max().map_or(1, |highest| highest.wrapping_add(1).max(1));
-        let setup = |&Setup { ref device, ref width, grf, seed, scheduler_seed, .. }: &Setup| Setup {
+        let setup = |&Setup { ref device, ref width, ref grf, seed, scheduler_seed, .. }: &Setup| Setup {
             device: device.clone(),
             width: width.clone(),
-            grf,
+            grf: grf.clone(),
             seed: seed.wrapping_add(nth.wrapping_mul(stride)),
             scheduler_seed,
             ..tuned.clone()

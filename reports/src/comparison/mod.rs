@@ -14,6 +14,7 @@ mod cells;
 mod contrast;
 mod control;
 mod exclusion;
+mod hindsight;
 mod layout;
 mod paired;
 mod pairing;

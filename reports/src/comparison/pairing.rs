@@ -52,12 +52,14 @@ impl<'a> Comparison<'a> {
         Ok((comparison, shaders))
     }
 
-    /// Mesa as the baseline of the configurations that have as many registers, if any of its kernels ran.
+    /// Mesa as the baseline of the configurations that have as many registers or choose them, if any of its kernels ran.
     pub(crate) fn against_mesa(rows: &'a [Row], study: &Study) -> Option<Self> {
         let compute = rows.iter().filter(|row| row.stage == Some(Stage::Compute));
         let (mut rows, ours): (Vec<&Row>, Vec<&Row>) = compute.partition(|row| row.key.configuration.is_mesa());
-        let grf = rows.iter().find(|row| row.ran())?.key.configuration.grf;
-        rows.extend(ours.into_iter().filter(|row| row.key.configuration.grf == grf));
+        rows.iter().find(|row| row.ran())?;
+        let budgets = rows.iter().filter_map(|&row| row.key.configuration.grf.grfs()).unique().collect_vec();
+        let is_equal = |row: &&Row| row.key.configuration.grf.grfs().is_none_or(|grfs| budgets.contains(&grfs));
+        rows.extend(ours.into_iter().filter(is_equal));
         let (mut comparison, shaders) = Self::tabulate(rows, study);
         comparison.baseline = comparison.entries.iter().position(|entry| entry.ok > 0);
         comparison.lay_out_against_mesa(study);

@@ -147,7 +147,9 @@ impl<'a> Comparison<'a> {
         let count = self.all_shaders().filter(|row| row.has_one_width()).count();
         let widths_differ = !self.compared().map(|entry| &entry.configuration.simd).all_equal();
         (count > 0 && widths_differ).then(|| {
-            format!("Vertex and geometry shaders have only SIMD8, so ratios between widths leave out {count} of these.")
+            format!(
+                "Vertex and geometry shaders have only one width, so ratios between widths leave out {count} of these."
+            )
         })
     }
 

@@ -3,6 +3,7 @@
 //! The tables are worked out here. The page's scripts draw and link them, and scale single instructions' cycles alike.
 
 mod page;
+mod register_steps;
 mod split;
 
 use std::ops::Range;
@@ -29,6 +30,17 @@ pub struct Explanation {
     pub lines: Vec<Line>,
     /// The configuration to explain, and perhaps the one that it is measured against.
     pub sides: Vec<Side>,
+    /// The first of those in each register step, on a device that has several.
+    #[serde(skip)]
+    pub register_steps: Vec<RegisterStep>,
+}
+
+/// The same shader, width and strategies in one budget.
+#[derive(Clone, Debug)]
+pub struct RegisterStep {
+    pub grfs: u32,
+    /// As in a row of the results. The error says why there is no code.
+    pub outcome: Result<Metrics, String>,
 }
 
 #[derive(Clone, Debug, Serialize)]

@@ -20,9 +20,9 @@ const SCRIPTS: [&str; 7] = [
     include_str!("choices.js"),
     include_str!("main.js"),
 ];
-const HEADLINES: [Metric; 8] = {
+const HEADLINES: [Metric; 9] = {
     use Metric::*;
-    [Cycles, Instructions, MaxPressure, Spills, Fills, SpillCost, ExecutedFills, Coverage]
+    [Cycles, Instructions, MaxPressure, ThreadsPerEu, Spills, Fills, SpillCost, ExecutedFills, Coverage]
 };
 
 #[derive(Serialize)]
@@ -42,6 +42,7 @@ impl Explanation {
             @for note in &self.notes { p.note { (note) } }
             @if let Some(splits) = &splits {
                 (self.figures())
+                (self.registers_against_threads())
                 (self.tables())
                 (explorer())
                 script #data type="application/json" {
@@ -83,6 +84,23 @@ impl Explanation {
                             @for (_, profile) in &profiles { td { (cell(profile, metric).unwrap_or_default()) } }
                         }
                     }
+                }
+            }
+        }
+    }
+
+    fn registers_against_threads(&self) -> Markup {
+        let table = self.register_table();
+        html! {
+            @if !table.rows.is_empty() {
+                h2 { "Registers against threads" }
+                p.note {
+                    "The same width and strategies in each register step of the device, on the same inputs. Threads "
+                    "are those of an EU. Losses and savings are against the smallest step."
+                }
+                table #register-steps {
+                    tr { @for heading in &table.headings { th { (heading) } } }
+                    @for row in &table.rows { tr { @for cell in row { td { (cell) } } } }
                 }
             }
         }
@@ -160,7 +178,8 @@ impl fmt::Display for Explanation {
                 writeln!(f, "  by {title:<7}  {}", entries.join("; "))?;
             }
         }
-        Ok(())
+        let steps = self.register_table();
+        if steps.rows.is_empty() { Ok(()) } else { write!(f, "{steps}") }
     }
 }
 

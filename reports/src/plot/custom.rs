@@ -20,32 +20,28 @@ pub struct Plot {
 impl Plot {
     /// Named lines of positive ratios against a count, such as the number of trials.
     pub fn lines(title: &str, x: &'static str, y: &'static str, lines: Vec<(String, Vec<(f64, f64)>)>) -> Plot {
-        let (names, lines): (Vec<String>, Vec<Vec<(f64, f64)>>) = lines.into_iter().unzip();
-        let points = |line: Vec<(f64, f64)>| line.into_iter().map(|(x, y)| Point::at(x, y)).collect();
-        let lines = lines.into_iter().map(points).enumerate().collect();
-        let chart = Lines {
-            x: Quantity::new(x, x, Kind::Count),
-            y: Quantity::new(y, y, Kind::Ratio),
-            style: Style::Line,
-            legend: names.into_iter().enumerate().collect(),
-            panels: vec![Panel { title: String::new(), level: Some(1.0), lines }],
-        };
-        Plot { title: title.to_owned(), chart: Box::new(chart) }
+        Plot::series(title, Quantity::new(x, x, Kind::Count), y, Style::Line, lines, |(x, y)| Point::at(x, y))
     }
 
     /// Named series of dots, each a label, a positive size and a positive ratio.
     pub fn dots(title: &str, x: &'static str, y: &'static str, series: Vec<(String, Vec<Dot>)>) -> Plot {
-        let (names, series): (Vec<String>, Vec<Vec<Dot>>) = series.into_iter().unzip();
         let point = |(shader, x, y)| Point { shader, ..Point::at(x, y) };
-        let lines = series.into_iter().map(|dots| dots.into_iter().map(point).collect()).enumerate().collect();
-        let chart = Lines {
-            x: Quantity::new(x, x, Kind::Size),
-            y: Quantity::new(y, y, Kind::Ratio),
-            style: Style::Dots,
-            legend: names.into_iter().enumerate().collect(),
-            panels: vec![Panel { title: String::new(), level: Some(1.0), lines }],
-        };
-        Plot { title: title.to_owned(), chart: Box::new(chart) }
+        Plot::series(title, Quantity::new(x, x, Kind::Size), y, Style::Dots, series, point)
+    }
+
+    fn series<T>(
+        title: &str,
+        x: Quantity,
+        y: &'static str,
+        style: Style,
+        series: Vec<(String, Vec<T>)>,
+        point: impl Fn(T) -> Point,
+    ) -> Plot {
+        let (names, series): (Vec<String>, Vec<Vec<T>>) = series.into_iter().unzip();
+        let lines = series.into_iter().map(|items| items.into_iter().map(&point).collect()).enumerate().collect();
+        let panels = vec![Panel { title: String::new(), level: Some(1.0), marks: Vec::new(), lines }];
+        let (y, legend) = (Quantity::new(y, y, Kind::Ratio), names.into_iter().enumerate().collect());
+        Plot { title: title.to_owned(), chart: Box::new(Lines { x, y, style, legend, panels }) }
     }
 
     /// A labelled bar from 1 to each ratio, with its interval if it has one.

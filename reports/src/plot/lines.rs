@@ -54,6 +54,8 @@ pub struct Panel {
     pub title: String,
     /// The height of a dashed line.
     pub level: Option<f64>,
+    /// Upright lines, each with its place and its label.
+    pub marks: Vec<(f64, String)>,
     /// Each line's series, and its points from left to right.
     pub lines: Vec<(usize, Vec<Point>)>,
 }
@@ -152,6 +154,16 @@ impl Lines {
             let y = frame.place(0.0, level).1;
             for x in (left..right).step_by(10) {
                 stroke(area, [(x, y), ((x + 6).min(right), y)], BLACK)?;
+            }
+        }
+        let (least, most) = self.points().map(|(_, point)| point.x).minmax().into_option().unwrap_or_default();
+        let mut free_from = i32::MIN;
+        for (place, label) in panel.marks.iter().filter(|(place, _)| (least..=most).contains(place)) {
+            let x = frame.place(*place, 1.0).0;
+            stroke(area, [(x, top), (x, bottom)], GREY)?;
+            if x - canvas::text_width(label) - 4 >= free_from {
+                area.draw_text(label, &canvas::text(HPos::Right), (x - 2, top + LINE_HEIGHT / 2 + 2))?;
+                free_from = x;
             }
         }
         let mut shown = panel.lines.iter().filter(|(series, _)| Some(*series) != outlier);

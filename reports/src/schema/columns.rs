@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Configuration, Group, Key, Metric, Row, SolverStatus, Stage, Status, Width};
+use super::{Budget, Configuration, Group, Key, Metric, Row, SolverStatus, Stage, Status, Width};
 
 /// A column of the result files.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ static COLUMNS: LazyLock<Vec<Column>> = LazyLock::new(|| {
             "entry" key.entry "The entry point. Empty if the file could not be read",
             "device" key.configuration.device "The name in the device description",
             "simd_requested" key.configuration.simd "`8`, `16`, `32`, or the policy that chose, such as `auto`",
-            "grf_budget" key.configuration.grf "The registers that the kernel may use, its payload included",
+            "grf_budget" key.configuration.grf "The registers that the kernel may use, its payload included, or the policy that chose, such as `auto`",
             "allocator" key.configuration.allocator "Its name, and the parameters that differ from their defaults",
             "scheduler" key.configuration.scheduler "The scheduler before allocation, likewise",
             "post_scheduler" key.configuration.post_scheduler "The scheduler after allocation, likewise",
@@ -141,7 +141,7 @@ impl Row {
         let configuration = Configuration {
             device: Arc::default(),
             simd: Width::Auto,
-            grf: 0,
+            grf: Budget::Fixed(0),
             allocator: Arc::default(),
             scheduler: Arc::default(),
             post_scheduler: Arc::default(),
@@ -219,6 +219,7 @@ impl<T: Label> Label for Option<T> {
 
 /// A label that prints and parses by the standard traits.
 trait Plain: Display + FromStr<Err: Display> {}
+impl Plain for Budget {}
 impl Plain for u32 {}
 impl Plain for u64 {}
 impl Plain for SolverStatus {}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::Width;
+use super::{Budget, Width};
 
 /// What Mesa's rows have for each strategy.
 const MESA: &str = "mesa";
@@ -15,7 +15,7 @@ const MESA: &str = "mesa";
 pub struct Configuration {
     pub device: Arc<str>,
     pub simd: Width,
-    pub grf: u32,
+    pub grf: Budget,
     pub allocator: Arc<str>,
     pub scheduler: Arc<str>,
     pub post_scheduler: Arc<str>,
@@ -70,7 +70,7 @@ impl Configuration {
     /// That of a binary which Mesa made.
     pub fn mesa(device: &str, simd: Width, grf: u32) -> Self {
         let [allocator, scheduler, post_scheduler] = [MESA; 3].map(Arc::from);
-        Configuration { device: device.into(), simd, grf, allocator, scheduler, post_scheduler }
+        Configuration { device: device.into(), simd, grf: grf.into(), allocator, scheduler, post_scheduler }
     }
 
     pub(crate) fn is_mesa(&self) -> bool {
@@ -120,7 +120,7 @@ impl Configuration {
             Axis::Scheduler => changed.scheduler = other.scheduler.clone(),
             Axis::PostScheduler => changed.post_scheduler = other.post_scheduler.clone(),
             Axis::Simd => changed.simd = other.simd.clone(),
-            Axis::Grf => changed.grf = other.grf,
+            Axis::Grf => changed.grf = other.grf.clone(),
             Axis::Device => changed.device = other.device.clone(),
         }
         changed

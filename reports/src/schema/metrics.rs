@@ -60,6 +60,7 @@ metrics! {
         MaxPressure "max_pressure" "GRFs" 0 "The most registers live at once, after scheduling and before spilling",
         MeanPressure "mean_pressure" "GRFs" 3 "Registers live, averaged over the instructions at the same stage",
         GrfUsed "grf_used" "GRFs" 0 "Registers that the final code uses",
+        GrfAllotted "grf_allotted" "GRFs" 0 "The register step that holds the highest of those, which decides the threads",
         ThreadsPerEu "threads_per_eu" "threads" 3
             "Resident threads on an EU, on average, as registers, shared memory and barriers allow",
         SharedBytes "shared_bytes" "bytes" 0 "Shared memory of a workgroup, as the hardware allots it",

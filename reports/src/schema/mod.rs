@@ -3,6 +3,7 @@
 //! Two tables, one of labels and one of metrics, are the only description of the columns. The
 //! files, the reference in the docs and the reports are all made from them.
 
+mod budget;
 mod columns;
 mod configuration;
 mod group;
@@ -11,6 +12,7 @@ mod row;
 mod width;
 mod words;
 
+pub use budget::Budget;
 pub(crate) use columns::Interner;
 pub use columns::{Column, reference};
 pub use configuration::Configuration;

@@ -1,6 +1,7 @@
 //! Which tables a report has, and what each says. One with no rows is left out.
 
 mod benchmarks;
+mod occupancy;
 
 use itertools::Itertools;
 
@@ -26,7 +27,7 @@ type Maker = fn(&Summary) -> (String, Table);
 pub(crate) const FAILURES: &str = "failures";
 
 /// The name, the title and the maker of each.
-pub(crate) const ALL: [(&str, &str, Maker); 16] = [
+pub(crate) const ALL: [(&str, &str, Maker); 17] = [
     ("cycles", "Cycles", |it| cycles(&it.comparison, &it.contrasts, "")),
     ("cycles-spilling", "Cycles of the shaders that spill", |it| {
         let subset = "Each row has only the n shaders that spill on either of its sides, out of these:";
@@ -34,6 +35,7 @@ pub(crate) const ALL: [(&str, &str, Maker); 16] = [
     }),
     ("controls", "Controls", controls),
     ("benchmarks", "Cycles of each benchmark", benchmarks::table),
+    ("occupancy", "Budgets and policies against the best choice", occupancy::table),
     ("spills", "Spills", spills),
     ("totals", "Totals", totals),
     ("leave-one-out", "Leaving out each suite", leave_one_out),

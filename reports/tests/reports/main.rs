@@ -20,7 +20,7 @@ fn configuration(allocator: &str, grf: u32) -> Configuration {
     Configuration {
         device: "gen9".into(),
         simd: Width::X16,
-        grf,
+        grf: grf.into(),
         allocator: allocator.into(),
         scheduler: "pressure".into(),
         post_scheduler: "latency".into(),

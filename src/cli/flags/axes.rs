@@ -2,7 +2,7 @@
 
 use clap::{Arg, Args};
 use genlab_experiments::Matrix;
-use genlab_reports::Width;
+use genlab_reports::{Budget, Width};
 use itertools::Itertools;
 
 /// The help of a flag, with its default from the one place that holds it.
@@ -56,9 +56,9 @@ axes! {
     allocator: String, "NAME[:KEY=VALUE...]", "Register allocator, or SPILLER+ASSIGNER; `genlab list` shows them";
     scheduler: String, "NAME[:KEY=VALUE...]", "Scheduler before allocation";
     post_scheduler: String, "NAME[:KEY=VALUE...]", "Scheduler after allocation";
-    simd: Width, "WIDTH", "8, 16, 32, or a policy: auto is 16 unless that spills, and 32 where the workgroup needs it";
-    grf: u32, "N", "Register budget, up to all that the device has";
-    device: String, "NAME|FILE", "gen9, or a device file";
+    simd: Width, "WIDTH", "8, 16, 32, or a policy: auto is Mesa's rule, or what --grf auto chooses";
+    grf: Budget, "N|POLICY", "Register budget, up to all that the device has, or a policy: auto weighs spills against threads";
+    device: String, "NAME|FILE", "gen8, gen9, gen11, xe-lp, xe-hpg, xe2, xe3, another that `genlab list` shows, or a file";
     seed: u64, "N", "Varies the strategies' arbitrary choices";
     scheduler_seed: u64, "N", "Holds the seed of both schedulers, which otherwise follows --seed";
 }

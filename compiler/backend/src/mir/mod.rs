@@ -141,6 +141,16 @@ impl Function {
         }
     }
 
+    /// A thread of a draw is a workgroup by itself.
+    pub fn workgroup_threads(&self) -> u32 {
+        match self.kernel.stage {
+            genlab_isa::Stage::Compute { workgroup_size } => {
+                workgroup_size.iter().product::<u32>().div_ceil(self.lanes().into())
+            }
+            _ => 1,
+        }
+    }
+
     /// The thread values that spills and fills may need anywhere.
     pub fn ever_live(&self) -> impl Iterator<Item = Reg> {
         std::iter::once(self.header).chain(self.staging.iter().copied())

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use crate::attempts::Spilling;
 use crate::clock::Clock;
 use crate::code::Provenance;
-use crate::compile::{self, Products};
+use crate::compile::Products;
 use crate::mir::{self, Class, Function, Intervals, Op, Reg};
 use crate::observer::Observer;
 use crate::placed::{Allocated, Placed};
@@ -111,7 +111,7 @@ pub struct Purpose {
 /// Like [`compile`](crate::compile()), which gives the same kernel.
 pub fn compile_traced(selected: &Selected, config: &Config) -> Result<(Compiled, Trace), Error> {
     let Products { compiled, allocated: Allocated { placed, allocation }, provenance } =
-        compile::run(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default())?;
+        crate::register_steps::run(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default())?;
     let purpose = |made_for| match made_for {
         Provenance::Inst(step) => Purpose { step, edit: None },
         Provenance::Edit(index) => Purpose { step: allocation.edits[index as usize].0, edit: Some(index as usize) },

@@ -87,7 +87,12 @@ impl Device {
         if format_version > FORMAT_VERSION {
             return Err(DeviceError::Version { found: format_version, latest: FORMAT_VERSION });
         }
-        let device: Self = toml::from_str(text)?;
+        // Only the text itself gives errors their lines.
+        let table: toml::Table = text.parse()?;
+        let device: Self = match table.contains_key(builtin::BASE) {
+            true => builtin::with_base(table)?.try_into()?,
+            false => toml::from_str(text)?,
+        };
         device.validate()?;
         Ok(device)
     }

@@ -85,6 +85,17 @@ impl Device {
         self.steps().find(|step| grfs <= step.grfs).or(self.steps().next_back()).expect("there is a step")
     }
 
+    /// Whether a thread is given the step of the highest register that it uses, with nothing tied to the top of its file.
+    /// Otherwise a step is a mode that the whole kernel is compiled for.
+    pub fn has_variable_registers(&self) -> bool {
+        self.first_eot_grf == 0 && self.register_steps.len() > 1
+    }
+
+    /// The registers that Mesa allocates from.
+    pub fn mesa_grfs(&self) -> u32 {
+        if self.has_variable_registers() { self.grf_count } else { self.grf_count.min(128) }
+    }
+
     /// The most threads of a workgroup, if each has so many registers.
     pub fn workgroup_threads(&self, grfs: u32) -> u32 {
         self.max_threads_per_workgroup.min(self.eus_per_subslice * self.step(grfs).threads)

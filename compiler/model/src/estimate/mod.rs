@@ -106,14 +106,14 @@ pub fn has_bank_conflict(problem: &Problem, allocation: &Allocation, inst: Inst)
     })
 }
 
-/// With the reserved ones. Counting is spared where it cannot change the number of threads.
+/// Up to the highest, with the reserved ones. Counting is spared where it cannot change the number of threads.
 fn slots_used(problem: &Problem, allocation: &Allocation) -> usize {
     if problem.machine.residency.len() < 2 {
         return problem.slots.len();
     }
     let edited: SlotSet = allocation.edits.iter().flat_map(|&(_, edit)| Edit::written(edit)).collect();
     let of_insts = problem.insts.iter().map(|(inst, info)| info.reserved | allocation.written_by(problem, inst));
-    of_insts.fold(edited, |all, slots| all | slots).len()
+    of_insts.fold(edited, |all, slots| all | slots).iter().last().map_or(0, |highest| highest.index() + 1)
 }
 
 /// What one thread takes, with each block weighted by its frequency.

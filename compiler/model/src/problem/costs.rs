@@ -62,7 +62,7 @@ pub enum Effect {
 #[non_exhaustive]
 pub struct Machine {
     /// The threads that run at once, by rising number of slots. There are several entries only on a device where
-    /// fewer registers buy more threads.
+    /// the highest register that a thread uses decides that. The slots then start at 0 and have no gap.
     pub residency: Vec<Residency>,
     /// Its EUs. Each has one unit for extended math.
     pub eus: u32,
@@ -87,7 +87,7 @@ pub struct Machine {
     pub caches: Vec<Cache>,
 }
 
-/// How many threads run at once if each uses at most so many slots.
+/// How many threads run at once if each uses at most so many slots, from the lowest up.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Residency {

@@ -104,6 +104,17 @@ impl Sketch {
         traces: Vec<Trace<T>>,
         points: impl Fn(&T) -> Vec<Point>,
     ) -> Option<Draft> {
+        self.with_marks(comparison, traces, points, |_| Vec::new())
+    }
+
+    /// Likewise, with the [marks](Panel::marks) of each panel's first trace.
+    pub fn with_marks<T>(
+        self,
+        comparison: &Comparison,
+        traces: Vec<Trace<T>>,
+        points: impl Fn(&T) -> Vec<Point>,
+        marks: impl Fn(&T) -> Vec<(f64, String)>,
+    ) -> Option<Draft> {
         let mut omissions = Vec::new();
         let mut names = traces.iter().map(|trace| trace.series.clone()).unique().collect_vec();
         limit(&mut names, MOST_SERIES, "series", &mut omissions);
@@ -129,6 +140,7 @@ impl Sketch {
         let panel = |same: &Vec<Trace<T>>| Panel {
             title: same[0].panel.clone(),
             level: same[0].level,
+            marks: marks(&same[0].source),
             lines: same.iter().filter_map(&mut line).collect(),
         };
         let panels: Vec<Panel> = groups.iter().map(panel).filter(|panel| !panel.lines.is_empty()).collect();

@@ -13,7 +13,7 @@ use crate::Summary;
 type Maker = fn(&Summary) -> Option<Draft>;
 
 /// The name, the title and the maker of each.
-pub(crate) const FIGURES: [(&str, &str, Maker); 14 + benchmarks::PAGES] = [
+pub(crate) const FIGURES: [(&str, &str, Maker); 15 + benchmarks::PAGES] = [
     ("cycles", "Cycles", cycles::of_all),
     ("cycles-spilling", "Cycles of the shaders that spill", cycles::of_spilling),
     ("benchmarks", "Cycles of each benchmark", |it| benchmarks::page(it, 0)),
@@ -23,6 +23,7 @@ pub(crate) const FIGURES: [(&str, &str, Maker); 14 + benchmarks::PAGES] = [
     ("cycles-by-shader", "Cycles of each shader", |it| cycles::by_shader(&it.comparison)),
     ("profile", "Performance profile", cycles::profile),
     ("cycles-by-budget", "Cycles against register budget", registers::cycles_by_budget),
+    ("occupancy", "Cycles against registers and threads", registers::occupancy),
     ("spills-by-budget", "Spills against register budget", registers::spills_by_budget),
     ("spills", "Spills and fills", registers::spills),
     ("pressure", "Peak register pressure", registers::pressure),

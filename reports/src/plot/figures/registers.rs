@@ -1,5 +1,7 @@
 //! The figures of budgets, spills and pressure.
 
+use itertools::Itertools;
+
 use super::draft::{Draft, Sketch, Trace, bar_figure, by_setting, sorted};
 use crate::comparison::{Entry, SPILL_CODE};
 use crate::lists::group_by;
@@ -7,9 +9,13 @@ use crate::plot::bars::{Bar, Bars};
 use crate::plot::lines::{Point, Quantity, Style};
 use crate::plot::scale::Kind;
 use crate::schema::{Axis, varying};
-use crate::{Metric, Summary};
+use crate::{Metric, Summary, geometric_mean};
 
 const SPILLS_CAPTION: &str = "Scratch messages in the code, summed over shaders.";
+
+fn is_fixed(entry: &&Entry) -> bool {
+    entry.configuration.grf.grfs().is_some()
+}
 
 /// A line through each set of entries that differ in the budget alone, if there is such a set.
 fn by_budget(
@@ -19,7 +25,8 @@ fn by_budget(
     value: impl Fn(&Entry) -> Option<f64>,
 ) -> Option<Draft> {
     let apart = |axes: &[Axis]| -> Vec<Axis> { axes.iter().copied().filter(|&axis| axis != Axis::Grf).collect() };
-    let sweeps = group_by(comparison.compared(), |entry| entry.configuration.label(&apart(&Axis::ALL)));
+    let sweeps =
+        group_by(comparison.compared().filter(is_fixed), |entry| entry.configuration.label(&apart(&Axis::ALL)));
     sweeps.iter().find(|entries| entries.len() > 1)?;
     let mut own = apart(&varying(&comparison.configurations()));
     own.retain(|axis| !comparison.setting_axes.contains(axis));
@@ -31,7 +38,7 @@ fn by_budget(
     let traces = sweeps.iter().map(|it| Trace { panel: panel(it[0]), series: series(it[0]), level: None, source: it });
     let x = Quantity::new("register budget (GRFs)", "grf_budget", Kind::Settings);
     Sketch { x, y, style: Style::Line, caption }.with(comparison, traces.collect(), |entries| {
-        let point = |entry: &&Entry| Some(Point::at(entry.configuration.grf.into(), value(entry)?));
+        let point = |entry: &&Entry| Some(Point::at(entry.configuration.grf.grfs()?.into(), value(entry)?));
         let mut points: Vec<Point> = entries.iter().filter_map(point).collect();
         points.sort_by(|a, b| a.x.total_cmp(&b.x));
         points
@@ -44,6 +51,43 @@ pub fn cycles_by_budget(summary: &Summary) -> Option<Draft> {
     let caption = format!("Geometric mean of cycles per invocation over those of the one baseline ({name}).");
     let y = Quantity::new("cycles relative to the baseline", "cycles_ratio", Kind::Ratio);
     by_budget(summary, y, caption, |entry| summary.common.ratio(entry, baseline))
+}
+
+/// A panel for each device that has register steps.
+pub fn occupancy(Summary { common: comparison, study, varying, .. }: &Summary) -> Option<Draft> {
+    let steps = |entry: &Entry| study.register_steps.get(&*entry.configuration.device);
+    let mut own = varying.clone();
+    own.retain(|axis| ![Axis::Grf, Axis::Device].contains(axis));
+    let series = |it: &Entry| study.label(it.configuration, if own.is_empty() { &[Axis::Allocator] } else { &own });
+    let entries = comparison.compared().filter(is_fixed).filter(|entry| steps(entry).is_some());
+    let sweeps = group_by(entries, |entry| (entry.configuration.device.clone(), series(entry)));
+    let traces = sweeps.iter().map(|it| Trace {
+        panel: it[0].configuration.device.to_string(),
+        series: series(it[0]),
+        level: Some(1.0),
+        source: it,
+    });
+    let sketch = Sketch {
+        x: Quantity::new("register budget (GRFs)", "grf_budget", Kind::Settings),
+        y: Quantity::new("cycles over the best budget's", "cycles_ratio", Kind::Ratio),
+        style: Style::Line,
+        caption: "Geometric mean of each shader's cycles over those of its own best budget on that device. An upright \
+                  line ends a register step, and gives the threads that an EU holds up to there."
+            .to_owned(),
+    };
+    let point = |entry: &&Entry| {
+        let ratio = geometric_mean(comparison.over_hindsight(entry)?)?.ratio;
+        Some(Point::at(entry.configuration.grf.grfs()?.into(), ratio))
+    };
+    sketch.with_marks(
+        comparison,
+        traces.collect(),
+        |entries| entries.iter().filter_map(point).sorted_by(|a, b| a.x.total_cmp(&b.x)).collect(),
+        |entries| {
+            let steps = steps(entries[0]).into_iter().flatten();
+            steps.map(|&(grfs, threads)| (grfs.into(), threads.to_string())).collect()
+        },
+    )
 }
 
 pub fn spills_by_budget(summary: &Summary) -> Option<Draft> {
@@ -72,7 +116,7 @@ pub fn pressure(Summary { comparison, study, .. }: &Summary) -> Option<Draft> {
         let Entry { configuration, .. }: &Entry = entry;
         let (panel, series) =
             (configuration.label(&[Axis::Simd, Axis::Grf]), study.label(configuration, &[Axis::Scheduler]));
-        Trace { panel, series, level: Some(configuration.grf.into()), source: entry }
+        Trace { panel, series, level: configuration.grf.grfs().map(f64::from), source: entry }
     };
     let sketch = Sketch {
         x: Quantity::new("shaders, sorted", "rank", Kind::Count),

@@ -154,7 +154,7 @@ impl Emitter<'_> {
 
     /// The next thread's payload may already be arriving in r0, so a copy of it is sent.
     pub(super) fn end_thread(&mut self) {
-        let grf = self.placed.file.last_grf();
+        let grf = self.placed.file.end_grf();
         self.copy_grf(0, grf);
         let end = self.target.send(self.grid.grf_lanes(), Envelope::new(Message::EndOfThread, 1, 0), None, grf, None);
         self.items.push(Item::End(vec![end.no_mask()], self.provenance));

@@ -1,6 +1,6 @@
 //! What the problem says of time.
 
-use genlab_isa::{Class, Device, Stage, Workgroup};
+use genlab_isa::{Class, Device, Workgroup};
 
 use crate::dependences::{estimate, node_costing};
 use crate::mir::{Access, Function, Inst, Op, Send};
@@ -19,8 +19,7 @@ pub(super) fn machine(function: &Function, device: &Device, file: &RegisterFile)
     let (port, port_cycles) = port_of(Class::Memory, 1, function, device).expect("memory has a port");
     let message = cost_of(&of_slot(Class::Memory)).through(port, port_cycles);
     let mut machine = Machine::default();
-    machine.residency =
-        vec![Residency::new(file.slots().len() as u32, resident_threads(function, device, file.grfs()))];
+    machine.residency = residency(function, device, file);
     (machine.eus, machine.fpus) = (device.eus_per_subslice, FPUS_PER_EU * device.eus_per_subslice);
     (machine.spill, machine.fill) = (message, message);
     (machine.copy, machine.remat) = (cost_of(&of_slot(Class::Alu)), cost_of(&of_slot(Class::Alu)));
@@ -31,11 +30,16 @@ pub(super) fn machine(function: &Function, device: &Device, file: &RegisterFile)
     machine
 }
 
+/// Only a packed file offers the smaller steps. In another, the last message leaves from the top.
+fn residency(function: &Function, device: &Device, file: &RegisterFile) -> Vec<Residency> {
+    let smaller = device.steps().map(|step| step.grfs).filter(|&grfs| file.is_packed() && grfs < file.grfs());
+    let level =
+        |grfs| Residency::new(grfs / u32::from(function.grid.slot_grfs()), resident_threads(function, device, grfs));
+    smaller.chain([file.grfs()]).map(level).collect()
+}
+
 fn resident_threads(function: &Function, device: &Device, grfs: u32) -> u32 {
-    let threads = match function.kernel.stage {
-        Stage::Compute { workgroup_size } => workgroup_size.iter().product::<u32>().div_ceil(function.lanes().into()),
-        _ => 1,
-    };
+    let threads = function.workgroup_threads();
     let uses_barrier = function.insts().any(|inst| inst.op == Op::Barrier);
     let workgroup = Workgroup { threads, shared_bytes: function.kernel.shared_bytes, uses_barrier, grfs };
     device.occupancy(workgroup).workgroups.max(1) * threads
