@@ -95,7 +95,7 @@ fn a_mistake_is_reported_with_its_line_and_a_suggestion() {
         ("4 = 9", "4 = inf", 10, "expected a finite number"),
         ("scheduler = \"pressure\"", "scheduler = \"presure\"", 13, "did you mean `pressure`?"),
         ("scheduler = \"pressure\"", "scheduler = \"pressure:sweeps=99\"", 13, "takes an integer"),
-        ("grf = 40", "grf = [\n40,\n129]", 16, "from 1 to 128"),
+        ("grf = 40", "grf = [\n40,\n257]", 16, "from 1 to 256"),
         ("grf = 40", "grf = []", 14, "needs a value"),
         ("grf = 40", "simd = 12", 14, "`8`, `16`, `32`, `auto`"),
         ("grf = 40", "allocator = \"ssa\"", 12, "unused"),

@@ -21,6 +21,7 @@ mod interruption;
 mod limits;
 mod lost_work;
 mod manners;
+mod occupancy;
 mod ordinary_files;
 mod resume;
 mod run;

@@ -80,12 +80,12 @@ fn register_steps(
     setup: &Setup,
     simd: Simd,
 ) -> Result<Vec<RegisterStep>, Failure> {
-    let device = &*setup.device;
+    let device = &setup.device;
     let threads = loaded.shader().interface.invocations().div_ceil(simd.lanes().into());
     let measure = |grfs| {
         let built = loaded.compile_in(setup, simd, grfs)?;
-        let mut metrics = executor.measure(&built.compiled.kernel, device)?;
-        metrics.extend(metrics::built(&built, device).iter());
+        let mut metrics = metrics::built(&built, device);
+        metrics.extend(executor.measure(&built.compiled.kernel, device)?.iter());
         Ok(metrics)
     };
     let step = |grfs| match guarded(|| measure(grfs)) {
