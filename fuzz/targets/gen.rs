@@ -14,7 +14,7 @@ static DEVICE: LazyLock<Device> = LazyLock::new(Device::gen9);
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(code) = decode(bytes, &GEN9).map(|program| program.instructions) else { return };
     let violations: Vec<_> = legality::violations(&code, &DEVICE).map(|violation| violation.to_string()).collect();
-    black_box((assembly(&code), static_cycles(&code, &GEN9), Counts::of(&code, &GEN9)));
+    black_box((assembly(&code, &GEN9), static_cycles(&code, &GEN9), Counts::of(&code, &GEN9)));
     for instruction in &code {
         black_box((Footprint::of(instruction, &GEN9), DEVICE.cost(instruction)));
     }

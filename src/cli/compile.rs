@@ -112,7 +112,10 @@ impl Compile {
             Emit::Dimacs => exchange::dimacs(&loaded.problem(setup)?).into(),
             Emit::Dot => exchange::dot(&loaded.problem(setup)?).into(),
             Emit::Lp => genlab_allocators::integer_program(&loaded.problem(setup)?, &setup.allocator)?.into(),
-            Emit::Asm => genlab_isa::assembly(&genlab_isa::decode(&code()?, setup.device.target)?.instructions).into(),
+            Emit::Asm => {
+                let target = setup.device.target;
+                genlab_isa::assembly(&genlab_isa::decode(&code()?, target)?.instructions, target).into()
+            }
             Emit::Bin => code()?,
             Emit::After(pass) => {
                 let listing = loaded.listing_after(pass, setup)?;

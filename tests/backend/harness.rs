@@ -89,7 +89,8 @@ pub fn run_everywhere(text: &str, workload: &Workload) {
         let (compiled, _) = Cell::new(simd, 128, "linear-scan", "none").run(&shader, workload).unwrap();
         Cell::new(simd, 128, "spill-all", "pressure").run(&shader, workload).unwrap();
         if iga::available() {
-            iga::cross_check(&compiled.kernel.code, folder.path()).unwrap_or_else(|error| panic!("{error}"));
+            iga::cross_check(&compiled.kernel.code, &genlab_isa::GEN9, folder.path())
+                .unwrap_or_else(|error| panic!("{error}"));
         }
     }
 }

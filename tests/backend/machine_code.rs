@@ -16,7 +16,7 @@ fn iga_reads_every_builtin_shader_as_we_do() {
         for (simd, grf) in [(Simd::X8, 128), (Simd::X16, 40), (Simd::X32, 128)] {
             let simd = width_for(&shader, simd);
             let compiled = Cell::new(simd, grf, "linear-scan", "pressure").compile(&shader).unwrap();
-            iga::cross_check(&compiled.kernel.code, folder.path())
+            iga::cross_check(&compiled.kernel.code, &GEN9, folder.path())
                 .unwrap_or_else(|error| panic!("{name} SIMD{simd}: {error}"));
         }
     }
@@ -24,7 +24,7 @@ fn iga_reads_every_builtin_shader_as_we_do() {
 
 fn listing(text: &str) -> String {
     let compiled = Cell::new(Simd::X16, 128, "linear-scan", "none").compile(&text.parse().unwrap()).unwrap();
-    assembly(&decode(&compiled.kernel.code, &GEN9).unwrap().instructions)
+    assembly(&decode(&compiled.kernel.code, &GEN9).unwrap().instructions, &GEN9)
 }
 
 #[test]

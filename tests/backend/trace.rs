@@ -3,7 +3,7 @@
 use genlab_backend::trace::{Trace, ValueClass, compile_traced};
 use genlab_frontend::{Module, ReadOptions};
 use genlab_ir::Shader;
-use genlab_isa::{Footprint, GEN9, Instruction, Simd, assembly, decode};
+use genlab_isa::{Footprint, GEN9, Instruction, Simd, decode};
 use genlab_model::problem::Edit;
 
 use crate::harness::{Cell, import};
@@ -64,7 +64,7 @@ fn stays_cover_what_the_machine_code_reads_and_never_overlap() {
                 }
             }
             for (instruction, purpose) in code.iter().zip(&trace.purposes) {
-                let text = assembly(std::slice::from_ref(instruction));
+                let text = instruction.to_string();
                 let edit = purpose.edit.map(|edit| trace.allocation.edits[edit].1);
                 let is_scratch = genlab_isa::Counts::of(std::slice::from_ref(instruction), &GEN9);
                 assert_eq!(is_scratch.scratch_reads == 1, matches!(edit, Some(Edit::Fill { .. })), "{text}");
@@ -91,7 +91,7 @@ fn stays_cover_what_the_machine_code_reads_and_never_overlap() {
 fn line_of(module: &Module, mnemonic: &str) -> String {
     let shader = import(module, true);
     let (code, trace) = traced(&Cell::new(Simd::X8, 128, "linear-scan", "latency"), &shader);
-    let index = code.iter().position(|it| assembly(std::slice::from_ref(it)).contains(mnemonic)).unwrap();
+    let index = code.iter().position(|it| it.to_string().contains(mnemonic)).unwrap();
     let line = shader.origins.lines[trace.steps[trace.purposes[index].step.as_u32() as usize].line.unwrap()];
     assert!(trace.values.iter().any(|value| value.name.as_deref() == Some("wave[1].y")), "{:?}", trace.values);
     let file = &shader.origins.files[line.file];

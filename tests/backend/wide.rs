@@ -46,7 +46,8 @@ fn simulate(shader: &Shader, workload: &Workload) {
     {
         let (compiled, _) = Cell::new(simd, grf, allocator, "pressure").run(shader, workload).unwrap();
         if simd == Simd::X16 && iga::available() {
-            iga::cross_check(&compiled.kernel.code, folder.path()).unwrap_or_else(|error| panic!("{error}"));
+            iga::cross_check(&compiled.kernel.code, &genlab_isa::GEN9, folder.path())
+                .unwrap_or_else(|error| panic!("{error}"));
         }
     }
 }
@@ -277,8 +278,10 @@ fn a_chain_of_doubles_is_packed_once() {
     );
     let (compiled, _) =
         Cell::new(Simd::X8, 128, "ssa", "none").run(&shader, &workload([buffer([0.3f64.to_bits(); 8])])).unwrap();
-    let listing =
-        genlab_isa::assembly(&genlab_isa::decode(&compiled.kernel.code, &genlab_isa::GEN9).unwrap().instructions);
+    let listing = genlab_isa::assembly(
+        &genlab_isa::decode(&compiled.kernel.code, &genlab_isa::GEN9).unwrap().instructions,
+        &genlab_isa::GEN9,
+    );
     let count = |word| listing.lines().filter(|line| line.contains(word)).count();
     assert_eq!((count("mad"), count("<2>:ud"), count("<8;4,2>:ud")), (6, 2, 2), "{listing}");
 }

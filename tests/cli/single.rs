@@ -21,7 +21,7 @@ fn every_stage_can_be_printed() {
     assert!(["\nMinimize\n", "\nBounds\n  0 <= drop_v", "\nGenerals\n  drop_v"].iter().all(|part| lp.contains(part)));
     assert_eq!(emit("bin -o a.bin"), "");
     let decoded = genlab_isa::decode(&fs::read(desk.path("a.bin")).unwrap(), &GEN9).unwrap();
-    assert_eq!(emit("asm"), genlab_isa::assembly(&decoded.instructions));
+    assert_eq!(emit("asm"), genlab_isa::assembly(&decoded.instructions, &GEN9));
 }
 
 #[test]

@@ -74,6 +74,7 @@ pub(crate) struct Code {
 
 /// Machine code in a line, with instruction indices as branch targets.
 pub(crate) struct Program {
+    pub target: &'static Target,
     pub instructions: Vec<Instruction>,
     /// One for each instruction.
     pub provenance: Vec<Provenance>,
@@ -145,7 +146,7 @@ fn write_items(f: &mut Formatter<'_>, items: &[Item], indent: usize) -> fmt::Res
 
 impl Display for Program {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str(&assembly(&self.instructions))
+        f.write_str(&assembly(&self.instructions, self.target))
     }
 }
 
@@ -154,7 +155,9 @@ impl Display for Binary {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         match decode(&self.bytes, self.target) {
             Ok(code) => (code.instructions.iter().zip(code.offsets).enumerate()).try_for_each(
-                |(index, (instruction, offset))| writeln!(f, "L{index:<4} {offset:#06x} {instruction:#}"),
+                |(index, (instruction, offset))| {
+                    writeln!(f, "L{index:<4} {offset:#06x} {:#}", instruction.text(self.target))
+                },
             ),
             Err(error) => writeln!(f, "{error}"),
         }

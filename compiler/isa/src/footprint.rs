@@ -147,7 +147,7 @@ impl Footprint {
     }
 
     fn add_message(&mut self, instruction: &Instruction, send: SendFields, target: &Target) {
-        let second = if send.extended.immediate().is_some() { send.second_length } else { MAX_PAYLOAD };
+        let second = send.known_second_length().unwrap_or(MAX_PAYLOAD);
         let bytes = |grfs: u8| usize::from(grfs) * target.grf_bytes;
         let (first, gathers) = (send.payload_length().unwrap_or(MAX_PAYLOAD), instruction.gathers_from().is_some());
         self.reads.add(instruction.src[0].place, if gathers { first.into() } else { bytes(first) }, target);

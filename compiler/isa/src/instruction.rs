@@ -47,6 +47,8 @@ pub struct Options {
     pub atomic: bool,
     pub switch: bool,
     pub breakpoint: bool,
+    /// The two threads of a fused pair send their messages apart.
+    pub serialize: bool,
 }
 
 /// A machine instruction. Start from [`Instruction::new`] or another constructor, and chain setters.

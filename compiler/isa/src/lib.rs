@@ -5,7 +5,9 @@
 mod binary;
 mod counts;
 mod device;
+mod encoding;
 mod footprint;
+mod format;
 mod gather;
 mod gen9;
 mod grf_set;
@@ -29,7 +31,9 @@ pub use device::{
     Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Occupancy, Pipe, Rates, RegisterStep, Unit,
     Workgroup,
 };
+pub use encoding::{decode, encode, encode_uncompacted};
 pub use footprint::{Footprint, Registers};
+pub use format::Format;
 pub use gen9::{GEN8, GEN9, GEN11};
 pub use grf_set::{GrfList, GrfSet};
 pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode};
@@ -43,6 +47,6 @@ pub use operand::{Arf, Destination, Flag, Place, Region, Source, Type};
 pub use simd::Simd;
 pub use static_cycles::static_cycles;
 pub use swsb::{Distance, DistancePipe, Swsb, Token, TokenMode};
-pub use target::{Family, Features, PushLimits, Scoreboard, SlotGrid, Target, decode, encode, encode_uncompacted};
+pub use target::{Family, Features, PushLimits, Scoreboard, SlotGrid, Target};
 pub use text::assembly;
 pub use xe::{XE_HPG, XE_LP, XE2, XE3};

@@ -9,7 +9,7 @@ pub enum Form {
     Unary,
     /// A destination and two sources.
     Binary,
-    /// A destination and three sources, all in GRFs.
+    /// A destination and three sources.
     Ternary,
     /// A message with one payload.
     Send,
@@ -189,7 +189,8 @@ impl Opcode {
         self.row().code
     }
 
-    pub(crate) fn math_function(self) -> u8 {
+    /// Which function of `math` or `sync` it is.
+    pub(crate) fn function(self) -> u8 {
         self.row().function
     }
 
@@ -231,6 +232,17 @@ impl Opcode {
 
     pub fn is_send(self) -> bool {
         matches!(self.form(), Form::Send | Form::SplitSend)
+    }
+
+    /// The same kind of send with two payloads if `split`, or with one. Other opcodes stay as they are.
+    pub(crate) fn with_payloads(self, split: bool) -> Self {
+        match (self, split) {
+            (Self::Send | Self::Sends, false) => Self::Send,
+            (Self::Send | Self::Sends, true) => Self::Sends,
+            (Self::Sendc | Self::Sendsc, false) => Self::Sendc,
+            (Self::Sendc | Self::Sendsc, true) => Self::Sendsc,
+            _ => self,
+        }
     }
 
     /// Whether it has a JIP.

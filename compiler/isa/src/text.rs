@@ -1,19 +1,27 @@
 //! Assembly text in the syntax of `iga64`. The label of instruction n is `Ln`.
 //!
 //! That syntax has no swizzles. They are printed as Mesa prints them, and `iga64` does not assemble such a line.
+//! Targets that it does not know have the syntax of the last one that it does, with `r[s0.0]` for a gathered payload.
 
 use std::fmt::{self, Display, Formatter, Write as _};
 
+use crate::format::Ternary;
 use crate::{
-    Arf, Condition, Descriptor, Destination, Flag, Form, Instruction, Opcode, Place, PredicateMode, Region, SendFields,
-    Source, Type,
+    Arf, Condition, Descriptor, Destination, Distance, DistancePipe, Flag, Form, GEN9, Instruction, Opcode, Place,
+    PredicateMode, Region, SendFields, Source, Target, Token, TokenMode, Type,
 };
 
+/// The shared functions by their numbers, where a send's mnemonic names them: without the load/store cache, and with it.
+const SHARED_FUNCTIONS: [&str; 2] = [
+    "null 1 smpl gtwy dc2 rc urb ts vme dcro dc0 pixi dc1 cre 14 15",
+    "null ugml smpl gtwy dc2 rc urb btd rta dcro dc0 pixi dc1 tgm slm ugm",
+];
+
 /// A whole program, with a label before each branch target.
-pub fn assembly(instructions: &[Instruction]) -> String {
+pub fn assembly(instructions: &[Instruction], target: &Target) -> String {
     let mut labelled = vec![false; instructions.len() + 1];
-    for target in instructions.iter().flat_map(Instruction::targets) {
-        if let Some(label) = labelled.get_mut(target as usize) {
+    for index in instructions.iter().flat_map(Instruction::targets) {
+        if let Some(label) = labelled.get_mut(index as usize) {
             *label = true;
         }
     }
@@ -24,60 +32,87 @@ pub fn assembly(instructions: &[Instruction]) -> String {
             let _ = writeln!(text, "L{index}:");
         }
         if let Some(instruction) = instructions.get(index) {
-            let _ = writeln!(text, "{instruction:#}");
+            let _ = writeln!(text, "{:#}", instruction.text(target));
         }
     }
     text
 }
 
-/// One line. The alternate form, `{:#}`, lines up the opcodes of a listing.
+impl Instruction {
+    /// One line in a target's syntax. The alternate form, `{:#}`, lines up the opcodes of a listing.
+    pub fn text<'a>(&'a self, target: &'a Target) -> impl Display + 'a {
+        Line { it: self, target }
+    }
+}
+
+/// For messages that know no target: Gen9's syntax, with whatever else the instruction has.
 impl Display for Instruction {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let (opcode, guard) = (self.opcode, self.guard());
+        self.text(&GEN9).fmt(f)
+    }
+}
+
+struct Line<'a> {
+    it: &'a Instruction,
+    target: &'a Target,
+}
+
+impl Display for Line<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let (it, opcode, guard) = (self.it, self.it.opcode, self.guard());
         if f.alternate() {
             write!(f, "{guard:<9} ")?;
         } else if !guard.is_empty() {
             write!(f, "{guard} ")?;
         }
-        write!(f, "{}{}", opcode.mnemonic(), if self.branch_control { ".b" } else { "" })?;
-        if opcode.form() != Form::Bare && !matches!(opcode, Opcode::Jmpi | Opcode::Wait) {
-            write!(f, " ({}|M{})", self.exec_size, self.channel_offset)?;
+        self.write_mnemonic(f)?;
+        let is_one_lane = opcode.is_sync() && (it.exec_size, it.channel_offset) == (1, 0);
+        if opcode.form() != Form::Bare && !matches!(opcode, Opcode::Jmpi | Opcode::Wait) && !is_one_lane {
+            write!(f, " ({}|M{})", it.exec_size, it.channel_offset)?;
         }
-        match self.condition {
-            Some(condition) => write!(f, " ({condition}){}", self.flag)?,
-            None if self.writes_flag() => write!(f, " (eo){}", self.flag)?,
+        match it.condition {
+            Some(condition) => write!(f, " ({condition}){}", it.flag)?,
+            None if it.writes_flag() => write!(f, " (eo){}", it.flag)?,
             None => {}
         }
-        if let Some(send) = self.send {
+        if let Some(send) = it.send {
             self.write_message(f, send)?;
+        } else if opcode.is_sync() {
+            self.write_awaited(f)?;
         } else if opcode.is_arithmetic() || opcode == Opcode::Wait {
             if opcode != Opcode::Wait {
                 self.write_destination(f)?;
             }
             (0..opcode.source_count()).try_for_each(|index| self.write_source(f, index))?;
         } else if opcode == Opcode::Call {
-            write!(f, " {}", Named(self.dst.place, self.dst.ty))?;
+            write!(f, " {}", self.named(it.dst.place, it.dst.ty))?;
         } else if opcode == Opcode::Ret {
-            write!(f, " {}", Named(self.src[0].place, self.src[0].ty))?;
+            write!(f, " {}", self.named(it.src[0].place, it.src[0].ty))?;
         }
-        self.targets().try_for_each(|target| write!(f, " L{target}"))?;
+        it.targets().try_for_each(|target| write!(f, " L{target}"))?;
         self.write_options(f)
     }
 }
 
-impl Instruction {
+impl Line<'_> {
+    fn named(&self, place: Place, ty: Type) -> Named {
+        Named { place, ty, first_macro_accumulator: self.target.format.first_macro_accumulator }
+    }
+
     fn guard(&self) -> String {
-        let predicate = self.predicate.map(|predicate| {
+        let it = self.it;
+        let predicate = it.predicate.map(|predicate| {
+            let size = |group| if self.target.format.has_whole_groups() { String::new() } else { format!("{group}h") };
             let mode = match predicate.mode {
                 PredicateMode::PerLane => String::new(),
                 PredicateMode::AnyVertical => ".anyv".into(),
                 PredicateMode::AllVertical => ".allv".into(),
-                PredicateMode::Any(group) => format!(".any{group}h"),
-                PredicateMode::All(group) => format!(".all{group}h"),
+                PredicateMode::Any(group) => format!(".any{}", size(group)),
+                PredicateMode::All(group) => format!(".all{}", size(group)),
             };
-            format!("{}{}{mode}", if predicate.invert { "~" } else { "" }, self.flag)
+            format!("{}{}{mode}", if predicate.invert { "~" } else { "" }, it.flag)
         });
-        match (self.no_mask && self.opcode.form() != Form::Bare, predicate) {
+        match (it.no_mask && it.opcode.form() != Form::Bare, predicate) {
             (false, None) => String::new(),
             (true, None) => "(W)".into(),
             (false, Some(predicate)) => format!("({predicate})"),
@@ -85,13 +120,25 @@ impl Instruction {
         }
     }
 
+    fn write_mnemonic(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let it = self.it;
+        match it.send {
+            Some(send) if self.target.format.send.is_unified() => {
+                let name = SHARED_FUNCTIONS[usize::from(self.target.features.lsc)].split(' ').nth(send.sfid.0.into());
+                write!(f, "{}.{}", it.opcode.with_payloads(false).mnemonic(), name.unwrap_or("?"))
+            }
+            _ if it.opcode == Opcode::Bfn => write!(f, "bfn.{:#04X}", it.truth_table),
+            _ => write!(f, "{}{}", it.opcode.mnemonic(), if it.branch_control { ".b" } else { "" }),
+        }
+    }
+
     fn write_destination(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Destination { place, ty, stride, write_mask } = self.dst;
-        write!(f, " {}", if self.saturate { "(sat)" } else { "" })?;
-        if self.opcode.is_macro() {
+        let Destination { place, ty, stride, write_mask } = self.it.dst;
+        write!(f, " {}", if self.it.saturate { "(sat)" } else { "" })?;
+        if self.it.opcode.is_macro() {
             return write_macro_operand(f, place, write_mask, ty);
         }
-        write!(f, "{}<{stride}>", Named(place, ty))?;
+        write!(f, "{}<{stride}>", self.named(place, ty))?;
         if write_mask != Destination::XYZW {
             write_channels(f, (0..4).filter(|channel| write_mask >> channel & 1 == 1))?;
         }
@@ -99,18 +146,23 @@ impl Instruction {
     }
 
     fn write_source(&self, f: &mut Formatter<'_>, index: usize) -> fmt::Result {
-        let Source { place, ty, region, negate, abs, swizzle } = self.src[index];
-        let sign = if self.opcode.is_logic() { "~" } else { "-" };
+        let (opcode, Source { place, ty, region, negate, abs, swizzle }) = (self.it.opcode, self.it.src[index]);
+        let sign = if opcode.is_logic() { "~" } else { "-" };
         write!(f, " {}{}", if negate { sign } else { "" }, if abs { "(abs)" } else { "" })?;
-        if self.opcode.is_macro() {
+        if opcode.is_macro() {
             return write_macro_operand(f, place, swizzle, ty);
         }
-        write!(f, "{}", Named(place, ty))?;
-        match (self.opcode.form(), index, region.is_scalar()) {
+        write!(f, "{}", self.named(place, ty))?;
+        let strides = match &self.target.format.ternary {
+            _ if opcode.form() != Form::Ternary => None,
+            Ternary::Align16(_) => Some(if region.is_scalar() { (0, 0) } else { (2, 1) }),
+            Ternary::Align1(layout) => layout.strides(self.it, index),
+        };
+        match strides {
             _ if matches!(place, Place::Immediate(_)) => {}
-            (Form::Ternary, 2, scalar) => f.write_str(if scalar { "<0>" } else { "<1>" })?,
-            (Form::Ternary, _, scalar) => f.write_str(if scalar { "<0;0>" } else { "<2;1>" })?,
-            _ => write!(f, "{region}")?,
+            Some((_, horizontal)) if index == 2 => write!(f, "<{horizontal}>")?,
+            Some((vertical, horizontal)) => write!(f, "<{vertical};{horizontal}>")?,
+            None => write!(f, "{region}")?,
         }
         if swizzle != Source::XYZW {
             write_channels(f, (0..4).map(|lane| swizzle >> (2 * lane) & 3))?;
@@ -118,14 +170,43 @@ impl Instruction {
         write!(f, ":{ty}")
     }
 
+    /// The operand of `sync`.
+    fn write_awaited(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Source { place, ty, .. } = self.it.src[0];
+        match (self.it.opcode, place) {
+            (_, Place::Null) => f.write_str(" null"),
+            (Opcode::SyncAllRd | Opcode::SyncAllWr, Place::Immediate(mask)) => {
+                let tokens: Vec<_> = (0..32).filter(|id| mask >> id & 1 == 1).map(|id| format!("${id}")).collect();
+                write!(f, " ({})", tokens.join(","))
+            }
+            _ => write!(f, " {}:{ty}", self.named(place, ty)),
+        }
+    }
+
     fn write_message(&self, f: &mut Formatter<'_>, send: SendFields) -> fmt::Result {
-        let run = |place: Place| place.grf().map_or("null".into(), |reg| format!("r{reg}"));
-        write!(f, " {}:{}", run(self.dst.place), self.dst.ty)?;
-        self.used_sources().iter().try_for_each(|source| write!(f, " {}", run(source.place)))?;
+        let run = |place: Place| match place {
+            Place::Grf { reg, .. } => format!("r{reg}"),
+            Place::Arf { reg, byte } => format!("r[{reg}.{byte}]"),
+            _ => "null".into(),
+        };
+        let it = self.it;
+        // What the extended descriptor shows of the other fields.
+        let mut low = u32::from(send.second_length) << 6;
+        if self.target.format.send.is_unified() {
+            write!(f, " {} {} {}", run(it.dst.place), run(it.src[0].place), run(it.src[1].place))?;
+            if let Some(length) = send.known_second_length().filter(|_| self.target.features.lsc) {
+                write!(f, ":{length}")?;
+                low = 0;
+            }
+        } else {
+            write!(f, " {}:{}", run(it.dst.place), it.dst.ty)?;
+            it.used_sources().iter().try_for_each(|source| write!(f, " {}", run(source.place)))?;
+            low |= u32::from(send.sfid.0) | u32::from(send.end_of_thread) << 5;
+        }
         match send.extended {
-            Descriptor::Immediate(high) => {
-                let low = u32::from(send.sfid.0) | u32::from(send.end_of_thread) << 5;
-                write!(f, " {:#X}", high | low | u32::from(send.second_length) << 6)?;
+            Descriptor::Immediate(high) => write!(f, " {:#X}", high | low)?,
+            Descriptor::Address(index) if send.extended_bits != 0 => {
+                write!(f, " {:#X}:a0.{index}", send.extended_bits)?
             }
             Descriptor::Address(index) => write!(f, " a0.{index}")?,
         }
@@ -136,18 +217,49 @@ impl Instruction {
     }
 
     fn write_options(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let it = self.it;
         let options = [
-            (self.acc_write, "AccWrEn"),
-            (self.align16 && !self.opcode.is_macro(), "Align16"),
-            (self.options.atomic, "Atomic"),
-            (self.options.breakpoint, "Breakpoint"),
-            (self.ends_thread(), "EOT"),
-            (self.options.no_dd_check, "NoDDChk"),
-            (self.options.no_dd_clear, "NoDDClr"),
-            (self.options.switch, "Switch"),
+            (it.acc_write, "AccWrEn"),
+            (it.align16 && !it.opcode.is_macro(), "Align16"),
+            (it.options.atomic, "Atomic"),
+            (it.options.breakpoint, "Breakpoint"),
+            (it.ends_thread(), "EOT"),
+            (it.send.is_some_and(|send| send.ex_bso), "ExBSO"),
+            (it.options.no_dd_check, "NoDDChk"),
+            (it.options.no_dd_clear, "NoDDClr"),
+            (it.options.serialize, "Serialize"),
+            (it.options.switch, "Switch"),
         ];
-        let names: Vec<_> = options.into_iter().filter_map(|(set, name)| set.then_some(name)).collect();
+        let mut names: Vec<_> = options.into_iter().filter(|&(set, _)| set).map(|(_, name)| name.to_owned()).collect();
+        names.extend(it.swsb.distance.map(|distance| distance.to_string()));
+        names.extend(it.swsb.token.map(|token| token.to_string()));
         if names.is_empty() { Ok(()) } else { write!(f, " {{{}}}", names.join(",")) }
+    }
+}
+
+impl Display for Distance {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let pipe = match self.pipe {
+            DistancePipe::Implied => "",
+            DistancePipe::All => "A",
+            DistancePipe::Float => "F",
+            DistancePipe::Integer => "I",
+            DistancePipe::Long => "L",
+            DistancePipe::Math => "M",
+            DistancePipe::Scalar => "S",
+        };
+        write!(f, "{pipe}@{}", self.back)
+    }
+}
+
+impl Display for Token {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let mode = match self.mode {
+            TokenMode::Take => "",
+            TokenMode::Source => ".src",
+            TokenMode::Destination => ".dst",
+        };
+        write!(f, "${}{mode}", self.id)
     }
 }
 
@@ -168,11 +280,15 @@ fn write_macro_operand(f: &mut Formatter<'_>, place: Place, accumulator: u8, ty:
 }
 
 /// A place, with its sub-register counted in elements of a type.
-struct Named(Place, Type);
+struct Named {
+    place: Place,
+    ty: Type,
+    first_macro_accumulator: u8,
+}
 
 impl Display for Named {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        let Self(place, ty) = *self;
+        let Self { place, ty, first_macro_accumulator } = *self;
         let element = |byte| usize::from(byte) / ty.bytes();
         match place {
             Place::Null => f.write_str("null"),
@@ -180,6 +296,9 @@ impl Display for Named {
             Place::Indirect { index, offset: 0 } => write!(f, "r[a0.{index}]"),
             Place::Indirect { index, offset } => write!(f, "r[a0.{index},{offset}]"),
             Place::Arf { reg: reg @ (Arf::ChannelEnable | Arf::Ip), .. } => reg.fmt(f),
+            Place::Arf { reg: Arf::Accumulator(number), byte } if number >= first_macro_accumulator => {
+                write!(f, "mme{}.{}", number - first_macro_accumulator, element(byte))
+            }
             Place::Arf { reg, byte } => write!(f, "{reg}.{}", element(byte)),
             Place::Immediate(bits) => match ty {
                 Type::D => (bits as i32).fmt(f),
@@ -202,8 +321,7 @@ fn write_float(f: &mut Formatter<'_>, bits: u32) -> fmt::Result {
 impl Display for Arf {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         f.write_str(match *self {
-            Self::Accumulator(number @ 0..2) => return write!(f, "acc{number}"),
-            Self::Accumulator(number) => return write!(f, "mme{}", number - 2),
+            Self::Accumulator(number) => return write!(f, "acc{number}"),
             Self::Flag(number) => return write!(f, "f{number}"),
             Self::Address => "a0",
             Self::Scalar => "s0",

@@ -37,7 +37,7 @@ pub(super) fn assemble(built: &Built, trace: &Trace, execution: &Execution, setu
             None => busy - counted.stalls[Stall::BankConflict],
             Some(stall) => counted.stalls[Stall::ALL[stall]],
         });
-        let (text, step) = (format!("{instruction:#}"), purpose.step.as_u32() as usize);
+        let (text, step) = (format!("{:#}", instruction.text(setup.device.target)), purpose.step.as_u32() as usize);
         // Edits on an edge stand before a jump, which has no line.
         let line = steps[step].line.or_else(|| value_lines[value?]).or_else(|| spills[spill?].line);
         let runs = counted.executions;

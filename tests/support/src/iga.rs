@@ -9,12 +9,18 @@
 use std::path::Path;
 use std::process::Command;
 
-use genlab_isa::{DecodeError, GEN9, Instruction, assembly, decode};
+use genlab_isa::{DecodeError, Instruction, Target, assembly, decode};
+
+/// What `iga64` calls the targets that it knows.
+const PLATFORMS: [(&str, &str); 5] =
+    [("gen8", "8"), ("gen9", "9"), ("gen11", "11"), ("xe-lp", "12p1"), ("xe-hpg", "12p71")];
 
 #[derive(Debug, thiserror::Error)]
 pub enum Disagreement {
     #[error("cannot run iga64: {0}")]
     Io(#[from] std::io::Error),
+    #[error("iga64 does not know {0}")]
+    Unknown(&'static str),
     #[error(transparent)]
     Decode(#[from] DecodeError),
     #[error("iga64 refused the code:\n{0}")]
@@ -31,21 +37,32 @@ pub fn available() -> bool {
     crate::tool_available("iga64")
 }
 
+/// Whether `iga64` can judge the target's code.
+pub fn knows(target: &Target) -> bool {
+    platform(target).is_ok()
+}
+
+fn platform(target: &Target) -> Result<&'static str, Disagreement> {
+    PLATFORMS.iter().find(|row| row.0 == target.name).map(|row| row.1).ok_or(Disagreement::Unknown(target.name))
+}
+
 /// Runs both round trips, with their files in `folder`.
-pub fn cross_check(code: &[u8], folder: &Path) -> Result<(), Disagreement> {
-    let ours = decode(code, &GEN9)?.instructions;
-    let (disassembly, mut warnings) = run(&["-d", "-Xprint-hex-floats"], code, folder)?;
-    for (route, text) in [("iga64's disassembly", disassembly), ("our text", assembly(&ours).into_bytes())] {
-        let (code, messages) = run(&["-a", "-Wall"], &text, folder)?;
-        let theirs = decode(&code, &GEN9)?.instructions;
+pub fn cross_check(code: &[u8], target: &Target, folder: &Path) -> Result<(), Disagreement> {
+    let ours = decode(code, target)?.instructions;
+    let (disassembly, mut warnings) = run(&["-d", "-Xprint-hex-floats"], code, target, folder)?;
+    for (route, text) in [("iga64's disassembly", disassembly), ("our text", assembly(&ours, target).into_bytes())] {
+        let (code, messages) = run(&["-a", "-Wall"], &text, target, folder)?;
+        let theirs = decode(&code, target)?.instructions;
         // It pads its output to a multiple of 16 bytes.
         let theirs = if theirs.len() == ours.len() + 1 && theirs.last() == Some(&Instruction::nop()) {
             &theirs[..ours.len()]
         } else {
             &theirs
         };
-        if let Some(index) = (0..ours.len().max(theirs.len())).find(|&index| ours.get(index) != theirs.get(index)) {
-            let show = |code: &[Instruction]| code.get(index).map_or("nothing".into(), Instruction::to_string);
+        let differs = |&index: &usize| ours.get(index).map(as_text_has_it) != theirs.get(index).map(as_text_has_it);
+        if let Some(index) = (0..ours.len().max(theirs.len())).find(differs) {
+            let show =
+                |code: &[Instruction]| code.get(index).map_or("nothing".into(), |it| it.text(target).to_string());
             return Err(Disagreement::Differs { index, route, ours: show(&ours), theirs: show(theirs) });
         }
         warnings += &messages;
@@ -53,16 +70,31 @@ pub fn cross_check(code: &[u8], folder: &Path) -> Result<(), Disagreement> {
     if warnings.is_empty() { Ok(()) } else { Err(Disagreement::Warned(warnings)) }
 }
 
+/// `iga64` prints neither the lanes nor the predicate of `sync`.
+fn as_text_has_it(it: &Instruction) -> Instruction {
+    if it.opcode.is_sync() {
+        Instruction { exec_size: 1, channel_offset: 0, predicate: None, flag: Default::default(), ..*it }
+    } else {
+        *it
+    }
+}
+
 /// `iga64`'s listing, whose comments say what each message does.
-pub fn disassemble(code: &[u8], folder: &Path) -> Result<String, Disagreement> {
-    Ok(String::from_utf8_lossy(&run(&["-d"], code, folder)?.0).into_owned())
+pub fn disassemble(code: &[u8], target: &Target, folder: &Path) -> Result<String, Disagreement> {
+    Ok(String::from_utf8_lossy(&run(&["-d"], code, target, folder)?.0).into_owned())
 }
 
 /// The output file, and any warnings, which leave the exit status 0.
-fn run(arguments: &[&str], input: &[u8], folder: &Path) -> Result<(Vec<u8>, String), Disagreement> {
+fn run(arguments: &[&str], input: &[u8], target: &Target, folder: &Path) -> Result<(Vec<u8>, String), Disagreement> {
     let (from, to) = (folder.join("iga-input"), folder.join("iga-output"));
     std::fs::write(&from, input)?;
-    let output = Command::new("iga64").arg("-p=9").args(arguments).arg(from).arg("-o").arg(&to).output()?;
+    let output = Command::new("iga64")
+        .arg(format!("-p={}", platform(target)?))
+        .args(arguments)
+        .arg(from)
+        .arg("-o")
+        .arg(&to)
+        .output()?;
     let messages = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     if output.status.success() { Ok((std::fs::read(to)?, messages)) } else { Err(Disagreement::Refused(messages)) }
 }

@@ -6,7 +6,7 @@ use crate::Error;
 use crate::code::{Binary, Program};
 
 pub(crate) fn run(
-    Program { instructions, provenance, edits }: Program,
+    Program { instructions, provenance, edits, .. }: Program,
     target: &'static Target,
 ) -> Result<Binary, Error> {
     let bytes = genlab_isa::encode(&instructions, target)

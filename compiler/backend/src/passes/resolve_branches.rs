@@ -8,13 +8,13 @@ use crate::Error;
 use crate::code::{Code, Guard, Item, Program, Provenance};
 use crate::mir::Function;
 
-pub(crate) fn run(Code { items, lanes, edits }: Code, target: &Target) -> Result<Program, Error> {
+pub(crate) fn run(Code { items, lanes, edits }: Code, target: &'static Target) -> Result<Program, Error> {
     let else_hazard = target.features.else_hazard;
     let mut layout = Layout { program: Vec::new(), provenance: Vec::new(), lanes, else_hazard, halts: Vec::new() };
     let mut exits = Vec::new();
     layout.region(&items, &mut exits);
     assert!(exits.is_empty(), "a `break` or a `continue` is outside all loops");
-    Ok(Program { instructions: layout.program, provenance: layout.provenance, edits })
+    Ok(Program { target, instructions: layout.program, provenance: layout.provenance, edits })
 }
 
 struct Layout {

@@ -2,8 +2,8 @@
 
 use crate::message::{payload_length, response_length};
 use crate::{
-    AtomicOp, Descriptor, Envelope, InterpolateAt, Message, Opcode, RenderTargetLayout, SURFACE_STATELESS, SamplerOp,
-    SendFields, Sfid, Simd, UnknownMessage,
+    AtomicOp, Envelope, InterpolateAt, Message, Opcode, RenderTargetLayout, SURFACE_STATELESS, SamplerOp, SendFields,
+    Sfid, Simd, UnknownMessage,
 };
 
 const HEADER: u32 = 1 << 19;
@@ -111,11 +111,8 @@ pub(super) fn lower(envelope: &Envelope, split: bool) -> (Opcode, SendFields) {
     // A field that is too large spills into its neighbour, and so reads back as another message.
     let fits = read(sfid, descriptor, envelope.second_length) == Ok(*envelope);
     let fields = SendFields {
-        sfid,
-        descriptor: Descriptor::Immediate(if fits { descriptor } else { u32::MAX }),
-        extended: Descriptor::Immediate(0),
-        second_length: envelope.second_length,
         end_of_thread: envelope.message == Message::EndOfThread,
+        ..SendFields::new(sfid, if fits { descriptor } else { u32::MAX }, envelope.second_length)
     };
     (opcode, fields)
 }

@@ -1,4 +1,4 @@
-//! Gen9: its sizes, and the family of its encoding and its messages.
+//! Gen8 to Gen11: their sizes, their encodings, and the family of their messages.
 //!
 //! What the encoding leaves unsure:
 //!
@@ -20,20 +20,21 @@
 //! wants an unsigned destination for shr; UD for the result of lzd, fbh, fbl, cbit, bfrev and addc; an unsigned source
 //! for fbl, cbit and bfrev; and F for csel, lrp, frc and rounding.
 
+mod compaction;
 mod descriptors;
-mod encoding;
+mod format;
 
+pub(crate) use self::format::PREDICATES;
 use crate::hazards::{flag_reads_before_ends, needs_nop_between};
 use crate::{
-    DecodeError, EncodeError, Envelope, Family, Features, Instruction, Opcode, Program, PushLimits, SendFields, Sfid,
-    Simd, Target, UnknownMessage,
+    Envelope, Family, Features, Instruction, Opcode, PushLimits, SendFields, Sfid, Simd, Target, UnknownMessage,
 };
 
 /// Skylake to Comet Lake.
 pub static GEN9: Target = Target {
     name: "gen9",
-    grf_bytes: encoding::GRF_BYTES,
-    grfs: encoding::GRF_COUNT as u32,
+    grf_bytes: 32,
+    grfs: 128,
     widths: &[Simd::X8, Simd::X16, Simd::X32],
     vertex_width: Simd::X8,
     widest: Simd::X16,
@@ -54,6 +55,9 @@ pub static GEN9: Target = Target {
         pow: true,
         integer_divide: true,
         dp4a: false,
+        scattered_moves: true,
+        macro_mad: true,
+        macl: false,
         ternary_integers: false,
         lsc: false,
         gathering_sends: false,
@@ -78,15 +82,18 @@ pub static GEN9: Target = Target {
         all_vertex_handles: true,
         push_limits: Some(PushLimits { ranges: 4, grfs: 64 }),
     },
+    format: &format::GEN9,
     family: &Gen9Family,
 };
 
 /// Broadwell.
-pub static GEN8: Target = Target { name: "gen8", features: Features { split_sends: false, ..GEN9.features }, ..GEN9 };
+pub static GEN8: Target =
+    Target { name: "gen8", format: &format::GEN8, features: Features { split_sends: false, ..GEN9.features }, ..GEN9 };
 
 /// Ice Lake.
 pub static GEN11: Target = Target {
     name: "gen11",
+    format: &format::GEN11,
     features: Features {
         align1_ternary: true,
         planes: false,
@@ -103,14 +110,6 @@ pub static GEN11: Target = Target {
 struct Gen9Family;
 
 impl Family for Gen9Family {
-    fn encode(&self, instructions: &[Instruction], compact: bool) -> Result<Vec<u8>, EncodeError> {
-        encoding::assemble(instructions, compact)
-    }
-
-    fn decode(&self, code: &[u8]) -> Result<Program, DecodeError> {
-        encoding::disassemble(code)
-    }
-
     fn lower_message(&self, envelope: &Envelope, split: bool) -> (Opcode, SendFields) {
         descriptors::lower(envelope, split)
     }

@@ -45,7 +45,7 @@ pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> im
         } else if it.opcode.is_send() {
             sends::check(it, device, first_eot_grf, &mut broken);
         }
-        broken.0.into_iter().map(move |rule| Violation { index, text: it.to_string(), rule })
+        broken.0.into_iter().map(move |rule| Violation { index, text: it.text(device.target).to_string(), rule })
     })
 }
 

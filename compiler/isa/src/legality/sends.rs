@@ -14,7 +14,7 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
     let run = |place: Place, length: Option<u8>| {
         place.grf().map_or(0..0, |reg| u32::from(reg)..u32::from(reg) + u32::from(length.unwrap_or(1)))
     };
-    let second_length = send.extended.immediate().map(|_| send.second_length);
+    let second_length = send.known_second_length();
     let payloads = [run(it.src[0].place, send.payload_length()), run(it.src[1].place, second_length)];
     let response = run(it.dst.place, send.response_length());
 

@@ -41,14 +41,30 @@ impl Descriptor {
 pub struct SendFields {
     pub sfid: Sfid,
     pub descriptor: Descriptor,
-    /// The bits of the extended descriptor that no other field holds, in place. From a0, it also supplies the second length.
+    /// The bits of the extended descriptor that no other field holds, in place. From a0, it also supplies the second
+    /// length, unless `ex_bso` is set.
     pub extended: Descriptor,
+    /// `ExBSO`: the dword of a0 is all the offset of a surface state.
+    pub ex_bso: bool,
+    /// Bits 31:19 and 15:12 of an extended descriptor, which some targets store beside one in a0.
+    pub extended_bits: u32,
     /// GRFs in the second payload.
     pub second_length: u8,
     pub end_of_thread: bool,
 }
 
 impl SendFields {
+    /// A message with an immediate descriptor and an empty extended one.
+    pub const fn new(sfid: Sfid, descriptor: u32, second_length: u8) -> Self {
+        let (descriptor, extended) = (Descriptor::Immediate(descriptor), Descriptor::Immediate(0));
+        Self { sfid, descriptor, extended, ex_bso: false, extended_bits: 0, second_length, end_of_thread: false }
+    }
+
+    /// GRFs in the second payload, unless a0 says that.
+    pub fn known_second_length(&self) -> Option<u8> {
+        (self.ex_bso || self.extended.immediate().is_some()).then_some(self.second_length)
+    }
+
     /// GRFs in the first payload, unless the descriptor is in a0.
     pub fn payload_length(&self) -> Option<u8> {
         self.descriptor.immediate().map(payload_length)

@@ -7,9 +7,9 @@ use super::types::Type;
 pub enum Arf {
     /// `a0`
     Address,
-    /// `acc0`, `acc1`; 2 to 9 serve the IEEE macros.
+    /// `acc0` and up. The last eight serve the IEEE macros.
     Accumulator(u8),
-    /// `f0`, `f1`
+    /// `f0` and up
     Flag(u8),
     /// `s0`, which lists the registers of a gathering send.
     Scalar,

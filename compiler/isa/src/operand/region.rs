@@ -52,6 +52,18 @@ impl Region {
         self.vertical == 0 && (self.horizontal == 0 || self.width == 1)
     }
 
+    /// The elements from each of `exec_size` lanes to the next, if that is the same for all.
+    pub fn stride(self, exec_size: u8) -> Option<u8> {
+        match self {
+            Self { vertical: Self::PER_ROW, .. } => None,
+            _ if exec_size == 1 => Some(0),
+            Self { vertical, width: 0 | 1, .. } => Some(vertical),
+            Self { vertical, width, horizontal } => {
+                (width >= exec_size || Some(vertical) == width.checked_mul(horizontal)).then_some(horizontal)
+            }
+        }
+    }
+
     /// The element that `lane` reads; with [`Self::PER_ROW`], counted from its row's address.
     pub const fn element(self, lane: usize) -> usize {
         let width = if self.width == 0 { 1 } else { self.width as usize };

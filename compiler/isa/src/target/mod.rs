@@ -8,9 +8,9 @@ mod grid;
 
 use std::fmt;
 
-pub use self::family::{Family, decode, encode, encode_uncompacted};
+pub use self::family::Family;
 pub use self::grid::SlotGrid;
-use crate::{DistancePipe, Envelope, Form, Instruction, Place, Simd, Type};
+use crate::{DistancePipe, Envelope, Form, Format, Instruction, Opcode, Place, Simd, Swsb, Type};
 
 /// One generation of the instruction set.
 #[derive(Clone, Copy)]
@@ -38,6 +38,7 @@ pub struct Target {
     /// If software must say what each instruction waits for.
     pub scoreboard: Option<Scoreboard>,
     pub features: Features,
+    pub format: &'static Format,
     pub family: &'static dyn Family,
 }
 
@@ -65,11 +66,17 @@ pub struct Features {
     pub qwords: bool,
     /// `rol` and `ror`.
     pub rotates: bool,
-    /// `math.pow`.
+    /// `math.pow` and `math.fdiv`.
     pub pow: bool,
     /// `math` divides integers.
     pub integer_divide: bool,
     pub dp4a: bool,
+    /// `smov`.
+    pub scattered_moves: bool,
+    /// `madm`.
+    pub macro_mad: bool,
+    /// `macl`. With it there is no option `AccWrEn`, and `mach` needs none.
+    pub macl: bool,
     /// `add3` and `bfn`.
     pub ternary_integers: bool,
     /// Memory is reached through the load/store cache, whose messages have no header.
@@ -137,6 +144,29 @@ impl Target {
     /// The general registers that an instruction can name.
     pub const fn grf_count(&self) -> u32 {
         self.grfs
+    }
+
+    /// Whether the encoding has the opcode. The functions of `math` all count: the legality rules tell them apart.
+    pub fn has_opcode(&self, opcode: Opcode) -> bool {
+        use Opcode::*;
+        let features = &self.features;
+        match opcode {
+            Sends | Sendsc => features.split_sends,
+            Pln | Line | Lrp | Dp2 | Dp3 | Dp4 | Dph => features.planes,
+            Rol | Ror => features.rotates,
+            Dp4a => features.dp4a,
+            Add3 | Bfn => features.ternary_integers,
+            Smov => features.scattered_moves,
+            Madm => features.macro_mad,
+            Macl => features.macl,
+            Wait => self.scoreboard.is_none(),
+            _ => !opcode.is_sync() || self.scoreboard.is_some(),
+        }
+    }
+
+    /// Whether an instruction with this opcode has room for the annotation.
+    pub fn can_annotate(&self, opcode: Opcode, swsb: Swsb) -> bool {
+        self.format.swsb.as_ref().map_or(swsb == Swsb::default(), |layout| layout.code(opcode, swsb).is_some())
     }
 
     /// The bytes of all those registers.

@@ -1,4 +1,7 @@
-//! Xe-LP to Xe3: their sizes, and the families of their encodings and messages.
+//! Xe-LP to Xe3: their sizes and their encodings. They share the family of Gen9 for the older messages.
+
+mod compaction;
+mod format;
 
 use crate::DistancePipe::{Float, Implied, Integer, Long, Math, Scalar};
 use crate::{Features, GEN11, Scoreboard, Simd, Target};
@@ -6,26 +9,38 @@ use crate::{Features, GEN11, Scoreboard, Simd, Target};
 /// Tiger Lake.
 pub static XE_LP: Target = Target {
     name: "xe-lp",
+    format: &format::XE_LP,
     bank_bits: &[0],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Implied] }),
-    features: Features { pow: false, pow_hazard: false, dp4a: true, fused_eus: true, ..GEN11.features },
+    features: Features {
+        pow: false,
+        pow_hazard: false,
+        dp4a: true,
+        scattered_moves: false,
+        macro_mad: false,
+        control_hazard: false,
+        fused_eus: true,
+        ..GEN11.features
+    },
     ..GEN11
 };
 
 /// DG2 (Arc A).
 pub static XE_HPG: Target = Target {
     name: "xe-hpg",
+    format: &format::XE_HPG,
     grfs: 256,
     accumulators: 8,
     bank_bits: &[1],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long] }),
-    features: Features { integer_divide: false, ternary_integers: true, lsc: true, ..XE_LP.features },
+    features: Features { integer_divide: false, macro_mad: true, ternary_integers: true, lsc: true, ..XE_LP.features },
     ..XE_LP
 };
 
 /// Lunar Lake and Battlemage.
 pub static XE2: Target = Target {
     name: "xe2",
+    format: &format::XE2,
     grf_bytes: 64,
     widths: &[Simd::X16, Simd::X32],
     vertex_width: Simd::X16,
@@ -36,6 +51,7 @@ pub static XE2: Target = Target {
     features: Features {
         doubles: true,
         qwords: true,
+        macl: true,
         fused_eus: false,
         lsc_urb: true,
         merged_pixel_headers: true,
@@ -48,6 +64,7 @@ pub static XE2: Target = Target {
 /// Panther Lake.
 pub static XE3: Target = Target {
     name: "xe3",
+    format: &format::XE3,
     scoreboard: Some(Scoreboard { tokens: [32, 32], pipes: &[Float, Integer, Long, Math, Scalar] }),
     features: Features { gathering_sends: true, ..XE2.features },
     ..XE2

@@ -99,7 +99,7 @@ fn iga_reads_each_message_as_we_mean_it() {
         GEN9.send(8, it, (it.response_length > 0).then_some(2), 112, (it.second_length > 0).then_some(120))
     };
     let code = encode(&examples().into_iter().map(|example| send(example.0)).collect::<Vec<_>>(), &GEN9).unwrap();
-    let listing = iga::disassemble(&code, tempfile::tempdir().unwrap().path()).unwrap().to_lowercase();
+    let listing = iga::disassemble(&code, &GEN9, tempfile::tempdir().unwrap().path()).unwrap().to_lowercase();
     let comments: Vec<_> = listing.lines().filter_map(|line| Some(line.split_once("//")?.1)).collect();
     assert_eq!(comments.len(), examples().len());
     for (comment, (envelope, _, words)) in comments.into_iter().zip(examples()) {

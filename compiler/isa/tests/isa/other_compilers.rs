@@ -12,7 +12,7 @@ fn accept(name: &str, code: &[u8]) -> Vec<Instruction> {
     assert_eq!(legality::violations(&program, &Device::gen9()).find(|it| !is_known(it.rule)), None, "{name}");
     assert_eq!(decode(&encode(&program, &GEN9).unwrap(), &GEN9).unwrap().instructions, program, "{name}");
     if iga::available() {
-        match iga::cross_check(code, tempfile::tempdir().unwrap().path()) {
+        match iga::cross_check(code, &GEN9, tempfile::tempdir().unwrap().path()) {
             // Both compilers emit a few operand types that `iga64` frowns on.
             Ok(()) | Err(iga::Disagreement::Warned(_)) => {}
             Err(error) => panic!("{name}: {error}"),

@@ -31,7 +31,7 @@ fn iga_agrees_on_random_legal_code() {
         return;
     }
     let (code, folder) = (encode(&Generator::new(2).program(10_000), &GEN9).unwrap(), tempfile::tempdir().unwrap());
-    iga::cross_check(&code, folder.path()).unwrap_or_else(|error| panic!("{error}"));
+    iga::cross_check(&code, &GEN9, folder.path()).unwrap_or_else(|error| panic!("{error}"));
 }
 
 #[test]
@@ -40,7 +40,7 @@ fn the_iga_check_can_fail() {
         return;
     }
     let folder = tempfile::tempdir().unwrap();
-    let check = |it: Instruction| iga::cross_check(&encode(&[it], &GEN9).unwrap(), folder.path());
+    let check = |it: Instruction| iga::cross_check(&encode(&[it], &GEN9).unwrap(), &GEN9, folder.path());
     let mut mov = packed(Opcode::Mov, 8, Type::UD, 2, &[3]);
     assert!(matches!(check(Instruction { exec_size: 4, ..mov }), Err(iga::Disagreement::Warned(_))));
     // Text cannot say that an operand starts in the middle of an element.
@@ -56,7 +56,7 @@ fn compaction_tables_are_those_of_iga() {
     }
     let folder = tempfile::tempdir().unwrap();
     let tokens = |code: &[u8]| {
-        let text = iga::disassemble(code, folder.path()).ok()?.replace("Compacted", "");
+        let text = iga::disassemble(code, &GEN9, folder.path()).ok()?.replace("Compacted", "");
         Some(text.split(|c: char| c.is_whitespace() || "{,}".contains(c)).collect::<String>())
     };
     let word = |dwords| u64::from_le_bytes(bytes(dwords).try_into().unwrap());
@@ -95,7 +95,7 @@ fn no_bytes_cause_a_panic_and_what_decodes_encodes_again() {
         code.truncate(if round % 3 == 0 { generator.0.random_range(0..16) } else { 16 });
         let Ok(program) = decode(&code, &GEN9).map(|program| program.instructions) else { continue };
         decoded += 1;
-        std::hint::black_box((assembly(&program), static_cycles(&program, &GEN9), Counts::of(&program, &GEN9)));
+        std::hint::black_box((assembly(&program, &GEN9), static_cycles(&program, &GEN9), Counts::of(&program, &GEN9)));
         std::hint::black_box(legality::violations(&program, &device).count());
         for it in &program {
             std::hint::black_box((Footprint::of(it, &GEN9), device.cost(it)));

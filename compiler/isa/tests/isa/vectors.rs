@@ -138,7 +138,7 @@ fn branch_distances_follow_compaction() {
     assert_eq!(decode(&code, &GEN9).unwrap().offsets, [0, 8]);
     assert_eq!(code[20..], (-8i32).to_le_bytes());
     let text = "L0:\n          add (8|M0) r2.0<1>:f r3.0<8;8,1>:f r4.0<8;8,1>:f\n          while (8|M0) L0\n";
-    assert_eq!(assembly(&program), text);
+    assert_eq!(assembly(&program, &GEN9), text);
 }
 
 #[test]

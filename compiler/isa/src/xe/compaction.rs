@@ -1,0 +1,267 @@
+//! The hardware's tables for the compact form, from Xe-LP to Xe3.
+
+use crate::format::OPCODE;
+use crate::format::compaction::{Compaction, Indexed, Scheme};
+use crate::format::{Field, bits};
+
+pub(super) const XE_LP: Compaction = Compaction {
+    binary: Scheme { direct: DIRECT, indexed: &[CONTROL, TYPES, SUBREGISTERS, SRC0, SRC1] },
+    ternary: Some(Scheme {
+        direct: TERNARY_DIRECT,
+        indexed: &[TERNARY_CONTROL, TERNARY_SOURCES, TERNARY_SUBREGISTERS],
+    }),
+    immediate: bits![63:52],
+    immediate_has_type: true,
+};
+
+pub(super) const XE_HPG: Compaction = Compaction {
+    binary: Scheme { direct: DIRECT, indexed: &[CONTROL, TYPES, SUBREGISTERS, HPG_SRC0, HPG_SRC1] },
+    ternary: Some(Scheme {
+        direct: TERNARY_DIRECT,
+        indexed: &[HPG_TERNARY_CONTROL, HPG_TERNARY_SOURCES, TERNARY_SUBREGISTERS],
+    }),
+    ..XE_LP
+};
+
+pub(super) const XE2: Compaction = Compaction {
+    binary: Scheme { direct: XE2_DIRECT, indexed: &[XE2_CONTROL, XE2_TYPES, XE2_SUBREGISTERS, XE2_SRC0, XE2_SRC1] },
+    ternary: Some(Scheme {
+        direct: XE2_TERNARY_DIRECT,
+        indexed: &[XE2_TERNARY_CONTROL, XE2_TERNARY_SOURCES, XE2_TERNARY_SUBREGISTERS],
+    }),
+    ..XE_LP
+};
+
+const DIRECT: &[(Field, Field)] = &[
+    (OPCODE, OPCODE),
+    (bits![7], bits![30]),
+    (bits![15:8], bits![15:8]),
+    (bits![23:16], bits![63:56]),
+    (bits![47:40], bits![79:72]),
+    (bits![63:56], bits![111:104]),
+];
+
+const CONTROL: Indexed = Indexed {
+    index: bits![28:24],
+    field: bits![95:92, 34:31, 28:16],
+    table: &[
+        0x4, 0x3, 0x2000, 0x2004, 0x2003, 0x80004, 0x24, 0xa0004, 0x0, 0x10004, 0x13, 0x60004, 0x20004, 0x22004,
+        0x40004, 0x104, 0xa0003, 0x184, 0x2001, 0x144, 0x1c4, 0x82004, 0x23, 0x33, 0xa2004, 0x80003, 0x22000, 0x10003,
+        0xa0084, 0x20003, 0x8003, 0x2024,
+    ],
+};
+
+const TYPES: Indexed = Indexed {
+    index: bits![34:30],
+    field: bits![98, 91:88, 66, 50:46, 43:35],
+    table: &[
+        0xd6954, 0x6954, 0x2b54, 0x56d54, 0xd4954, 0xd2954, 0x54d54, 0x800, 0xd0954, 0x2eccc, 0xb68cc, 0x52d54,
+        0x96844, 0x50d54, 0x36ccc, 0x16c44, 0x7154, 0x2cccc, 0x822, 0x2844, 0x26c2a, 0xec22, 0x97044, 0x694c, 0x8c8cc,
+        0x6854, 0x2ec4c, 0x2822, 0x6834, 0x6814, 0x68d4, 0x2954,
+    ],
+};
+
+const SUBREGISTERS: Indexed = Indexed {
+    index: bits![39:35],
+    field: bits![103:99, 71:67, 55:51],
+    table: &[
+        0x0, 0x4000, 0x1000, 0x3000, 0x80, 0x2000, 0x5000, 0x8, 0x100, 0x6000, 0x7000, 0x200, 0x4, 0x300, 0x280, 0x180,
+        0x380, 0x1c, 0x10, 0xc, 0x18, 0x14, 0x2, 0x140, 0x40, 0x84, 0x5c, 0x42, 0x18c, 0x20, 0x60, 0x6300,
+    ],
+};
+
+const SRC0: Indexed = Indexed {
+    index: bits![51:48],
+    field: bits![87:80, 65:64, 45:44],
+    table: &[0x464, 0x0, 0x466, 0x465, 0x2, 0x200, 0x240, 0x340, 0x224, 0x300, 0x226, 0x344, 0x467, 0x100, 0x1, 0xf10],
+};
+
+const SRC1: Indexed = Indexed {
+    index: bits![55:52],
+    field: bits![121:112, 97:96],
+    table: &[0x119, 0x0, 0x919, 0x800, 0x519, 0x8d0, 0x80, 0x89, 0x889, 0xd0, 0xd1, 0xc0, 0xd19, 0x400, 0xc00, 0x8d1],
+};
+
+const TERNARY_DIRECT: &[(Field, Field)] = &[
+    (OPCODE, OPCODE),
+    (bits![7], bits![30]),
+    (bits![15:8], bits![15:8]),
+    (bits![23:16], bits![63:56]),
+    (bits![47:40], bits![79:72]),
+    (bits![55:48], bits![127:120]),
+    (bits![63:56], bits![111:104]),
+];
+
+const TERNARY_CONTROL: Indexed = Indexed {
+    index: bits![28:24],
+    field: bits![95:92, 90:88, 82:80, 50, 48, 42:36, 34:31, 28:16],
+    table: &[
+        0x4a540004, 0x4a540003, 0x48540003, 0x4a542003, 0x48542003, 0x48540013, 0x4a540013, 0x48542013, 0x4a542013,
+        0x4a542004, 0x48540004, 0x4a550004, 0x4a540024, 0x48542004, 0x4a542000, 0x4a550003, 0x48542033, 0x48542023,
+        0x4a542033, 0x4a542023, 0x48540023, 0x48540033, 0x4a540023, 0x4a540033, 0x48550004, 0x4a552004, 0x4a542024,
+        0x4a442000, 0x48540024, 0x4a550024, 0x4a542002, 0x48550003,
+    ],
+};
+
+const TERNARY_SOURCES: Indexed = Indexed {
+    index: bits![34:30],
+    field: bits![114:112, 98:96, 91, 87:83, 66:64, 47:43, 35],
+    table: &[
+        0x12c300, 0x12c242, 0x16c343, 0x12c343, 0x160143, 0x16c34b, 0x14c343, 0x10c300, 0x16c300, 0x16cb43, 0x16e343,
+        0x160100, 0x10c343, 0x12e300, 0x12e343, 0x12c34b, 0x120143, 0x12c308, 0x120100, 0x16e300, 0x12cb00, 0x14c300,
+        0x12cb43, 0x16cb4b, 0x14c34b, 0x16e34b, 0x162143, 0x160943, 0x16c308, 0x16cb00, 0x120943, 0x14cb43,
+    ],
+};
+
+const TERNARY_SUBREGISTERS: Indexed = Indexed {
+    index: bits![39:35],
+    field: bits![119:115, 103:99, 71:67, 55:51],
+    table: &[
+        0x0, 0x20000, 0x180, 0xa0000, 0x80380, 0x60000, 0x40000, 0x2000, 0x1000, 0xc0000, 0x80000, 0xe0000, 0x6000,
+        0x80, 0x4000, 0x3000, 0x5000, 0x7000, 0x100, 0x200, 0x300, 0x280, 0x380, 0xc0380, 0x20100, 0x20180, 0x40180,
+        0x80300, 0x80280, 0x60080, 0xa0380, 0x40080,
+    ],
+};
+
+const HPG_SRC0: Indexed = Indexed {
+    table: &[0x100, 0x0, 0x102, 0x101, 0x2, 0x200, 0x240, 0x340, 0x300, 0x103, 0x1, 0xf10, 0x460, 0x140, 0x448, 0x202],
+    ..SRC0
+};
+
+const HPG_SRC1: Indexed = Indexed {
+    table: &[0x40, 0x0, 0x840, 0x800, 0x440, 0x8d0, 0x80, 0xd0, 0xc0, 0xc40, 0x400, 0xc00, 0x118, 0x880, 0x809, 0x844],
+    ..SRC1
+};
+
+const HPG_TERNARY_CONTROL: Indexed = Indexed {
+    index: bits![28:24],
+    field: bits![95:92, 90:88, 82:80, 50:48, 42:36, 34:31, 28:16],
+    table: &[
+        0x94540004,
+        0x94540003,
+        0x90540003,
+        0x94542003,
+        0x90542003,
+        0x90540013,
+        0x94540013,
+        0x90542013,
+        0x94542013,
+        0x94542004,
+        0x90540004,
+        0x94550004,
+        0x94540024,
+        0x90542004,
+        0x94542000,
+        0x94550003,
+        0x90542023,
+        0x90542033,
+        0x94542023,
+        0x94542033,
+        0x90540033,
+        0x90540023,
+        0x27cc0003,
+        0x7cc4003,
+        0x127cc4003,
+        0x107cc4003,
+        0x127cc0003,
+        0x7cc0003,
+        0x27cc4003,
+        0x107cc0003,
+        0x16f544003,
+        0x16f540003,
+    ],
+};
+
+const HPG_TERNARY_SOURCES: Indexed = Indexed {
+    table: &[
+        0x120300, 0x120201, 0x160301, 0x120301, 0x160101, 0x160309, 0x140301, 0x160300, 0x100300, 0x160b01, 0x162301,
+        0x160100, 0x100301, 0x122300, 0x122301, 0x120309, 0x120101, 0x120308, 0x120100, 0x162300, 0x120b00, 0x140300,
+        0x120b01, 0x160b09, 0x122100, 0x120900, 0x122900, 0x121100, 0x121900, 0x120500, 0x121500, 0x122500,
+    ],
+    ..TERNARY_SOURCES
+};
+
+const XE2_DIRECT: &[(Field, Field)] = &[
+    (OPCODE, OPCODE),
+    (bits![7], bits![30]),
+    (bits![17:8], bits![17:8]),
+    (bits![39:32], bits![63:56]),
+    (bits![47:40], bits![79:72]),
+    (bits![63:56], bits![111:104]),
+];
+
+const XE2_CONTROL: Indexed = Indexed {
+    index: bits![22:18],
+    field: bits![95:92, 34, 32:31, 28:18],
+    table: &[
+        0x4, 0x800, 0x84, 0x0, 0x804, 0x10004, 0x14004, 0x802, 0x5, 0x803, 0xc800, 0x2004, 0x4004, 0x801, 0xc004,
+        0x4800, 0x14802, 0x10800, 0x10802, 0x14800, 0x8004, 0x124, 0x14803, 0x11c, 0x10803, 0x10c, 0x114, 0x134, 0x13c,
+        0x12c, 0x104, 0x14024,
+    ],
+};
+
+const XE2_TYPES: Indexed = Indexed {
+    index: bits![31:30, 28:26],
+    field: bits![98, 91:88, 66, 50:46, 43:35],
+    table: &[
+        0xd6954, 0xd4954, 0x6954, 0x6844, 0x56d54, 0xd2954, 0xbe8ee, 0x800, 0x56954, 0x2a44, 0x2eccc, 0xd0954, 0x54954,
+        0x54d54, 0x2b54, 0x68cc, 0x2ecee, 0x6866, 0x50954, 0xb68cc, 0x52954, 0x7044, 0x36cce, 0x2cccc, 0xde976,
+        0x52d54, 0x96844, 0x2844, 0xec44, 0x2aac, 0x50d54, 0x4844,
+    ],
+};
+
+const XE2_SUBREGISTERS: Indexed = Indexed {
+    index: bits![51:48],
+    field: bits![87, 71:67, 55:51, 33],
+    table: &[0x0, 0x80, 0x4, 0x400, 0x200, 0x8, 0x100, 0x500, 0x600, 0x180, 0x10, 0x680, 0x300, 0x700, 0x580, 0x480],
+};
+
+const XE2_SRC0: Indexed = Indexed {
+    index: bits![25:23],
+    field: bits![86:80, 65:64, 45:44],
+    table: &[0x100, 0x0, 0x200, 0x102, 0x300, 0x101, 0x2, 0x240],
+};
+
+const XE2_SRC1: Indexed = Indexed {
+    index: bits![55:52],
+    field: bits![121:120, 118:112, 103:99, 97:96],
+    table: &[0x800, 0x0, 0x8800, 0x10, 0x8, 0x18, 0x50, 0x40, 0x20, 0x78, 0x38, 0x28, 0x58, 0x48, 0x70, 0x30],
+};
+
+const XE2_TERNARY_DIRECT: &[(Field, Field)] = &[
+    (OPCODE, OPCODE),
+    (bits![7], bits![30]),
+    (bits![17:8], bits![17:8]),
+    (bits![39:32], bits![63:56]),
+    (bits![47:40], bits![79:72]),
+    (bits![55:48], bits![127:120]),
+    (bits![63:56], bits![111:104]),
+];
+
+const XE2_TERNARY_CONTROL: Indexed = Indexed {
+    index: bits![21:18],
+    field: bits![95:92, 90:88, 82:80, 50:48, 42:36, 34, 32:31, 28:18],
+    table: &[
+        0x128a8004, 0x120a8004, 0x128a8804, 0x120a8804, 0x1b8ec004, 0x1b8ec084, 0x1b0ec004, 0x128a8005, 0x120a8005,
+        0x120aa004, 0x128aa004, 0x1b0ec084, 0x128a8800, 0x12888004, 0x36998005, 0x1b0ec003,
+    ],
+};
+
+const XE2_TERNARY_SOURCES: Indexed = Indexed {
+    index: bits![25:22],
+    field: bits![114:112, 98:96, 91, 87:83, 66:64, 47:43, 35],
+    table: &[
+        0x160301, 0x160201, 0x120300, 0x120201, 0x120301, 0x100300, 0x100301, 0x160b01, 0x140301, 0x140201, 0x100201,
+        0x120100, 0x120101, 0x160a01, 0x122301, 0x122201,
+    ],
+};
+
+const XE2_TERNARY_SUBREGISTERS: Indexed = Indexed {
+    index: bits![31:30, 28:26],
+    field: bits![119:115, 103:99, 71:67, 55:51],
+    table: &[
+        0x0, 0x20000, 0x80000, 0x10000, 0xe0000, 0x50000, 0xb0000, 0x400c0, 0x60000, 0xa0000, 0xc0000, 0x40000,
+        0x70180, 0xa0240, 0xd0300, 0x70000, 0xf0000, 0x90000, 0x30000, 0x20080, 0x10040, 0x300c0, 0xd0000, 0x40,
+        0x5800, 0x4000, 0x80, 0x300, 0x340, 0x6800, 0x200, 0x3c0,
+    ],
+};
