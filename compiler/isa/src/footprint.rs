@@ -154,8 +154,8 @@ impl Footprint {
         instruction.gathered.as_slice().iter().for_each(|&grf| self.reads.grfs.set(grf.into(), true));
         self.reads.add(instruction.src[1].place, bytes(second), target);
         self.writes.add(instruction.dst.place, bytes(send.response_length().unwrap_or(MAX_RESPONSE)), target);
-        self.inexact = [send.descriptor, send.extended].iter().any(|part| matches!(part, Descriptor::Address(_)));
-        self.reads.address = self.inexact;
+        self.inexact = send.payload_length().and(send.known_second_length()).is_none();
+        self.reads.address = [send.descriptor, send.extended].iter().any(|part| matches!(part, Descriptor::Address(_)));
         if gathers && instruction.gathered.as_slice().is_empty() {
             (self.reads.grfs, self.inexact) = (GrfSet::of(0..target.grf_count() as usize), true);
         }

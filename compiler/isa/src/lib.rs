@@ -39,8 +39,9 @@ pub use grf_set::{GrfList, GrfSet};
 pub use instruction::{Condition, Instruction, Options, Predicate, PredicateMode};
 pub use kernel::{Binding, Denormals, Kernel, PayloadContent, PayloadEntry, Resource, Stage, Surface};
 pub use message::{
-    AtomicOp, Descriptor, Envelope, InterpolateAt, Message, RenderTargetLayout, SURFACE_SCRATCH, SURFACE_SHARED,
-    SURFACE_STATELESS, SamplerOp, SendFields, Sfid, UnknownMessage,
+    AtomicOp, Descriptor, Envelope, InterpolateAt, Lsc, LscElement, LscOp, LscPort, LscShape, LscSurface, Message,
+    RenderTargetLayout, SURFACE_SCRATCH, SURFACE_SHARED, SURFACE_STATELESS, SamplerOp, SendFields, Sfid,
+    UnknownMessage,
 };
 pub use opcode::{Form, Opcode};
 pub use operand::{Arf, Destination, Flag, Place, Region, Source, Type};

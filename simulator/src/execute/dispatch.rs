@@ -171,7 +171,7 @@ impl<'a> Dispatch<'a> {
         let width = u32::from(self.kernel.simd.lanes());
         for (index, thread) in (0..).zip(&mut self.threads) {
             let lanes = first_lanes(width.min(size - index * width));
-            thread.restart(header, lanes);
+            thread.restart(payload::thread_header(header, index, size.div_ceil(width), thread.registers.target), lanes);
             thread.scratch.reset(self.kernel, thread.registers.undefined);
             payload::load(self.kernel, &self.workload.push, memory, index, drawing.as_ref(), &mut thread.registers)?;
             thread.registers.track_all_poison();

@@ -1,6 +1,6 @@
 //! What the registers hold when a thread starts.
 
-use genlab_isa::{Kernel, PayloadContent, Stage};
+use genlab_isa::{Kernel, PayloadContent, Stage, Target};
 
 use super::draw::{self, Drawing};
 use super::memory::{Memory, Storage};
@@ -21,6 +21,14 @@ pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3], drawing: Option<&Draw
     let scratch_size = kernel.scratch_bytes.div_ceil(1024).next_power_of_two().trailing_zeros();
     let face = if drawing.is_some_and(Drawing::is_back_facing) { BACK_FACE } else { 0 };
     [THREAD_HANDLE | face, x, BARRIER_ID, SAMPLER_STATES | scratch_size, 0, SCRATCH_BASE, y, z]
+}
+
+/// The header of one of a workgroup's threads. With the load/store cache, dword 2 counts them and has its number.
+pub(super) fn thread_header(mut header: [u32; HEADER], index: u32, threads: u32, target: &Target) -> [u32; HEADER] {
+    if target.features.lsc {
+        header[2] = threads << 24 | index;
+    }
+    header
 }
 
 fn check_range(registers: &Registers, at: usize, length: usize, alignment: usize) -> Result<(), Cause> {

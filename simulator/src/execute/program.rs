@@ -80,7 +80,7 @@ fn action(
 ) -> Result<Action, Cause> {
     let instruction = &code[index];
     if let Some(fields) = instruction.send {
-        return match (fields.descriptor.immediate(), fields.extended.immediate()) {
+        return match (fields.descriptor.immediate(), fields.known_second_length()) {
             (Some(descriptor), Some(_)) => {
                 let send = Send::new(instruction, fields, descriptor, device.target)?;
                 let fast = Spill::new(&send, &Enable::of(instruction), device.cache.line_bytes)

@@ -6,6 +6,7 @@ mod faults;
 mod fuzz;
 mod graphics;
 mod harness;
+mod lsc;
 mod mesa;
 mod messages;
 mod sampler;

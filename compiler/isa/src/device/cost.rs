@@ -2,7 +2,7 @@
 
 use super::Device;
 use super::timing::Pipe;
-use crate::{Instruction, Message, Opcode, SURFACE_SHARED, Sfid, Source, Target};
+use crate::{Instruction, LscOp, Message, Opcode, SURFACE_SHARED, Sfid, Source, Target};
 
 /// Instructions that cost the same, size for size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -90,12 +90,13 @@ impl Class {
         use Message::*;
         match message {
             _ if message.surface() == Some(SURFACE_SHARED) => Self::Shared,
-            Sample { .. } => Self::Sampler,
+            Sample { .. } | SampleWords { .. } => Self::Sampler,
+            Lsc(message) if matches!(message.op, LscOp::Atomic { .. }) => Self::Atomic,
             UntypedAtomic { .. } | TypedAtomic { .. } | A64Atomic { .. } => Self::Atomic,
             UrbRead { .. } | UrbWrite { .. } => Self::Urb,
             RenderTargetWrite { .. } => Self::RenderTarget,
             Interpolate { .. } => Self::Interpolator,
-            Fence { .. } => Self::Fence,
+            Fence { .. } | LscFence { .. } => Self::Fence,
             Barrier => Self::Barrier,
             EndOfThread => Self::EndOfThread,
             _ => Self::Memory,

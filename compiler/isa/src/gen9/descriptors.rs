@@ -180,6 +180,8 @@ impl Message {
             ScratchRead { offset, grfs, dword_mode } => scratch(false, offset, grfs, dword_mode),
             ScratchWrite { offset, grfs, dword_mode } => scratch(true, offset, grfs, dword_mode),
             Fence { commit } => (Sfid::DATA_CACHE_0, 7 << 14 | bit(commit, 13)),
+            // No shared function has this number, so these do not read back.
+            Lsc(_) | LscFence { .. } | SampleWords { .. } => (Sfid(0), 0),
             Barrier => (Sfid::GATEWAY, 4),
             EndOfThread => (Sfid::SPAWNER, 0x10),
             Sample { sampler, op, simd, .. } => {

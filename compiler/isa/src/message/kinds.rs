@@ -1,5 +1,6 @@
 //! Each kind of message, and its payload.
 
+use super::lsc::{Lsc, LscPort, LscSurface};
 use super::operations::{AtomicOp, InterpolateAt, RenderTargetLayout, SamplerOp};
 use crate::Simd;
 
@@ -147,6 +148,13 @@ pub enum Message {
     Fence {
         commit: bool,
     },
+    Lsc(Lsc),
+    /// One GRF comes back once the port's earlier writes are visible within `scope`. `flush` says what the L1 does.
+    LscFence {
+        port: LscPort,
+        scope: u8,
+        flush: u8,
+    },
     /// Dword 2 of the payload holds the barrier ID. `wait n0.0` follows.
     Barrier,
     /// Ends a compute thread. The payload is a copy of r0.
@@ -154,6 +162,12 @@ pub enum Message {
     Sample {
         surface: u8,
         sampler: u8,
+        op: SamplerOp,
+        simd: Simd,
+    },
+    /// ld_mcs or ld2dms_w with a word for each lane in each parameter, which takes a GRF. A control word takes two.
+    SampleWords {
+        surface: u8,
         op: SamplerOp,
         simd: Simd,
     },
@@ -204,7 +218,10 @@ impl Message {
             | Self::ConstantBlockRead { surface, .. }
             | Self::UnalignedConstantBlockRead { surface, .. }
             | Self::Sample { surface, .. }
+            | Self::SampleWords { surface, .. }
+            | Self::Lsc(Lsc { surface: LscSurface::Table(surface), .. })
             | Self::RenderTargetWrite { surface, .. } => Some(surface),
+            Self::Lsc(Lsc { port: LscPort::Shared, .. }) => Some(SURFACE_SHARED),
             _ => None,
         }
     }
@@ -217,6 +234,7 @@ impl Message {
                 | Self::ScratchWrite { .. }
                 | Self::BlockRead { surface: SURFACE_SCRATCH, .. }
                 | Self::BlockWrite { surface: SURFACE_SCRATCH, .. }
+                | Self::Lsc(Lsc { surface: LscSurface::SPILLS, .. })
         )
     }
 }

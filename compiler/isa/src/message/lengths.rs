@@ -17,7 +17,7 @@ impl Message {
             BlockRead { .. } | UnalignedBlockRead { .. } | BlockWrite { .. } | ConstantBlockRead { .. } => Some(true),
             ScratchRead { .. } | ScratchWrite { .. } | Fence { .. } | UrbWrite { .. } | UrbRead { .. } => Some(true),
             UnalignedConstantBlockRead { .. } | A64BlockRead { .. } | A64BlockWrite { .. } => Some(true),
-            Barrier | EndOfThread | Interpolate { .. } => Some(false),
+            Barrier | EndOfThread | Interpolate { .. } | Lsc(_) | LscFence { .. } => Some(false),
             _ => None,
         }
     }
@@ -61,6 +61,9 @@ impl Message {
             ScratchRead { grfs, .. } => exactly(0, grfs),
             ScratchWrite { grfs, .. } => exactly(grfs, 0),
             Fence { commit } => exactly(0, commit.into()),
+            Lsc(message) => message.lengths(grf_bytes),
+            LscFence { .. } => (1..=1, 0..=1),
+            SampleWords { simd, .. } => (1..=SAMPLER_PAYLOAD - u8::from(header), grfs(simd)..=4 * grfs(simd)),
             Barrier | EndOfThread => exactly(1, 0),
             // A response may stop short of the last channels, unless they are a gather's texels.
             Sample { op, simd, .. } => {

@@ -9,10 +9,12 @@ mod envelope;
 mod fields;
 mod kinds;
 mod lengths;
+pub(crate) mod lsc;
 mod operations;
 
 pub use envelope::{Envelope, UnknownMessage};
 pub use fields::{Descriptor, SendFields, Sfid};
 pub(crate) use fields::{payload_length, response_length};
 pub use kinds::{Message, SURFACE_SCRATCH, SURFACE_SHARED, SURFACE_STATELESS};
+pub use lsc::{Lsc, LscElement, LscOp, LscPort, LscShape, LscSurface};
 pub use operations::{AtomicOp, InterpolateAt, RenderTargetLayout, SamplerOp};

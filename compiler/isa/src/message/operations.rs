@@ -22,13 +22,17 @@ pub enum AtomicOp {
     FloatMax,
     FloatMin,
     FloatCompareExchange,
+    /// This and the next two are only the load/store cache's.
+    FloatAdd,
+    FloatSub,
+    Load,
 }
 
 impl AtomicOp {
     /// Data operands after the address.
     pub const fn operands(self) -> u8 {
         match self {
-            Self::Increment | Self::Decrement | Self::PreDecrement => 0,
+            Self::Increment | Self::Decrement | Self::PreDecrement | Self::Load => 0,
             Self::CompareExchange | Self::FloatCompareExchange => 2,
             _ => 1,
         }

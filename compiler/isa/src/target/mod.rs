@@ -10,7 +10,10 @@ use std::fmt;
 
 pub use self::family::Family;
 pub use self::grid::SlotGrid;
-use crate::{DistancePipe, Envelope, Form, Format, Instruction, Opcode, Place, Simd, Swsb, Type};
+use crate::message::lsc::descriptors as lsc;
+use crate::{
+    DistancePipe, Envelope, Form, Format, Instruction, Opcode, Place, SendFields, Simd, Swsb, Type, UnknownMessage,
+};
 
 /// One generation of the instruction set.
 #[derive(Clone, Copy)]
@@ -79,8 +82,15 @@ pub struct Features {
     pub macl: bool,
     /// `add3` and `bfn`.
     pub ternary_integers: bool,
-    /// Memory is reached through the load/store cache, whose messages have no header.
+    /// Memory is reached through the load/store cache, whose messages have no header. With it, a compute thread ends at
+    /// the gateway and has its number and its group's size in r0.2, and the sampler fetches samples by words.
     pub lsc: bool,
+    /// Its messages can add a constant to their addresses.
+    pub address_offsets: bool,
+    /// Its typed messages take more than one register of lanes.
+    pub wide_typed_messages: bool,
+    /// The sampler takes gradients along two axes only.
+    pub planar_gradients: bool,
     /// A send can take its payload from any registers, which s0 lists.
     pub gathering_sends: bool,
     /// URB messages have the load/store cache's form, and a handle is an address in bytes.
@@ -226,13 +236,26 @@ impl Target {
         second: Option<u8>,
     ) -> Instruction {
         let (opcode, fields) = self.family.lower_message(&envelope, second.is_some());
-        Instruction::send(opcode, lanes, fields, response, payload, second)
+        let later = self.features.lsc.then(|| lsc::lower(&envelope, lanes, self)).flatten();
+        Instruction::send(opcode, lanes, later.unwrap_or(fields), response, payload, second)
     }
 
     /// The message of a send, if its descriptor is immediate and understood.
     pub fn envelope(&self, instruction: &Instruction) -> Option<Envelope> {
         let send = instruction.send?;
-        self.family.read_message(send.sfid, send.descriptor.immediate()?, send.second_length).ok()
+        self.read_message(&send, send.descriptor.immediate()?, instruction.exec_size).ok()
+    }
+
+    /// The message of a send of so many lanes, whose descriptor is in `fields` or comes from a0.
+    pub fn read_message(&self, fields: &SendFields, descriptor: u32, lanes: u8) -> Result<Envelope, UnknownMessage> {
+        if let Some(envelope) = self.features.lsc.then(|| lsc::read(fields, descriptor, lanes, self)).flatten() {
+            return Ok(envelope);
+        }
+        let envelope = self.family.read_message(fields.sfid, descriptor, fields.second_length)?;
+        if self.features.lsc && lsc::replaces(envelope.message) {
+            return Err(UnknownMessage { sfid: fields.sfid, descriptor });
+        }
+        Ok(envelope)
     }
 }
 

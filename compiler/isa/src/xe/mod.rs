@@ -33,7 +33,15 @@ pub static XE_HPG: Target = Target {
     accumulators: 8,
     bank_bits: &[1],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long] }),
-    features: Features { integer_divide: false, macro_mad: true, ternary_integers: true, lsc: true, ..XE_LP.features },
+    features: Features {
+        integer_divide: false,
+        macro_mad: true,
+        ternary_integers: true,
+        lsc: true,
+        planar_gradients: true,
+        raw_packed_reads: false,
+        ..XE_LP.features
+    },
     ..XE_LP
 };
 
@@ -53,6 +61,8 @@ pub static XE2: Target = Target {
         qwords: true,
         macl: true,
         fused_eus: false,
+        address_offsets: true,
+        wide_typed_messages: true,
         lsc_urb: true,
         merged_pixel_headers: true,
         packed_planes: true,

@@ -4,6 +4,7 @@ mod analyses;
 mod device;
 mod generate;
 mod legality;
+mod lsc;
 mod messages;
 mod other_compilers;
 mod round_trips;

@@ -74,44 +74,57 @@ impl Transaction<'_> {
         }
     }
 
+    /// A typed message to the data port.
     pub(super) fn typed(&mut self, surface: u8, high: bool, request: Request, channels: u8) -> Result<(), Cause> {
-        let Storage::Image(image) = self.memory.storage(surface)? else { return Err(Cause::Surface(surface)) };
-        let (shape, channels) = (*self.memory.images[image].contents.shape(), u32::from(channels));
-        let format = self.memory.typed_format(surface, shape.format);
-        let is_raw = self.features().reads_raw(format.is_normalised(), format.is_packed());
-        let format = if is_raw && request == Request::Read { format.raw() } else { format };
         // The channel offset of a SIMD8 send has picked its half of the execution mask already.
         let half = if high { LEGACY_ROW } else { 0 };
         let enabled = if self.exec_size > LEGACY_ROW { self.lanes >> half } else { self.lanes };
         let lanes = enabled & self.header_lanes()? >> half & first_lanes(LEGACY_ROW as u32);
+        self.access_texels(surface, lanes, LEGACY_ROW, request, channels.into())
+    }
+
+    /// Each coordinate and each channel takes `width` dwords.
+    pub(super) fn access_texels(
+        &mut self,
+        surface: u8,
+        lanes: u32,
+        width: usize,
+        request: Request,
+        channels: u32,
+    ) -> Result<(), Cause> {
+        let Storage::Image(image) = self.memory.storage(surface)? else { return Err(Cause::Surface(surface)) };
+        let shape = *self.memory.images[image].contents.shape();
+        let format = self.memory.typed_format(surface, shape.format);
+        let is_raw = self.features().reads_raw(format.is_normalised(), format.is_packed());
+        let format = if is_raw && request == Request::Read { format.raw() } else { format };
         let data_rows = match request {
             Request::Read => 0,
             Request::Write => channels.count_ones() as usize,
             Request::Atomic(op) => op.operands().into(),
         };
-        let count = self.body_length() / LEGACY_ROW - data_rows;
+        let count = self.body_length() / width - data_rows;
         let indices = &[0, 1, 2][..coordinate_count(&shape, false)];
-        let coordinates = self.columns(Parameters { count, width: LEGACY_ROW, lanes }, indices, "a coordinate")?;
+        let coordinates = self.columns(Parameters { count, width, lanes }, indices, "a coordinate")?;
         let mut starts = passes(lanes, channels.count_ones(), &self.memory.rate).map(u32::trailing_zeros).peekable();
         for lane in lanes_of(lanes) {
             if starts.next_if_eq(&(lane as u32)).is_some() {
                 self.thread.trace.end_pass();
             }
-            let (offset, data) = (self.find_texel(image, of_lane(&coordinates, lane), 0), count * LEGACY_ROW + lane);
+            let (offset, data) = (self.find_texel(image, of_lane(&coordinates, lane), 0), count * width + lane);
             let mut texel =
                 offset.map_or([0; 4], |offset| format.unpack(&self.memory.images[image].contents.bytes()[offset..]));
             match request {
                 Request::Read => {
-                    self.respond_texel(texel, channels, LEGACY_ROW, lane);
+                    self.respond_texel(texel, channels, width, lane);
                     continue;
                 }
                 Request::Write => {
                     for (number, channel) in lanes_of(channels & first_lanes(format.channels() as u32)).enumerate() {
-                        texel[channel] = self.defined(data + number * LEGACY_ROW, lane, "a stored texel")?;
+                        texel[channel] = self.defined(data + number * width, lane, "a stored texel")?;
                     }
                 }
                 Request::Atomic(op) => {
-                    let (new, returned) = apply_atomic(op, texel[0], self.atomic_operands(op, data, LEGACY_ROW, lane)?);
+                    let (new, returned) = apply_atomic(op, texel[0], self.atomic_operands(op, data, width, lane)?);
                     texel[0] = new;
                     self.respond(lane, returned, 0);
                 }

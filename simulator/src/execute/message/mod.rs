@@ -7,6 +7,7 @@
 mod block;
 mod graphics;
 mod image;
+mod lsc;
 mod passes;
 mod quads;
 mod sample;
@@ -15,6 +16,7 @@ mod send;
 mod space;
 mod spill;
 mod transaction;
+mod words;
 
 pub(super) use send::{Send, SharedFunctions};
 pub(super) use spill::Spill;

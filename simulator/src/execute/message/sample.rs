@@ -255,6 +255,9 @@ impl Transaction<'_> {
         }
         let (sampler, shape) = (self.sampler(sampler)?, *self.memory.images[image].contents.shape());
         let axes = shape.dimension.axes() + usize::from(shape.dimension == Dimension::Cube);
+        if mode == Mode::Gradients && axes == 3 && self.features().planar_gradients {
+            return Err(Cause::Illegal("the sampler takes gradients along two axes only".into()));
+        }
         let needed = if mode == Mode::Query { axes } else { coordinate_count(&shape, true) };
         let first = usize::from(compares);
         let indices = mode.coordinates().map(|index| first + index);

@@ -5,7 +5,7 @@ use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHAR
 use super::block::Block;
 use super::graphics::check_stage;
 use super::scattered::Scatter;
-use super::transaction::{BARRIER_FIELDS, END_FIELDS, Payload, Request, Transaction};
+use super::transaction::{BARRIER_FIELDS, END_FIELDS, Payload, Request, SHARED_TAG, Transaction};
 use crate::execute::draw::Drawing;
 use crate::execute::enable::Enable;
 use crate::execute::memory::Memory;
@@ -15,8 +15,6 @@ use crate::trace::{Service, Transfer};
 use crate::{Cause, Engine, Options};
 
 const ADDRESS_DWORDS: usize = 8;
-/// What IGC sets in addresses of shared memory.
-const SHARED_TAG: u32 = 1 << 28;
 
 /// All that messages reach outside their thread.
 pub(in crate::execute) struct SharedFunctions<'a> {
@@ -59,7 +57,7 @@ pub(in crate::execute) struct Send {
 
 impl Send {
     pub fn new(instruction: &Instruction, fields: SendFields, descriptor: u32, target: &Target) -> Result<Self, Cause> {
-        let envelope = target.family.read_message(fields.sfid, descriptor, fields.second_length)?;
+        let envelope = target.read_message(&fields, descriptor, instruction.exec_size)?;
         let too_long = usize::from(envelope.response_length) > MAX_RESPONSE;
         if too_long
             || !envelope.is_consistent(target.grf_bytes)
@@ -108,7 +106,7 @@ impl Send {
                 Cause::forbid_poison((element.poison != 0).into(), "a descriptor").map(|()| element.bits as u32)
             }
         };
-        if fields.extended.immediate().is_none() {
+        if fields.known_second_length().is_none() {
             // Bits 9:6 of the extended descriptor.
             fields.second_length = (value(fields.extended)? >> 6 & 15) as u8;
         }
@@ -173,7 +171,10 @@ impl Send {
         match self.route {
             Route::Scatter(scatter) => transaction.scatter(scatter, *engine),
             Route::Block(block) => transaction.block(block),
-            Route::Other => transaction.serve(),
+            Route::Other => match &self.envelope.message {
+                Message::Lsc(message) => transaction.lsc(message, *engine, *tagged_shared),
+                _ => transaction.serve(),
+            },
         }?;
         let response = usize::from(self.response);
         thread.registers.track_poison(response..response + usize::from(self.envelope.response_length) * row);
@@ -197,6 +198,7 @@ impl Transaction<'_> {
             Message::Sample { surface, sampler, op, simd } => {
                 return self.sample(surface, sampler, op, simd.lanes().into());
             }
+            Message::SampleWords { surface, op, simd } => return self.sample_by_words(surface, op, simd),
             Message::UrbRead { offset, per_lane_offsets } => return self.read_urb(offset, per_lane_offsets),
             Message::UrbWrite { offset, per_lane_offsets, channel_masks } => {
                 return self.write_urb(offset, per_lane_offsets, channel_masks);
@@ -204,12 +206,16 @@ impl Transaction<'_> {
             Message::RenderTargetWrite { surface, layout, upper, .. } => {
                 return self.write_target(surface, layout, upper);
             }
-            Message::Fence { commit } => {
-                (0..self.row * usize::from(commit)).for_each(|dword| self.respond(dword, 0, 0));
+            Message::Fence { .. } | Message::LscFence { .. } => {
+                (0..self.row).for_each(|dword| self.respond(dword, 0, 0));
                 Service::Fence
             }
             Message::Barrier => {
-                self.check_header(&BARRIER_FIELDS)?;
+                if self.features().lsc {
+                    self.check_barrier_counts()?;
+                } else {
+                    self.check_header(&BARRIER_FIELDS)?;
+                }
                 if std::mem::replace(&mut self.thread.signalled, true) {
                     return Err(Cause::Barrier("the thread signals it twice without waiting"));
                 }

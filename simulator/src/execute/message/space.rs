@@ -160,6 +160,7 @@ pub(super) fn apply_wide_atomic(op: Gen, old: u64, [first, second]: [u64; 2]) ->
         Gen::Increment => old.wrapping_add(1),
         Gen::Decrement | Gen::PreDecrement => old.wrapping_sub(1),
         Gen::ReverseSub => first.wrapping_sub(old),
+        Gen::Load => old,
         _ => plain_atomic(op)?.apply_wide(old, first, second),
     };
     Some((new, if op == Gen::PreDecrement { new } else { old }))
@@ -171,6 +172,9 @@ pub(super) fn apply_atomic(op: Gen, old: u32, [first, second]: [u32; 2]) -> (u32
         Gen::Increment => old.wrapping_add(1),
         Gen::Decrement | Gen::PreDecrement => old.wrapping_sub(1),
         Gen::ReverseSub => first.wrapping_sub(old),
+        Gen::Load => old,
+        Gen::FloatAdd => Op::FAdd.eval(old, first, 0),
+        Gen::FloatSub => Op::FAdd.eval(old, Op::FNeg.eval(first, 0, 0), 0),
         Gen::FloatMax => Op::FMax.eval(old, first, 0),
         Gen::FloatMin => Op::FMin.eval(old, first, 0),
         Gen::FloatCompareExchange => Op::Select.eval(Op::FEq.eval(old, first, 0), second, old),

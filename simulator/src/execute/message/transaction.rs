@@ -13,6 +13,9 @@ use crate::trace::Transfer;
 /// Both payloads of a split send, at their longest.
 const PAYLOAD_WORDS: usize = 32 * MAX_ROW;
 
+/// What IGC sets in addresses of shared memory.
+pub(super) const SHARED_TAG: u32 = 1 << 28;
+
 // For each kind of header, the dwords and their bits that must be as in r0.
 pub(super) const SCRATCH_FIELDS: [(usize, u32); 2] = [(3, 0xf), (5, !0x3ff)];
 pub(super) const BARRIER_FIELDS: [(usize, u32); 1] = [(2, 0x8f00_0000)];
@@ -97,6 +100,14 @@ impl Transaction<'_> {
             if self.header_field(dword, bits)? != self.thread.header[dword] & bits {
                 return Err(Cause::Header { dword, problem: "is not what the thread was given in r0" });
             }
+        }
+        Ok(())
+    }
+
+    /// A barrier without an ID says how many threads signal it, and how many wait: all of the workgroup's.
+    pub fn check_barrier_counts(&self) -> Result<(), Cause> {
+        if self.header_field(2, 0xffff_0000)? >> 16 != (self.thread.header[2] >> 24) * 0x0101 {
+            return Err(Cause::Header { dword: 2, problem: "does not count the workgroup's threads" });
         }
         Ok(())
     }
