@@ -2,6 +2,7 @@
 
 use super::fields::Sfid;
 use super::kinds::Message;
+use super::lsc::Lsc;
 
 /// A message with its lengths in GRFs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -69,5 +70,19 @@ impl Envelope {
             && body.is_some_and(|body| payload.contains(&body) && whole(body))
             && response.contains(&self.response_length)
             && whole(self.response_length)
+    }
+}
+
+impl Lsc {
+    /// Its lengths, with the addresses as one payload and the data as the other. A typed message gets one coordinate.
+    pub fn envelope(self, grf_bytes: usize) -> Envelope {
+        let (addresses, data, response_length) = self.grfs(self.lanes, grf_bytes);
+        Envelope {
+            message: Message::Lsc(self),
+            header: false,
+            payload_length: addresses,
+            second_length: data,
+            response_length,
+        }
     }
 }

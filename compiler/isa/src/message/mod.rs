@@ -9,7 +9,7 @@ mod envelope;
 mod fields;
 mod kinds;
 mod lengths;
-pub(crate) mod lsc;
+mod lsc;
 mod operations;
 
 pub use envelope::{Envelope, UnknownMessage};

@@ -5,12 +5,12 @@
 
 mod family;
 mod grid;
+mod lsc;
 
 use std::fmt;
 
 pub use self::family::Family;
 pub use self::grid::SlotGrid;
-use crate::message::lsc::descriptors as lsc;
 use crate::{
     DistancePipe, Envelope, Form, Format, Instruction, Opcode, Place, SendFields, Simd, Swsb, Type, UnknownMessage,
 };

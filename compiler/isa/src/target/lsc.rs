@@ -1,8 +1,11 @@
 //! The messages that came with the load/store cache, to descriptors and back.
 
-use super::{Lsc, LscElement, LscOp, LscPort, LscShape, LscSurface};
+use super::Target;
 use crate::message::{payload_length, response_length};
-use crate::{AtomicOp, Descriptor, Envelope, Message, SamplerOp, SendFields, Sfid, Simd, Target};
+use crate::{
+    AtomicOp, Descriptor, Envelope, Lsc, LscElement, LscOp, LscPort, LscShape, LscSurface, Message, SamplerOp,
+    SendFields, Sfid, Simd,
+};
 
 const LOAD: u32 = 0;
 const STORE: u32 = 4;
@@ -55,7 +58,7 @@ fn code_in<T: PartialEq>(table: &[T], value: T) -> u32 {
 }
 
 /// What an instruction of so many lanes stores for a message, if it is one of this module's.
-pub(crate) fn lower(envelope: &Envelope, lanes: u8, target: &Target) -> Option<SendFields> {
+pub(super) fn lower(envelope: &Envelope, lanes: u8, target: &Target) -> Option<SendFields> {
     let sfid = |port| PORTS.iter().find(|(it, _)| *it == port).map(|&(_, sfid)| sfid);
     let (sfid, control) = match envelope.message {
         Message::Lsc(message) => (sfid(message.port)?, control(&message)),
@@ -113,7 +116,7 @@ fn control(message: &Lsc) -> u32 {
 }
 
 /// The message, if it is one of this module's.
-pub(crate) fn read(fields: &SendFields, descriptor: u32, lanes: u8, target: &Target) -> Option<Envelope> {
+pub(super) fn read(fields: &SendFields, descriptor: u32, lanes: u8, target: &Target) -> Option<Envelope> {
     let message = match PORTS.iter().find(|&&(_, sfid)| sfid == fields.sfid) {
         Some(&(port, _)) if descriptor & 63 == FENCE => {
             Message::LscFence { port, scope: (descriptor >> 9 & 7) as u8, flush: (descriptor >> 12 & 7) as u8 }
@@ -137,7 +140,7 @@ pub(crate) fn read(fields: &SendFields, descriptor: u32, lanes: u8, target: &Tar
 }
 
 /// Whether a message is gone where there are this module's.
-pub(crate) fn replaces(message: Message) -> bool {
+pub(super) fn replaces(message: Message) -> bool {
     matches!(message, Message::Sample { op, .. } if SAMPLE_FETCHES.contains(&op)) || message == Message::EndOfThread
 }
 

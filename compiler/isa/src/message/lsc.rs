@@ -2,12 +2,9 @@
 //!
 //! Unlike the data port's, they take their width from the instruction.
 
-pub(crate) mod descriptors;
-
 use std::ops::RangeInclusive;
 
 use super::operations::AtomicOp;
-use crate::{Envelope, Message};
 
 /// A load, a store or an atomic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -98,7 +95,7 @@ impl LscSurface {
     }
 
     /// The bits of a signed [`Lsc::offset`].
-    const fn offset_bits(self) -> u32 {
+    pub(crate) const fn offset_bits(self) -> u32 {
         match self {
             Self::Flat => 20,
             Self::Table(_) => 12,
@@ -152,20 +149,8 @@ impl Lsc {
         matches!(self.op, LscOp::Atomic { .. }) || matches!(self.cache, 1 | Self::COHERENT)
     }
 
-    /// Its lengths, with the addresses as one payload and the data as the other. A typed message gets one coordinate.
-    pub fn envelope(self, grf_bytes: usize) -> Envelope {
-        let (addresses, data, response_length) = self.grfs(self.lanes, grf_bytes);
-        Envelope {
-            message: Message::Lsc(self),
-            header: false,
-            payload_length: addresses,
-            second_length: data,
-            response_length,
-        }
-    }
-
     /// The GRFs of addresses, of data and of response, if the registers are laid out for `lanes`.
-    fn grfs(&self, lanes: u8, grf_bytes: usize) -> (u8, u8, u8) {
+    pub(super) fn grfs(&self, lanes: u8, grf_bytes: usize) -> (u8, u8, u8) {
         let grfs = |count: u8, bytes: u8| (usize::from(count) * usize::from(bytes)).div_ceil(grf_bytes) as u8;
         let bytes = self.element.register_bytes();
         let elements = match self.shape {
