@@ -137,8 +137,9 @@ impl Exec {
         );
         let device = self.shader.device_alone(registry)?;
         dump.check_target(device.target)?;
+        let workload = self.workload.bind_dump(dump)?;
         let ForeignRun { execution, undefined, .. } =
-            run_foreign(&dump.kernel, &self.workload.bind_dump(dump)?, None, &device)?;
+            run_foreign(&dump.kernel_for(&workload), &workload, None, &device)?;
         if let Some(first) = undefined {
             eprintln!("note: undefined values were taken as zero, first {first}");
         }

@@ -36,6 +36,9 @@ pub enum Resource {
     /// A storage image whose normalised or packed texels appear as unsigned integers, which the code converts both
     /// ways. Mesa 22.3 binds them so.
     LoweredImage(Binding),
+    /// Likewise for Gen8, where all but 32-bit scalars appear so, in channels of up to 16 bits. An image whose texels
+    /// have 16 bytes appears as a buffer.
+    IntegerImage(Binding),
     /// A dword: the place of that image's format in the list of all formats.
     ImageFormat(Binding),
     /// Three dwords: the dispatch's workgroup counts.
@@ -89,6 +92,10 @@ pub enum PayloadContent {
     },
     /// A word per lane: the local invocation ID along an axis (0 to 2).
     LocalIds {
+        axis: u8,
+    },
+    /// The same, if invocations go down columns of four rows before they move to the right.
+    TiledLocalIds {
         axis: u8,
     },
     /// A dword per lane that names its output record.
@@ -178,6 +185,8 @@ pub struct Kernel {
     pub scratch_bytes: u32,
     /// The first bytes of scratch, which start as zeros. The rest starts poisoned.
     pub private_bytes: u32,
+    /// The registers that a thread is given at least, though its code may name fewer.
+    pub least_grfs: u32,
     /// By binding table index.
     pub surfaces: Vec<Surface>,
     /// An A64 access outside every surface reads zeros or is dropped, as one by a surface's index is. Otherwise it is a fault.
@@ -210,6 +219,7 @@ impl Kernel {
             shared_bytes: 0,
             scratch_bytes: 0,
             private_bytes: 0,
+            least_grfs: 0,
             surfaces: Vec::new(),
             tolerates_strays: false,
             samplers: Vec::new(),

@@ -101,7 +101,7 @@ impl<'a> Executor<'a> {
 
     /// The executed columns of another compiler's kernel, and how its output differs from the reference.
     pub(crate) fn measure_foreign(&self, dump: &Dump, device: &Device) -> Result<(Metrics, String), Failure> {
-        let (kernel, interface) = (&dump.kernel, &self.shader.interface);
+        let (kernel, interface) = (&dump.kernel_for(&self.workload), &self.shader.interface);
         let (reference, start) = (self.reference(kernel.simd)?, Stopwatch::start());
         let ForeignRun { execution, undefined } = run_foreign(kernel, &self.workload, self.repeats, device)?;
         let Execution { resources, mut metrics, .. } = execution;

@@ -41,8 +41,10 @@ pub(super) struct Memory {
     pub rate: Rates,
     /// An entry that leads nowhere is a fault only if it is used.
     surfaces: Vec<Result<Storage, Cause>>,
-    /// The surfaces that show an image in a lowered format.
-    lowered: Vec<bool>,
+    /// How each surface changes the format of its image.
+    lowerings: Vec<fn(Format) -> Format>,
+    /// The images that a surface shows as a buffer, each with the buffer that holds its texels meanwhile.
+    raw_images: Vec<(usize, usize)>,
     samplers: Vec<Result<Sampler, Cause>>,
     /// The 64-bit addresses of the buffers that have one.
     mapped: Vec<(u64, usize)>,
@@ -78,6 +80,36 @@ fn find<T>(placed: &[Placed<T>], kind: &'static str, binding: genlab_isa::Bindin
     placed.iter().position(|item| item.binding == Some(binding)).ok_or(Cause::Unbound { kind, binding })
 }
 
+/// The format in which typed messages see an image through such a surface.
+fn lowering(resource: &Resource) -> fn(Format) -> Format {
+    use Format::*;
+    fn lowered(format: Format) -> Format {
+        match format {
+            R8 | R8Snorm => R8Ui,
+            Rg8 | Rg8Snorm => Rg8Ui,
+            Rgba8 | Rgba8Snorm => Rgba8Ui,
+            R16 | R16Snorm => R16Ui,
+            Rg16 | Rg16Snorm => Rg16Ui,
+            Rgba16 | Rgba16Snorm => Rgba16Ui,
+            Rgb10A2 | Rgb10A2Ui | R11FG11FB10F => R32Ui,
+            _ => format,
+        }
+    }
+    match resource {
+        Resource::LoweredImage(_) => lowered,
+        Resource::IntegerImage(_) => |format| match format {
+            R8I => R8Ui,
+            Rg8I => Rg8Ui,
+            Rgba8I => Rgba8Ui,
+            R16I | R16F => R16Ui,
+            Rg16I | Rg16F => Rg16Ui,
+            Rgba16I | Rgba16F | Rg32Ui | Rg32I | Rg32F => Rgba16Ui,
+            _ => lowered(format),
+        },
+        _ => |format| format,
+    }
+}
+
 impl Memory {
     pub fn new(kernel: &Kernel, workload: &Workload, device: &Device, output_bytes: usize) -> Self {
         let resources = &workload.resources;
@@ -99,7 +131,7 @@ impl Memory {
         let mut buffers: Vec<_> =
             resources.buffers.iter().map(|(&at, buffer)| place(buffer.clone(), Some(at))).collect();
 
-        let (mut surfaces, mut mapped) = (Vec::new(), Vec::new());
+        let (mut surfaces, mut mapped, mut raw_images) = (Vec::new(), Vec::new(), Vec::new());
         for (index, surface) in kernel.surfaces.iter().enumerate() {
             let mut read_only = |contents: Buffer| {
                 buffers.push(place(contents, None));
@@ -111,6 +143,15 @@ impl Memory {
                 Resource::Image(binding) | Resource::LoweredImage(binding) => {
                     find(&images, "image", *binding).map(Storage::Image)
                 }
+                Resource::IntegerImage(binding) => find(&images, "image", *binding).map(|index| {
+                    let Placed { contents: image, base, binding } = &images[index];
+                    if image.shape().format.bytes() < 16 {
+                        return Storage::Image(index);
+                    }
+                    raw_images.push((index, buffers.len()));
+                    buffers.push(Placed { contents: image.bytes().to_vec().into(), base: *base, binding: *binding });
+                    Storage::Buffer(buffers.len() - 1)
+                }),
                 Resource::ImageFormat(binding) => find(&images, "image", *binding)
                     .and_then(|image| read_only(Buffer::from_dwords([images[image].contents.shape().format as u32]))),
                 Resource::WorkgroupCount => read_only(Buffer::from_dwords(workload.groups)),
@@ -132,11 +173,8 @@ impl Memory {
             line_shift: device.cache.line_bytes.trailing_zeros(),
             rate: device.rate.clone(),
             surfaces,
-            lowered: kernel
-                .surfaces
-                .iter()
-                .map(|surface| matches!(surface.resource, Resource::LoweredImage(_)))
-                .collect(),
+            lowerings: kernel.surfaces.iter().map(|surface| lowering(&surface.resource)).collect(),
+            raw_images,
             samplers: kernel.samplers.iter().copied().map(workload_binding).map(sampler).collect(),
             tolerates_strays: kernel.tolerates_strays,
             mapped,
@@ -155,18 +193,7 @@ impl Memory {
 
     /// The format in which typed messages see the image at a surface.
     pub fn typed_format(&self, surface: u8, format: Format) -> Format {
-        use Format::*;
-        match format {
-            _ if !self.lowered[usize::from(surface)] => format,
-            R8 | R8Snorm => R8Ui,
-            Rg8 | Rg8Snorm => Rg8Ui,
-            Rgba8 | Rgba8Snorm => Rgba8Ui,
-            R16 | R16Snorm => R16Ui,
-            Rg16 | Rg16Snorm => Rg16Ui,
-            Rgba16 | Rgba16Snorm => Rgba16Ui,
-            Rgb10A2 | Rgb10A2Ui | R11FG11FB10F => R32Ui,
-            _ => format,
-        }
+        self.lowerings[usize::from(surface)](format)
     }
 
     /// The cache line of a byte of an image.
@@ -193,7 +220,11 @@ impl Memory {
     }
 
     /// The workload's resources, with their present contents.
-    pub fn into_resources(self, workload: &Workload) -> Resources {
+    pub fn into_resources(mut self, workload: &Workload) -> Resources {
+        for &(image, buffer) in &self.raw_images {
+            self.images[image].contents.bytes_mut().copy_from_slice(self.buffers[buffer].contents.bytes());
+            self.buffers[buffer].binding = None;
+        }
         Resources {
             buffers: self.buffers.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),
             images: self.images.into_iter().filter_map(|item| Some((item.binding?, item.contents))).collect(),

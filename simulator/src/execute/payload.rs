@@ -60,6 +60,13 @@ fn fill(registers: &mut Registers, at: u32, length: usize, byte: impl Fn(usize) 
     Ok(())
 }
 
+/// The place in row order of the invocation that is so far along columns of four rows.
+fn untiled(number: u32, [width, height, _]: [u32; 3]) -> u32 {
+    let rows = 1 << height.trailing_zeros().min(2);
+    let within = number % (rows * width);
+    number - within + within % rows * width + within / rows
+}
+
 /// Loads the payload of thread `index` of a workgroup, after r0.
 pub(super) fn load(
     kernel: &Kernel,
@@ -87,12 +94,14 @@ pub(super) fn load(
                 let address = kernel.surfaces.get(usize::from(surface)).and_then(|surface| surface.address);
                 copy(&address.ok_or(Cause::Surface(surface))?.to_le_bytes(), 0, 8)
             }
-            PayloadContent::LocalIds { axis } => {
+            PayloadContent::LocalIds { axis } | PayloadContent::TiledLocalIds { axis } => {
                 let Stage::Compute { workgroup_size } = kernel.stage else { return Err(draw::foreign(&entry.content)) };
                 let axis = usize::from(axis);
                 let size = workgroup_size.get(axis).ok_or_else(|| Cause::Setup(format!("there is no axis {axis}")))?;
                 let stride: u32 = workgroup_size[..axis].iter().product();
-                let id = |lane: usize| (index * lanes + lane as u32) / stride % size;
+                let is_tiled = matches!(entry.content, PayloadContent::TiledLocalIds { .. });
+                let place = |number: u32| if is_tiled { untiled(number, workgroup_size) } else { number };
+                let id = |lane: usize| place(index * lanes + lane as u32) / stride % size;
                 fill(registers, entry.at, 2 * lanes as usize, |byte| Some(id(byte / 2).to_le_bytes()[byte % 2]))
             }
             ref content => {

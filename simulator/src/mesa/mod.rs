@@ -3,7 +3,9 @@
 //! A dump is `NAME.json` with the calling convention of Mesa's Vulkan driver, `NAME.bin` with the
 //! code, and `NAME.const` if the shader has constant tables. Format 1 is that of Mesa 22.3, and 2 that of Mesa 26.1.
 
+mod descriptors;
 mod payload;
+mod surfaces;
 mod tables;
 
 use std::collections::BTreeMap;
@@ -11,13 +13,14 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use genlab_isa::{GEN9, Kernel, PayloadContent, Resource, Simd, Stage, Surface, Target};
-use genlab_semantics::Binding;
+use genlab_semantics::{Binding, Workload};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
 use self::payload::{Part, Window};
+use self::surfaces::{Driver, Filled};
 pub use self::tables::Descriptor;
-use self::tables::{Declared, Entry};
+use self::tables::Entry;
 
 const FORMAT_VERSION: u32 = 2;
 
@@ -35,7 +38,7 @@ pub enum DumpError {
     Version { path: PathBuf, version: u32 },
     #[error("{} is damaged: it is not the code that its .json names by `code_sha256`", path.display())]
     Code { path: PathBuf },
-    #[error("{} needs {what} in its payload, which the simulator does not model", path.display())]
+    #[error("{} needs {what}, which the simulator does not model", path.display())]
     Payload { path: PathBuf, what: String },
     #[error("the dump is code for {dump}, not for {device}; give mesa-compile and genlab the same --device")]
     Target { dump: String, device: &'static str },
@@ -45,7 +48,7 @@ pub enum DumpError {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Dump {
-    /// Its input slots count through `inputs`, until [`Dump::link_inputs`].
+    /// Its input slots count through `inputs`, until [`Dump::link_inputs`]. To run it, take [`Dump::kernel_for`].
     pub kernel: Kernel,
     pub entry: String,
     /// Of the file that was compiled, in hexadecimal.
@@ -61,6 +64,8 @@ pub struct Dump {
     pub outputs: BTreeMap<u32, u32>,
     inputs: Vec<Input>,
     target: String,
+    driver: Driver,
+    filled: Vec<(usize, Filled)>,
 }
 
 /// Four dwords that a vertex or fragment shader reads.
@@ -99,7 +104,8 @@ struct Contents {
     code_sha256: Option<String>,
     #[serde(default)]
     forced_width: bool,
-    descriptors: Vec<Declared>,
+    #[serde(default)]
+    registers: u32,
     scratch_bytes_per_thread: u32,
     binding_table: Vec<Entry>,
     sampler_table: Vec<Entry>,
@@ -148,28 +154,30 @@ impl Dump {
         if dump.code_sha256.as_ref().is_some_and(|hash| *hash != hex::encode(Sha256::digest(&code))) {
             return Err(DumpError::Code { path: path.with_extension("bin") });
         }
-        let mut surfaces: Vec<Surface> = dump.binding_table.iter().map(|entry| entry.resource().into()).collect();
+        let driver: Driver = serde_json::from_slice(text).map_err(syntax)?;
+        let lacking = |what| DumpError::Payload { path: path.into(), what };
+        let mut surfaces = driver.surfaces(&dump.binding_table).map_err(lacking)?;
         if let Some(address) = dump.const_data_address {
-            surfaces.push(Surface {
+            surfaces.list.push(Surface {
                 resource: Resource::Constant(read(path.with_extension("const"))?),
                 address: Some(address),
             });
         }
-        let payload =
-            payload::entries(payload, &mut surfaces).map_err(|what| DumpError::Payload { path: path.into(), what })?;
+        let payload = payload::entries(payload, &mut surfaces).map_err(lacking)?;
+        driver.map_buffers(&mut surfaces);
         let kernel = Kernel {
             shared_bytes,
             scratch_bytes: dump.scratch_bytes_per_thread,
-            surfaces,
+            least_grfs: dump.registers,
+            surfaces: surfaces.list,
             samplers: dump.sampler_table.iter().map(Entry::binding).collect(),
             payload,
             ..Kernel::new(code, dump.simd, stage)
         };
-        let descriptor = |&Declared { kind, set, binding, element }| (Binding { set, binding, element }, kind);
         Ok(Dump {
             kernel,
             uses_push_constants,
-            descriptors: dump.descriptors.iter().map(descriptor).collect(),
+            descriptors: driver.descriptors.iter().map(|it| (it.workload_binding(), it.kind)).collect(),
             entry: dump.entry,
             spirv_sha256: dump.spirv_sha256,
             forced_width: dump.forced_width,
@@ -177,7 +185,20 @@ impl Dump {
             outputs: dump.outputs,
             inputs: dump.inputs,
             target: dump.target.unwrap_or_else(|| GEN9.name.into()),
+            driver,
+            filled: surfaces.filled,
         })
+    }
+
+    /// The kernel, with the descriptors and constants that the driver would write to memory for this workload.
+    pub fn kernel_for(&self, workload: &Workload) -> Kernel {
+        let mut kernel = self.kernel.clone();
+        for &(index, filled) in &self.filled {
+            if let Some(surface) = kernel.surfaces.get_mut(index) {
+                surface.resource = Resource::Constant(self.driver.bytes(filled, workload));
+            }
+        }
+        kernel
     }
 
     /// Fails unless the code is in this instruction set.

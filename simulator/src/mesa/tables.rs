@@ -3,6 +3,8 @@
 use genlab_isa::{Binding, Resource};
 use serde::Deserialize;
 
+use super::descriptors::Layout;
+
 /// Vulkan's types of descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -18,12 +20,40 @@ pub enum Descriptor {
     StorageTexelBuffer,
 }
 
-#[derive(Deserialize)]
+impl Descriptor {
+    pub(super) fn is_buffer(self) -> bool {
+        matches!(self, Descriptor::UniformBuffer | Descriptor::StorageBuffer)
+    }
+}
+
+#[derive(Clone, Debug, Deserialize)]
 pub(super) struct Declared {
     pub kind: Descriptor,
     pub set: u32,
-    pub binding: u32,
-    pub element: u32,
+    binding: u32,
+    element: u32,
+    /// In the memory of its set.
+    #[serde(default)]
+    pub descriptor_offset: u32,
+}
+
+impl Declared {
+    pub fn binding(&self) -> Binding {
+        Binding { set: self.set, binding: self.binding, element: self.element }
+    }
+
+    pub fn workload_binding(&self) -> genlab_semantics::Binding {
+        genlab_semantics::Binding { set: self.set, binding: self.binding, element: self.element }
+    }
+
+    /// What its surface state shows, if it has one.
+    pub fn resource(&self) -> Option<Resource> {
+        match self.kind {
+            Descriptor::Sampler => None,
+            kind if kind.is_buffer() => Some(Resource::Buffer(self.binding())),
+            _ => Some(Resource::Image(self.binding())),
+        }
+    }
 }
 
 /// An entry of the binding table or of the sampler table.
@@ -60,13 +90,21 @@ impl Entry {
         Binding { set: self.set, binding: self.binding, element: self.element }
     }
 
-    pub fn resource(&self) -> Resource {
+    /// The set, if this is the memory of one.
+    pub fn descriptor_set(&self) -> Option<u32> {
+        matches!(self.kind, EntryKind::DescriptorBuffer).then_some(self.set)
+    }
+
+    pub fn resource(&self, layout: Layout) -> Resource {
         match self.kind {
             EntryKind::Buffer => Resource::Buffer(self.binding()),
             EntryKind::NumWorkgroups => Resource::WorkgroupCount,
-            // Descriptor buffers are not provided, so reading one is a fault. Render targets are no surfaces here.
+            // A descriptor buffer is made when the workload is known. Render targets are no surfaces here.
             EntryKind::DescriptorBuffer | EntryKind::ColorTarget | EntryKind::Sampler | EntryKind::Unused => {
                 Resource::Unused
+            }
+            EntryKind::Image if self.lowered_format && layout == Layout::ImageParameters => {
+                Resource::IntegerImage(self.binding())
             }
             EntryKind::Image if self.lowered_format => Resource::LoweredImage(self.binding()),
             EntryKind::Image => Resource::Image(self.binding()),

@@ -51,7 +51,7 @@ impl Workgroup {
             threads: invocations.div_ceil(kernel.simd.lanes().into()),
             shared_bytes: kernel.shared_bytes,
             uses_barrier: code.iter().any(|instruction| instruction.opcode.awaits_barrier()),
-            grfs: payload_end(kernel, target).max(grf_extent(code, target)),
+            grfs: payload_end(kernel, target).max(grf_extent(code, target)).max(kernel.least_grfs),
         }
     }
 }
