@@ -1,4 +1,4 @@
-//! Generated programs give the reference's bytes under every strategy, width and budget.
+//! Generated programs give the reference's bytes under every device, strategy, width and budget.
 //!
 //! `PROPTEST_CASES` and `PROPTEST_RNG_SEED` make a longer run.
 
@@ -9,7 +9,7 @@ use proptest::prelude::{ProptestConfig, Strategy, TestCaseError, any, proptest};
 use proptest::sample::select;
 use proptest::test_runner::{RngSeed, contextualize_config};
 
-use crate::harness::{Cell, from_wgsl, noise, workload};
+use crate::harness::{Cell, OTHER_DEVICES, from_wgsl, noise, workload};
 
 fn shapes() -> impl Strategy<Value = Shape> {
     (any::<u64>(), 1..80u32, 1..40u32, 0.0..=1.0f32, 0.0..0.3f32).prop_map(
@@ -33,7 +33,7 @@ fn names<T: ?Sized>(strategies: Vec<genlab_model::strategy::Strategy<T>>) -> Vec
 
 proptest! {
     #![proptest_config(contextualize_config(ProptestConfig {
-        cases: 60,
+        cases: 70,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..ProptestConfig::default()
@@ -42,6 +42,7 @@ proptest! {
     #[test]
     fn every_allocator_agrees_with_the_reference(
         shape in shapes(),
+        device in select([&["gen9"], OTHER_DEVICES].concat()),
         simd in select(&Simd::ALL[..]),
         slots in 14..40u32,
         scheduler in select(names(genlab_schedulers::builtin())),
@@ -52,7 +53,7 @@ proptest! {
         let workload = buffers();
         let grf = (slots * u32::from(simd.lanes()) / 8).clamp(20, 128);
         for allocator in names(genlab_allocators::builtin()) {
-            let mut cell = Cell::new(simd, grf, allocator, &format!("{scheduler}:motion={motion}"));
+            let mut cell = Cell::new(simd, grf, allocator, &format!("{scheduler}:motion={motion}")).on(device, &shader);
             cell.device.fills = fills;
             cell.run(&shader, &workload).map_err(TestCaseError::fail)?;
         }

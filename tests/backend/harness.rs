@@ -1,9 +1,9 @@
 //! Compiles, simulates and compares one shader under one configuration, and makes its inputs.
 
-use genlab_backend::{Compiled, Config, Error, Selected, compile, select};
+use genlab_backend::{Compiled, Config, Error, Rounding, Selected, compile, only_width, select};
 use genlab_corpus::builtin;
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
-use genlab_ir::{OptimiseOptions, Shader, Stage, interpret, optimise};
+use genlab_ir::{InstKind, OptimiseOptions, Shader, Stage, interpret, optimise};
 use genlab_isa::{Device, Simd};
 use genlab_model::problem::{Allocation, Problem};
 use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Scheduler, Strategy};
@@ -11,6 +11,9 @@ use genlab_semantics::{Binding, Buffer, Workload};
 use genlab_simulator::{Options, Stats, simulate};
 use genlab_test_support::iga;
 use genlab_workloads::STEP_LIMIT;
+
+/// The built-in devices that the tests of whole shaders run on, beside Gen9.
+pub const OTHER_DEVICES: &[&str] = &["gen8", "gen11", "xe-lp"];
 
 pub struct Cell {
     pub device: Device,
@@ -31,6 +34,13 @@ impl Cell {
             scheduler: Strategy::resolve(&genlab_schedulers::builtin(), scheduler).unwrap(),
             post_scheduler: Strategy::resolve(&genlab_schedulers::builtin_post(), "latency").unwrap(),
         }
+    }
+
+    /// The same on a built-in device, at the nearest width that it has for the shader.
+    pub fn on(self, device: &str, shader: &Shader) -> Self {
+        let device = Device::builtin(device).unwrap();
+        let simd = only_width(shader, &device).unwrap_or(self.simd.max(device.target.widths[0]));
+        Cell { device, simd, ..self }
     }
 
     pub fn config(&self) -> Config<'_> {
@@ -56,10 +66,11 @@ impl Cell {
 
     /// Compiles and simulates a shader, and compares what it wrote with the reference.
     pub fn run(&self, shader: &Shader, workload: &Workload) -> Result<(Compiled, Stats), String> {
-        let context =
-            |cause: String| format!("SIMD{} {} {} {}: {cause}", self.simd, self.grf, self.allocator, self.scheduler);
+        let Cell { device, simd, grf, allocator, scheduler, .. } = self;
+        let context = |cause: String| format!("{} SIMD{simd} {grf} {allocator} {scheduler}: {cause}", device.name);
         let compiled = self.compile(shader).map_err(|error| context(format!("{error:?}")))?;
-        let expected = interpret(shader, workload, self.simd.lanes().into(), STEP_LIMIT).unwrap();
+        let lowered = Rounding::of(shader, device.target).lower(shader);
+        let expected = interpret(&lowered, workload, self.simd.lanes().into(), STEP_LIMIT).unwrap();
         let run = simulate(&compiled.kernel, workload, &self.device, &Options::default());
         let run = run.map_err(|fault| context(fault.to_string()))?;
         match run.resources.first_difference(&expected.resources) {
@@ -81,6 +92,7 @@ impl<F: Fn(&Problem, &mut Allocation) + Send + Sync> Allocator for Altered<'_, F
 }
 
 /// Checks IR text against the reference and `iga64` at each width of its stage, also with every value spilled.
+/// Each other device gets one width with spills and one without, in turns.
 pub fn run_everywhere(text: &str, workload: &Workload) {
     let shader: Shader = text.parse().unwrap();
     genlab_ir::verify(&shader).unwrap();
@@ -93,6 +105,20 @@ pub fn run_everywhere(text: &str, workload: &Workload) {
                 .unwrap_or_else(|error| panic!("{error}"));
         }
     }
+    let mut widths = Simd::ALL.into_iter().cycle().skip(text.len() % Simd::ALL.len());
+    for device in OTHER_DEVICES.iter().filter(|device| can_run(device, &shader, workload)) {
+        for ((allocator, scheduler), simd) in [("ssa", "none"), ("spill-all", "pressure")].into_iter().zip(&mut widths)
+        {
+            Cell::new(simd, 128, allocator, scheduler).on(device, &shader).run(&shader, workload).unwrap();
+        }
+    }
+}
+
+fn can_run(device: &str, shader: &Shader, workload: &Workload) -> bool {
+    let features = Device::builtin(device).unwrap().target.features;
+    let has_doubles = shader.body.instructions().iter().any(|inst| matches!(inst.kind, InstKind::Double(_)));
+    let has_many_samples = workload.resources.images.values().any(|image| image.shape().samples > 8);
+    (features.doubles || !has_doubles) && (features.wide_sample_maps || !has_many_samples)
 }
 
 /// The width that is wanted, unless the shader's stage has only SIMD8.

@@ -8,6 +8,7 @@ mod files;
 mod generated;
 mod hardware_rules;
 mod harness;
+mod lowering;
 mod machine_code;
 mod metrics;
 mod motion;

@@ -26,7 +26,7 @@ const EDGES: [u32; 16] = [
 ];
 
 /// Lanes run through every pair of edge values, and stay off lane 0 so that scalars cannot lean on it.
-fn arithmetic(expressions: impl IntoIterator<Item = String>) {
+pub fn arithmetic(expressions: impl IntoIterator<Item = String>) {
     let mut text = "compute 256; buffer0 readonly; buffer1; push : [u32]
         %id = local_index; %at = shl %id, 2; %low = and %at, 60; %row = shr %id, 2; %high = and %row, 60
         %a = load buffer0 %low; %b = load buffer0 %high; %s = load push 40; %t = load push 60

@@ -12,6 +12,7 @@ use crate::clock::Clock;
 use crate::mir::Function;
 use crate::observer::Observer;
 use crate::passes::pre_schedule::BlockOrders;
+use crate::passes::reserve_staging::Staging;
 use crate::placed::{Allocated, Placed};
 use crate::problem::{InstKind, Problem, Value};
 use crate::register_file::RegisterFile;
@@ -40,7 +41,8 @@ pub(crate) struct Attempts<'a> {
 /// An order that is worth allocating.
 struct Candidate {
     placed: Placed,
-    /// The order before lowering, on a device whose fills may need it lowered again with staging registers.
+    staging: Staging,
+    /// The order before lowering, on a device whose spills or fills may need it lowered again with staging registers.
     scheduled: Option<Function>,
 }
 
@@ -96,13 +98,20 @@ impl Attempts<'_> {
     }
 
     fn allocate(&mut self, attempt: u32) -> Result<Allocated, Error> {
-        let Candidate { placed, scheduled } = self.candidate(attempt)?;
-        let allocate = |placed| pipeline::allocation(placed, self.config, attempt, self.clock, self.observer);
-        let allocated = allocate(placed)?;
+        let Candidate { mut placed, mut staging, scheduled } = self.candidate(attempt)?;
+        let device = self.config.device;
         // Staging registers are lost to the allocator, so they are reserved only once it has shown the need.
-        match scheduled.filter(|_| staged_fills::find(&allocated).values().any(|spare| spare.is_empty())) {
-            Some(scheduled) => allocate(self.lower(scheduled, true)?),
-            None => Ok(allocated),
+        loop {
+            let allocated = pipeline::allocation(placed, self.config, attempt, self.clock, self.observer)?;
+            let lacks_spare = || staged_fills::find(&allocated).values().any(|spare| spare.is_empty());
+            let needed = Staging {
+                fills: staging.fills || (device.fills != Fills::Masked && lacks_spare()),
+                spills: staging.spills || (!device.split_sends && allocated.allocation.spill_slot_count() > 0),
+            };
+            match &scheduled {
+                Some(order) if needed != staging => (placed, staging) = (self.lower(order.clone(), needed)?, needed),
+                _ => return Ok(allocated),
+            }
         }
     }
 
@@ -114,8 +123,9 @@ impl Attempts<'_> {
         let slots = must_fit.then(|| self.file.slots().len().saturating_sub(1) as u32);
         let function =
             self.clock.scheduling(|| pipeline::scheduling(&mut self.orders, attempt, slots, self.observer))?;
-        let scheduled = (self.config.device.fills != Fills::Masked).then(|| function.clone());
-        let placed = self.lower(function, false)?;
+        let device = self.config.device;
+        let scheduled = (device.fills != Fills::Masked || !device.split_sends).then(|| function.clone());
+        let mut placed = self.lower(function, Staging::default())?;
         let problem = &placed.problem;
         let worth_allocating = self.clock.allocating(|| match self.spilling {
             _ if !is_last => Pressure::new(problem, &Liveness::new(problem)).fits(problem),
@@ -125,13 +135,17 @@ impl Attempts<'_> {
         if !worth_allocating {
             return Err(Error::NoAllocation("the order does not fit beside the thread values".to_owned()));
         }
-        Ok(Candidate { placed, scheduled })
+        // Where spills are certain, no allocation is needed to show it.
+        let staging = Staging { fills: false, spills: !must_fit && !device.split_sends && must_spill(problem) };
+        if let Some(order) = scheduled.as_ref().filter(|_| staging.spills) {
+            placed = self.lower(order.clone(), staging)?;
+        }
+        Ok(Candidate { placed, staging, scheduled })
     }
 
-    fn lower(&self, function: Function, stage_fills: bool) -> Result<Placed, Error> {
+    fn lower(&self, function: Function, staging: Staging) -> Result<Placed, Error> {
         let Config { device, thresholds, .. } = self.config;
-        self.clock
-            .allocating(|| pipeline::lowering(function, self.file, device, thresholds, stage_fills, self.observer))
+        self.clock.allocating(|| pipeline::lowering(function, self.file, device, thresholds, staging, self.observer))
     }
 }
 

@@ -12,6 +12,7 @@ use crate::code::Binary;
 use crate::mir::Function;
 use crate::observer::Observer;
 use crate::passes::pre_schedule::BlockOrders;
+use crate::passes::reserve_staging::Staging;
 use crate::placed::{Allocated, Placed};
 use crate::register_file::RegisterFile;
 use crate::strategy::Motion;
@@ -60,18 +61,19 @@ stages! {
 
     /// For each order that may fit. It settles all that is not a lane value, the same way for every allocator.
     fn lowering(
-        function: Function, file: RegisterFile, device: &Device, thresholds: &Thresholds, stage_fills: bool
+        function: Function, file: RegisterFile, device: &Device, thresholds: &Thresholds, staging: Staging
     ) -> placed: Placed {
         function.load_constants();
-        function.pull_pushed_data(file.grfs(), thresholds);
+        function.pull_pushed_data(staging.leaves(&file), thresholds);
         function.copy_attributes(file.grfs());
         function.remat_thread_values(file.grfs(), thresholds);
         function.demote_scalars(file.grfs(), thresholds);
         function.pack_qwords(file.grfs());
+        function.join_payloads() if !device.split_sends;
         function.assign_flags();
         function.lower_scalar_params();
         function.isolate_tuples();
-        function.reserve_staging(file.grfs()) if stage_fills;
+        function.reserve_staging(file.grfs(), staging);
         file = choose_slots(&function, file);
         function.fold_payload(&file);
         threads = place_thread_values(function, file);

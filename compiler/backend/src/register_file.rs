@@ -88,6 +88,10 @@ impl RegisterFile {
         (self.low + self.high) * u32::from(self.grid.slot_grfs())
     }
 
+    pub fn grid(&self) -> SlotGrid {
+        self.grid
+    }
+
     /// The slots of the budget.
     pub fn slots(&self) -> SlotSet {
         SlotSet::run(Slot(0), self.low as usize) | SlotSet::run(Slot((self.all - self.high) as u8), self.high as usize)

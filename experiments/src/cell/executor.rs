@@ -3,6 +3,7 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
+use genlab_backend::Rounding;
 use genlab_ir::{Reference, Shader};
 use genlab_isa::{Device, Kernel, Simd};
 use genlab_model::cpu::Stopwatch;
@@ -33,7 +34,7 @@ pub struct Executor<'a> {
     /// The columns that the search measured, if it found the workload.
     searched: Option<[(Metric, f64); 2]>,
     max_steps: u64,
-    references: Memo<Simd, Reference>,
+    references: Memo<(Simd, Rounding), Reference>,
     /// A tuning run meets thousands of kernels, so these have a digest in place of their code.
     measurements: Memo<(Arc<Device>, Kernel), Metrics>,
 }
@@ -66,9 +67,12 @@ impl<'a> Executor<'a> {
         Executor { max_steps: steps.unwrap_or(self.max_steps), ..self }
     }
 
-    fn reference(&self, simd: Simd) -> Result<Arc<Reference>, Failure> {
-        self.references
-            .get(simd, || Ok(genlab_ir::interpret(self.shader, &self.workload, simd.lanes().into(), self.max_steps)?))
+    /// Devices that round the shader's operations alike share it.
+    fn reference(&self, simd: Simd, device: &Device) -> Result<Arc<Reference>, Failure> {
+        let rounding = Rounding::of(self.shader, device.target);
+        self.references.get((simd, rounding), || {
+            Ok(genlab_ir::interpret(&rounding.lower(self.shader), &self.workload, simd.lanes().into(), self.max_steps)?)
+        })
     }
 
     /// The columns that depend on the workload alone.
@@ -81,7 +85,7 @@ impl<'a> Executor<'a> {
     }
 
     pub fn execute(&self, kernel: &Kernel, device: &Device) -> Result<Execution, Failure> {
-        let reference = self.reference(kernel.simd)?;
+        let reference = self.reference(kernel.simd, device)?;
         let runaway = SPARE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * reference.steps;
         let options = Options::default().with_instruction_limit(runaway.min(Options::default().instruction_limit));
         let options = options.with_repeats(self.repeats);
@@ -102,7 +106,7 @@ impl<'a> Executor<'a> {
     /// The executed columns of another compiler's kernel, and how its output differs from the reference.
     pub(crate) fn measure_foreign(&self, dump: &Dump, device: &Device) -> Result<(Metrics, String), Failure> {
         let (kernel, interface) = (&dump.kernel_for(&self.workload), &self.shader.interface);
-        let (reference, start) = (self.reference(kernel.simd)?, Stopwatch::start());
+        let (reference, start) = (self.reference(kernel.simd, device)?, Stopwatch::start());
         let ForeignRun { execution, undefined } = run_foreign(kernel, &self.workload, self.repeats, device)?;
         let Execution { resources, mut metrics, .. } = execution;
         metrics.set(Metric::SimulateMs, metrics::milliseconds(start.elapsed()));

@@ -6,6 +6,7 @@
 use genlab_isa::{Condition, Instruction, Opcode, Type};
 use genlab_semantics::{Op, double, float};
 
+use super::integer::dot_bytes;
 use super::number::Number;
 use super::operation::{Domain, operation};
 use super::registers::low_bytes;
@@ -76,6 +77,14 @@ fn shift(instruction: &Instruction, value: i128, count: i128) -> i128 {
     }
 }
 
+/// Within the width of the first source.
+fn rotate(instruction: &Instruction, value: i128, count: i128) -> i128 {
+    let bytes = instruction.src[0].ty.bytes();
+    let (bits, all) = (8 * bytes as i128, i128::from(low_bytes(bytes)));
+    let left = if instruction.opcode == Opcode::Rol { count } else { -count }.rem_euclid(bits);
+    ((value & all) << left | (value & all) >> (bits - left)) & all
+}
+
 fn integer(instruction: &Instruction, [a, b, c]: [i128; 3]) -> Option<Outcome> {
     let with_accumulator = |value, accumulated| {
         Some(Outcome { value: Number::Integer(value), accumulated: Some(Number::Integer(accumulated)) })
@@ -85,6 +94,12 @@ fn integer(instruction: &Instruction, [a, b, c]: [i128; 3]) -> Option<Outcome> {
         (Opcode::Add, _) => a.wrapping_add(b),
         (Opcode::Mul, _) => a.wrapping_mul(b),
         (Opcode::Mac, _) => a.wrapping_mul(b).wrapping_add(c),
+        (Opcode::Mad, _) => b.wrapping_mul(c).wrapping_add(a),
+        (Opcode::Dp4a, _) => {
+            let signed = [1, 2].map(|source| instruction.src[source].ty.is_signed_integer());
+            a + i128::from(dot_bytes([b as u32, c as u32], signed))
+        }
+        (Opcode::Rol | Opcode::Ror, _) => rotate(instruction, a, b),
         (Opcode::Avg, _) => (a + b + 1) >> 1,
         (Opcode::Mach | Opcode::Macl, _) => {
             // The `mul` before it left the product with the low word of the second source.

@@ -167,7 +167,12 @@ impl<'a> Dispatch<'a> {
     fn start_group(&mut self, size: u32) -> Result<(), Cause> {
         self.machine.functions.memory.shared.bytes_mut().fill(0);
         let SharedFunctions { memory, drawing, .. } = &self.machine.functions;
-        let header = payload::header(self.kernel, self.group.unwrap_or_default(), drawing.as_ref());
+        let header = payload::header(
+            self.kernel,
+            self.group.unwrap_or_default(),
+            drawing.as_ref(),
+            &self.threads[0].registers.target.features,
+        );
         let width = u32::from(self.kernel.simd.lanes());
         for (index, thread) in (0..).zip(&mut self.threads) {
             let lanes = first_lanes(width.min(size - index * width));

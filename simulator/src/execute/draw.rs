@@ -24,6 +24,9 @@ const INPUT_ADDRESSES: (u32, u32) = (0x10_0000, 0x1000);
 /// In dword 1 of a pixel header that shares its register with a thread header, for each of two pairs of quads.
 const BACK_FACES: u32 = 0x0800_0800;
 
+/// In r0.0 of a fragment thread, or in dword 1 of a pixel header.
+pub(super) const BACK_FACE: u32 = 1 << 15;
+
 /// The stage as a draw sees it, unless it is compute.
 pub(super) fn stage(kernel: &Kernel, target: &Target) -> Result<Option<DrawStage>, Cause> {
     Ok(Some(match kernel.stage {
@@ -72,6 +75,8 @@ impl Drawing<'_> {
         let mut header = [0; HEADER];
         if self.target.features.merged_pixel_headers && self.is_back_facing() {
             header[1] = BACK_FACES;
+        } else if self.target.features.face_in_pixel_header && self.is_back_facing() {
+            header[1] = BACK_FACE;
         }
         if let Batch::Quads { quads, .. } = self.thread.batch {
             for (dword, quad) in header[2..6].iter_mut().zip(quads.iter().skip(first / 4)) {

@@ -77,6 +77,11 @@ impl Loop {
         Loop { op, function }
     }
 
+    /// For a function that needs no operation.
+    pub fn of_function(function: Function) -> Self {
+        Loop { op: Op::Or, function }
+    }
+
     #[inline(always)]
     pub fn run(&self, [a, b, c]: [&Lanes; 3], results: &mut Lanes) {
         (self.function)(self.op, a, b, c, results);

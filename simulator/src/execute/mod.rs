@@ -22,6 +22,7 @@ mod enable;
 mod flow;
 mod halves;
 mod input;
+mod integer;
 mod lanewise;
 mod loops;
 mod memory;

@@ -1,26 +1,29 @@
 //! What the registers hold when a thread starts.
 
-use genlab_isa::{Kernel, PayloadContent, Stage, Target};
+use genlab_isa::{Features, Kernel, PayloadContent, Stage, Target};
 
-use super::draw::{self, Drawing};
+use super::draw::{self, BACK_FACE, Drawing};
 use super::memory::{Memory, Storage};
 use super::registers::{Element, HEADER, Registers};
 use crate::Cause;
 
 /// The fields of r0 that identify the thread. None is zero, so a message notices an overwritten header.
 const THREAD_HANDLE: u32 = 0x01a7;
-const BARRIER_ID: u32 = 0x8500_0000;
+const BARRIER_ID: u32 = 0xd500_0000;
 const SAMPLER_STATES: u32 = 0x0003_1a40;
 pub(super) const SCRATCH_BASE: u32 = 0x005c_4000;
 
-/// In r0.0 of a fragment thread.
-const BACK_FACE: u32 = 1 << 15;
-
 /// r0, the standard header.
-pub(super) fn header(kernel: &Kernel, [x, y, z]: [u32; 3], drawing: Option<&Drawing>) -> [u32; HEADER] {
+pub(super) fn header(
+    kernel: &Kernel,
+    [x, y, z]: [u32; 3],
+    drawing: Option<&Drawing>,
+    features: &Features,
+) -> [u32; HEADER] {
     let scratch_size = kernel.scratch_bytes.div_ceil(1024).next_power_of_two().trailing_zeros();
-    let face = if drawing.is_some_and(Drawing::is_back_facing) { BACK_FACE } else { 0 };
-    [THREAD_HANDLE | face, x, BARRIER_ID, SAMPLER_STATES | scratch_size, 0, SCRATCH_BASE, y, z]
+    let face =
+        if !features.face_in_pixel_header && drawing.is_some_and(Drawing::is_back_facing) { BACK_FACE } else { 0 };
+    [THREAD_HANDLE | face, x, BARRIER_ID & features.barrier_id, SAMPLER_STATES | scratch_size, 0, SCRATCH_BASE, y, z]
 }
 
 /// The header of one of a workgroup's threads. With the load/store cache, dword 2 counts them and has its number.

@@ -10,6 +10,7 @@ use genlab_semantics::float;
 
 use super::enable::{Enable, LaneBits};
 use super::input::Input;
+use super::integer::integer_loop;
 use super::loops::{Lanes, Loop, each_lane};
 use super::operation::{Domain, comparison, operation};
 use super::registers::{LEGACY_ROW, Registers, WORDS, locate};
@@ -86,6 +87,17 @@ fn source_domain(instruction: &Instruction) -> Option<Domain> {
     (fits && sources.iter().all(alike)).then_some(first)
 }
 
+/// A half-float immediate that `mad` adds to floats, as the float that it equals.
+fn with_single_addend(instruction: &Instruction) -> Instruction {
+    let mut instruction = *instruction;
+    if let (Opcode::Mad, Source { place: Place::Immediate(bits), ty: Type::HF, .. }) =
+        (instruction.opcode, instruction.src[0])
+    {
+        instruction.src[0] = Source::f(float::from_half(bits as u32));
+    }
+    instruction
+}
+
 /// The indices of a plane's coefficients.
 #[inline(always)]
 fn plane_dwords(plane: u16) -> [usize; 3] {
@@ -127,7 +139,7 @@ fn blend(mask: u32, chosen: &Lanes, other: &Lanes) -> Lanes {
 impl Vector {
     /// The fast form of an instruction whose operands are known to be in bounds, if it has one.
     pub fn new(instruction: &Instruction, footprint: &Footprint, target: &Target, engine: Engine) -> Option<Self> {
-        let dst = instruction.dst;
+        let (instruction, dst) = (&with_single_addend(instruction), instruction.dst);
         let (from, to) = (source_domain(instruction)?, domain_of(dst.ty)?);
         let is_dword = matches!(dst.place, Place::Grf { .. } | Place::Null) && dst.ty.bytes() == 4;
         let is_packed = (dst.stride == 1 || instruction.exec_size == 1) && instruction.exec_size <= 16;
@@ -151,7 +163,10 @@ impl Vector {
             (Opcode::Pln, _) => (Action::Plane((target.address(instruction.src[0].place)? / 4) as u16), [0, 1, 0]),
             (Opcode::Sel, _) if instruction.condition.is_none() => (Action::Pick, [0, 1, 2]),
             (Opcode::Sel, _) if instruction.predicate.is_some() => return None,
-            _ => operation(instruction, from).map(|(op, order)| (Action::Compute(each(op)), order))?,
+            _ => match operation(instruction, from) {
+                Some((op, order)) => (Action::Compute(each(op)), order),
+                None => (Action::Compute(integer_loop(instruction)?), [0, 1, 2]),
+            },
         };
         let flag = match instruction.condition.filter(|_| instruction.writes_flag()) {
             None => FlagWrite::None,

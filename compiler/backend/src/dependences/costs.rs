@@ -45,7 +45,9 @@ pub(crate) fn estimate(function: &Function, inst: &Inst, device: &Device) -> Nod
         Op::PackedCompare(_) => node_costing(device.class_cost(Class::Double, 2), inst.srcs.len() as u32 / 2),
         Op::Packed(..) => node_costing(device.class_cost(Class::Double, 2), 1),
         Op::Pack(_) => narrow(Class::Alu, function.grfs(inst.defs[0])),
-        Op::Unpack { .. } => narrow(Class::Alu, grfs),
+        Op::Undefined => narrow(Class::Alu, 0),
+        Op::JoinPayload { .. } => narrow(Class::Alu, function.grfs(inst.defs[0])),
+        Op::Unpack { .. } | Op::Barycentric { .. } => narrow(Class::Alu, grfs),
         Op::MulHigh | Op::ToHalf => narrow(Class::Alu, 2 * grfs),
         Op::BlockLoad { .. } => narrow(Class::Memory, HEADER_AND_MESSAGE),
         Op::Send(send) => wide(Class::of_message(&send.message)),
@@ -53,7 +55,7 @@ pub(crate) fn estimate(function: &Function, inst: &Inst, device: &Device) -> Nod
         Op::Interpolate => wide(Class::Plane),
         Op::Shuffle | Op::Scan(_) => narrow(Class::Alu, SUBGROUP_INSTRUCTIONS),
         Op::Barrier => narrow(Class::Barrier, HEADER_AND_MESSAGE),
-        Op::Fence if inst.temp.is_some() => narrow(Class::Fence, 1),
+        Op::Fence | Op::SharedFence if inst.temp.is_some() => narrow(Class::Fence, 1),
         _ => wide(Class::Alu),
     }
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use genlab_ir::LineTag;
-use genlab_isa::{Condition, Flag, Form, Message, Opcode, Type};
+use genlab_isa::{Condition, Flag, Form, Message, Opcode, Target, Type};
 use smallvec::SmallVec;
 
 use super::Reg;
@@ -24,6 +24,8 @@ pub(crate) struct Inst {
 pub(crate) enum Op {
     /// Starts a block and defines its parameters.
     Label,
+    /// Takes registers, and writes nothing.
+    Undefined,
     Alu(Alu),
     /// Picks one of two sources. Like a branch, it has its condition as a last source, which holds
     /// if it is not zero, until flags are placed.
@@ -67,6 +69,13 @@ pub(crate) enum Op {
     Barrier,
     /// Orders memory accesses. With r0 as a source, it also waits until earlier ones are visible.
     Fence,
+    /// Likewise for shared memory, with a message of its own.
+    SharedFence,
+    /// A thread value with a header from the first source, and then the others in one piece of lanes, from `first` on.
+    JoinPayload {
+        header: Header,
+        first: u8,
+    },
     /// A sampler message's header: r0, with `control` in dword 2 and the sampler table `state` bytes on. It enables
     /// as many first `channels` as the response has.
     SamplerHeader {
@@ -82,6 +91,10 @@ pub(crate) enum Op {
     },
     /// `pln`, of a plane and a barycentric set for each 16 lanes.
     Interpolate,
+    /// The u or the v of each lane, from a barycentric set for each 16 lanes.
+    Barycentric {
+        v: bool,
+    },
     /// A lane value from one thread value for each 16 lanes.
     Join,
     /// The pixels' x or y as words, from a pixel header for each 16 lanes.
@@ -150,6 +163,22 @@ pub(crate) struct Send {
     pub access: Access,
     /// It is the last block's terminator.
     pub ends_thread: bool,
+    /// It writes its header just before its lane data, which has room for that. See `join_payloads`.
+    pub joined: Option<Header>,
+}
+
+/// How a header is written where the payload needs it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Header {
+    Copied,
+    /// As by [`Op::SamplerHeader`].
+    Sampler {
+        control: u32,
+        state: u32,
+        channels: u8,
+    },
+    /// It lets all lanes take part in a typed message.
+    Typed,
 }
 
 /// A scan or a reduction across the lanes.
@@ -312,6 +341,12 @@ impl Send {
     }
 }
 
+impl Scan {
+    pub fn multiplies_by_words(self, target: &Target) -> bool {
+        self.alu.opcode == Opcode::Mul && !self.alu.ty.is_float() && !target.features.dword_multiply
+    }
+}
+
 impl Alu {
     pub fn new(opcode: Opcode, ty: Type) -> Self {
         Alu { opcode, ty, saturate: false, condition: None }
@@ -344,7 +379,7 @@ impl Inst {
     pub fn access(&self) -> Access {
         match self.op {
             Op::Send(send) | Op::NarrowSend(send) => send.access,
-            Op::Barrier | Op::Fence => Access::Fence,
+            Op::Barrier | Op::Fence | Op::SharedFence => Access::Fence,
             Op::LoadCoverage | Op::Demote { .. } | Op::Halt => Access::Write(Memory::Coverage),
             Op::IsHelper | Op::TargetHeader { .. } => Access::Read(Memory::Coverage),
             _ => Access::None,
@@ -394,6 +429,8 @@ impl Inst {
             Op::Alu(Alu { opcode, .. }) => match opcode.form() {
                 Form::Unary => opcode == Opcode::Mov,
                 Form::Binary => index == 1,
+                // Selection gives a constant a type of 16 bits only where the target takes it so.
+                Form::Ternary => index != 1 && self.srcs[index].ty.bytes() == 2,
                 _ => false,
             },
             Op::Select { .. } | Op::MulHigh => index == 1,

@@ -44,8 +44,10 @@ impl Intervals {
                 }
             }
         }
-        let whole = Interval { first: 0, last: starts[starts.len() - 1] - 1 };
-        function.ever_live().for_each(|reg| intervals[reg] = Some(whole));
+        for reg in function.ever_live() {
+            let first = intervals[reg].map_or(0, |interval| interval.first);
+            intervals[reg] = Some(Interval { first, last: starts[starts.len() - 1] - 1 });
+        }
         Intervals { intervals, starts }
     }
 

@@ -17,7 +17,7 @@ use genlab_isa::{Flag, Kernel, PayloadContent, SlotGrid, Target};
 
 use crate::problem::{Block, BlockInfo, Loop, LoopInfo};
 
-pub(crate) use inst::{Access, Alu, FlagScope, FlagUse, Inst, Lanes, Memory, Op, Origin, Scan, Send, Src};
+pub(crate) use inst::{Access, Alu, FlagScope, FlagUse, Header, Inst, Lanes, Memory, Op, Origin, Scan, Send, Src};
 pub(crate) use intervals::{Interval, Intervals, PositionSet};
 
 /// A virtual register.
@@ -79,6 +79,8 @@ pub(crate) struct Function {
     pub pinned: Vec<(Reg, u8)>,
     /// Where unmasked fills can land before they are moved under the mask. They live to the end too.
     pub staging: Vec<Reg>,
+    /// The registers after r0, if spills must pass through them. From their definition on, they live to the end too.
+    pub spill_data: Option<Reg>,
     /// [`Function::LIVE_PIXELS`] is in use.
     pub tracks_live_pixels: bool,
 }
@@ -137,6 +139,7 @@ impl Function {
             pulled: Vec::new(),
             pinned: Vec::new(),
             staging: Vec::new(),
+            spill_data: None,
             tracks_live_pixels: false,
         }
     }
@@ -153,7 +156,7 @@ impl Function {
 
     /// The thread values that spills and fills may need anywhere.
     pub fn ever_live(&self) -> impl Iterator<Item = Reg> {
-        std::iter::once(self.header).chain(self.staging.iter().copied())
+        std::iter::once(self.header).chain(self.staging.iter().copied()).chain(self.spill_data)
     }
 
     /// The size of the thread payload, with r0.

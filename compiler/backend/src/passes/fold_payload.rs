@@ -52,5 +52,5 @@ pub(crate) fn run(function: &mut Function, file: &RegisterFile) {
         }
     }
     function.entry_mut().splice(1..1, code);
-    function.pinned = pinned;
+    function.pinned.extend(pinned);
 }

@@ -11,6 +11,7 @@ pub(crate) mod encode;
 pub(crate) mod fold_payload;
 pub(crate) mod hoist;
 pub(crate) mod isolate_tuples;
+pub(crate) mod join_payloads;
 pub(crate) mod load_constants;
 pub(crate) mod lower_scalar_params;
 pub(crate) mod pack_qwords;

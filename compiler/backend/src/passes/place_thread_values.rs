@@ -6,11 +6,11 @@
 
 use std::cmp::Reverse;
 
-use cranelift_entity::SecondaryMap;
-use genlab_isa::PayloadEntry;
+use cranelift_entity::{EntitySet, SecondaryMap};
+use genlab_isa::{Form, PayloadEntry};
 
 use crate::Error;
-use crate::mir::{Class, Function, Interval, Intervals, Reg};
+use crate::mir::{Class, Function, Inst, Interval, Intervals, Op, Reg};
 use crate::placed::{Addresses, ThreadsPlaced};
 use crate::register_file::RegisterFile;
 
@@ -36,13 +36,19 @@ fn scan(function: &Function, intervals: &Intervals, file: &RegisterFile) -> Resu
     let mut values: Vec<(Reg, Interval)> = intervals.iter().filter(|&(reg, _)| !function.is_lane(reg)).collect();
     values.sort_by_key(|&(reg, interval)| (fixed[reg].is_none(), interval.first, Reverse(interval.last)));
 
+    // The result of an Align1 three-source instruction starts at a multiple of 8 bytes.
+    let is_ternary = |inst: &&Inst| matches!(inst.op, Op::Alu(alu) if alu.opcode.form() == Form::Ternary);
+    let ternaries = function.insts().filter(|_| function.target.features.align1_ternary).filter(is_ternary);
+    let mut on_qwords = EntitySet::new();
+    on_qwords.extend(ternaries.flat_map(Inst::writes));
+
     let mut occupancy = Occupancy::new(function, file);
     let mut addresses = SecondaryMap::with_capacity(function.classes.len());
     for (reg, interval) in values {
         let address = match (fixed[reg], function.classes[reg]) {
             (Some(address), _) => Some(address),
             (None, Class::Grfs(count)) => occupancy.find_run(count.into(), interval),
-            (None, _) => occupancy.find_dword(interval),
+            (None, _) => occupancy.find_dword(interval, if on_qwords.contains(reg) { 2 } else { 1 }),
         };
         let address = address.ok_or_else(|| file.too_small("the shader's uniform values and message headers"))?;
         log::trace!("{reg} lies at dword {address} during {interval:?}");
@@ -102,10 +108,10 @@ impl<'a> Occupancy<'a> {
         starts.find(|&first| (first..first + count).all(is_free)).map(|first| first * self.grf_dwords)
     }
 
-    fn find_dword(&self, interval: Interval) -> Option<usize> {
+    fn find_dword(&self, interval: Interval, alignment: usize) -> Option<usize> {
         let free_dword = |&grf: &u8| {
             let first = usize::from(grf) * self.grf_dwords;
-            (first..first + self.grf_dwords).find(|&dword| self.free_from[dword] <= interval.first)
+            (first..first + self.grf_dwords).step_by(alignment).find(|&dword| self.free_from[dword] <= interval.first)
         };
         let outlasts = |grf: u8| self.grfs[usize::from(grf)].free_from > interval.last;
         let is_taken_anyway = |&&grf: &&u8| self.file.grfs_of(self.file.slot_of(grf)).any(outlasts);

@@ -96,7 +96,7 @@ impl Class {
             UrbRead { .. } | UrbWrite { .. } => Self::Urb,
             RenderTargetWrite { .. } => Self::RenderTarget,
             Interpolate { .. } => Self::Interpolator,
-            Fence { .. } | LscFence { .. } => Self::Fence,
+            Fence { .. } | SharedFence { .. } | LscFence { .. } => Self::Fence,
             Barrier => Self::Barrier,
             EndOfThread => Self::EndOfThread,
             _ => Self::Memory,

@@ -58,6 +58,11 @@ pub(super) fn check(device: &Device) -> Checked {
 fn check_limits(device: &Device) -> Checked {
     in_range("grf_count", device.grf_count, 16, device.target.grf_count().into())?;
     require(!device.split_sends || device.target.features.split_sends, "split_sends", "false, as the target has none")?;
+    require(
+        device.split_sends || !device.target.features.lsc,
+        "split_sends",
+        "true, as the target's messages need them",
+    )?;
     require(device.grf_count.is_multiple_of(2), "grf_count", "even, since SIMD16 uses registers in pairs")?;
     in_range("eus_per_subslice", device.eus_per_subslice, 1, 64)?;
     in_range("threads_per_eu", device.threads_per_eu, 1, 16)?;

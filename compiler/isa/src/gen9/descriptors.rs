@@ -2,8 +2,8 @@
 
 use crate::message::{payload_length, response_length};
 use crate::{
-    AtomicOp, Envelope, InterpolateAt, Message, Opcode, RenderTargetLayout, SURFACE_STATELESS, SamplerOp, SendFields,
-    Sfid, Simd, UnknownMessage,
+    AtomicOp, Envelope, InterpolateAt, Message, Opcode, RenderTargetLayout, SURFACE_SHARED, SURFACE_STATELESS,
+    SamplerOp, SendFields, Sfid, Simd, UnknownMessage,
 };
 
 const HEADER: u32 = 1 << 19;
@@ -180,6 +180,7 @@ impl Message {
             ScratchRead { offset, grfs, dword_mode } => scratch(false, offset, grfs, dword_mode),
             ScratchWrite { offset, grfs, dword_mode } => scratch(true, offset, grfs, dword_mode),
             Fence { commit } => (Sfid::DATA_CACHE_0, 7 << 14 | bit(commit, 13)),
+            SharedFence { commit } => (Sfid::DATA_CACHE_0, 7 << 14 | bit(commit, 13) | u32::from(SURFACE_SHARED)),
             // No shared function has this number, so these do not read back.
             Lsc(_) | LscFence { .. } | SampleWords { .. } => (Sfid(0), 0),
             Barrier => (Sfid::GATEWAY, 4),
@@ -254,6 +255,7 @@ impl Message {
             1 => Self::UnalignedBlockRead { surface, owords: bits.owords()? },
             3 if bits.is_set(9) => Self::DwordScatteredRead { surface, simd },
             4 if bytes <= 4 => Self::ByteScatteredRead { surface, simd, bytes },
+            7 if surface == SURFACE_SHARED => Self::SharedFence { commit: bits.is_set(13) },
             7 => Self::Fence { commit: bits.is_set(13) },
             8 => Self::BlockWrite { surface, owords: bits.owords()? },
             11 if bits.is_set(9) => Self::DwordScatteredWrite { surface, simd },

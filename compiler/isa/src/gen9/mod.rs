@@ -49,6 +49,7 @@ pub static GEN9: Target = Target {
         split_sends: true,
         align1_ternary: false,
         planes: true,
+        half_addends: false,
         dword_multiply: true,
         qwords: true,
         rotates: false,
@@ -82,6 +83,18 @@ pub static GEN9: Target = Target {
         header_picks_pixels: true,
         raw_normalised_reads: true,
         raw_packed_reads: true,
+        raw_narrow_reads: false,
+        typed_headers: false,
+        wide_a64: true,
+        level_zero_sampling: true,
+        wide_sample_maps: true,
+        sampler_header_flags: false,
+        headerless_targets: false,
+        wide_extended_descriptor: false,
+        face_in_pixel_header: false,
+        shared_fence: false,
+        barrier_id: 0x8f00_0000,
+        accumulator_hazard: false,
         all_vertex_handles: true,
         push_limits: Some(PushLimits { ranges: 4, grfs: 64 }),
     },
@@ -90,8 +103,23 @@ pub static GEN9: Target = Target {
 };
 
 /// Broadwell.
-pub static GEN8: Target =
-    Target { name: "gen8", format: &format::GEN8, features: Features { split_sends: false, ..GEN9.features }, ..GEN9 };
+pub static GEN8: Target = Target {
+    name: "gen8",
+    format: &format::GEN8,
+    features: Features {
+        split_sends: false,
+        unread_flag_hazard: false,
+        bare_payload_hazard: false,
+        raw_narrow_reads: true,
+        typed_headers: true,
+        wide_a64: false,
+        level_zero_sampling: false,
+        wide_sample_maps: false,
+        barrier_id: 0x0f00_0000,
+        ..GEN9.features
+    },
+    ..GEN9
+};
 
 /// Ice Lake.
 pub static GEN11: Target = Target {
@@ -105,6 +133,15 @@ pub static GEN11: Target = Target {
         doubles: false,
         rotates: true,
         last_grf_hazard: false,
+        pow_hazard: false,
+        unread_flag_hazard: false,
+        else_hazard: false,
+        bare_payload_hazard: false,
+        raw_normalised_reads: false,
+        sampler_header_flags: true,
+        headerless_targets: true,
+        shared_fence: true,
+        barrier_id: 0x7f00_0000,
         ..GEN9.features
     },
     ..GEN9

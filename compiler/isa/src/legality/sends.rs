@@ -32,6 +32,7 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
         return;
     }
     let Some(envelope) = device.target.envelope(it) else { return broken.when(true, Rule::UnknownMessage) };
+    broken.unless(device.target.features.has_message(&envelope), Rule::UnknownMessage);
     broken.when(envelope.message == Message::EndOfThread && !send.end_of_thread, Rule::EndOfThread);
     if second_length.is_some() {
         let placed = |run: &Range<u32>, length: u8| run.len() == usize::from(length);

@@ -148,6 +148,10 @@ pub enum Message {
     Fence {
         commit: bool,
     },
+    /// Likewise for shared memory, where that has a fence of its own.
+    SharedFence {
+        commit: bool,
+    },
     Lsc(Lsc),
     /// One GRF comes back once the port's earlier writes are visible within `scope`. `flush` says what the L1 does.
     LscFence {
@@ -224,6 +228,10 @@ impl Message {
             Self::Lsc(Lsc { port: LscPort::Shared, .. }) => Some(SURFACE_SHARED),
             _ => None,
         }
+    }
+
+    pub const fn is_typed(&self) -> bool {
+        matches!(self, Self::TypedRead { .. } | Self::TypedWrite { .. } | Self::TypedAtomic { .. })
     }
 
     /// Whether it moves whole GRFs to or from scratch, as spills and fills do.

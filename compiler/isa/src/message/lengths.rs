@@ -16,7 +16,9 @@ impl Message {
         match self {
             BlockRead { .. } | UnalignedBlockRead { .. } | BlockWrite { .. } | ConstantBlockRead { .. } => Some(true),
             ScratchRead { .. } | ScratchWrite { .. } | Fence { .. } | UrbWrite { .. } | UrbRead { .. } => Some(true),
-            UnalignedConstantBlockRead { .. } | A64BlockRead { .. } | A64BlockWrite { .. } => Some(true),
+            UnalignedConstantBlockRead { .. } | A64BlockRead { .. } | A64BlockWrite { .. } | SharedFence { .. } => {
+                Some(true)
+            }
             Barrier | EndOfThread | Interpolate { .. } | Lsc(_) | LscFence { .. } => Some(false),
             _ => None,
         }
@@ -60,7 +62,7 @@ impl Message {
             BlockWrite { owords, .. } | A64BlockWrite { owords } => exactly(owords.div_ceil(2), 0),
             ScratchRead { grfs, .. } => exactly(0, grfs),
             ScratchWrite { grfs, .. } => exactly(grfs, 0),
-            Fence { commit } => exactly(0, commit.into()),
+            Fence { commit } | SharedFence { commit } => exactly(0, commit.into()),
             Lsc(message) => message.lengths(grf_bytes),
             LscFence { .. } => (1..=1, 0..=1),
             SampleWords { simd, .. } => (1..=SAMPLER_PAYLOAD - u8::from(header), grfs(simd)..=4 * grfs(simd)),

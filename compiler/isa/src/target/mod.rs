@@ -12,7 +12,8 @@ use std::fmt;
 pub use self::family::Family;
 pub use self::grid::SlotGrid;
 use crate::{
-    DistancePipe, Envelope, Form, Format, Instruction, Opcode, Place, SendFields, Simd, Swsb, Type, UnknownMessage,
+    DistancePipe, Envelope, Form, Format, Instruction, Message, Opcode, Place, SamplerOp, SendFields, Simd, Swsb, Type,
+    UnknownMessage,
 };
 
 /// One generation of the instruction set.
@@ -63,6 +64,8 @@ pub struct Features {
     pub align1_ternary: bool,
     /// `pln`, `line`, `lrp` and the dot products of floats.
     pub planes: bool,
+    /// `mad` on floats takes a half-float immediate as its first source.
+    pub half_addends: bool,
     /// `mul` takes two dwords.
     pub dword_multiply: bool,
     /// The types `q` and `uq`.
@@ -129,6 +132,30 @@ pub struct Features {
     pub raw_normalised_reads: bool,
     /// Likewise for the formats whose channels differ in width.
     pub raw_packed_reads: bool,
+    /// Likewise for signed integers and floats of fewer than 32 bits.
+    pub raw_narrow_reads: bool,
+    /// A typed message must have a header.
+    pub typed_headers: bool,
+    /// A64 reads and writes can take more than one register of lanes.
+    pub wide_a64: bool,
+    /// The sampler has messages for level 0, and `ld` takes its level after v. Otherwise the level comes after u.
+    pub level_zero_sampling: bool,
+    /// A multisampled fetch can take two control words, and so reach 16 samples. One word maps 8.
+    pub wide_sample_maps: bool,
+    /// The low bits of a sampler header's table pointer are flags, so they cannot be copied from r0.
+    pub sampler_header_flags: bool,
+    /// A render target write needs no header, as bits 14:12 of its extended descriptor have the target's index.
+    pub headerless_targets: bool,
+    /// An instruction has room for those bits. Otherwise they must come from a0.
+    pub wide_extended_descriptor: bool,
+    /// A back face is marked in dword 1 of the first pixel header, and not in r0.
+    pub face_in_pixel_header: bool,
+    /// Shared memory needs a fence of its own.
+    pub shared_fence: bool,
+    /// The bits of r0.2 that a barrier message must repeat.
+    pub barrier_id: u32,
+    /// A thread that has written the accumulator must clear it before it ends.
+    pub accumulator_hazard: bool,
     /// A geometry thread gets the handles of all its primitive's vertices, or of none.
     pub all_vertex_handles: bool,
     /// What a graphics stage can have pushed, if that is limited.
@@ -144,9 +171,30 @@ pub struct PushLimits {
 }
 
 impl Features {
-    /// Whether a typed read leaves it to the shader to convert a format of this kind.
-    pub fn reads_raw(&self, normalised: bool, packed: bool) -> bool {
-        if packed { self.raw_packed_reads } else { normalised && self.raw_normalised_reads }
+    /// Whether a typed read leaves it to the shader to convert a format of this kind. It is `narrow` if its channels
+    /// have fewer than 32 bits, and are not unsigned integers.
+    pub fn reads_raw(&self, normalised: bool, packed: bool, narrow: bool) -> bool {
+        match (packed, normalised) {
+            (true, _) => self.raw_packed_reads,
+            (_, true) => self.raw_normalised_reads,
+            _ => narrow && self.raw_narrow_reads,
+        }
+    }
+
+    /// Whether the target has a message that others have, in this form.
+    pub(crate) fn has_message(&self, envelope: &Envelope) -> bool {
+        use Message::*;
+        match envelope.message {
+            Sample { op: SamplerOp::SampleLz | SamplerOp::SampleCompareLz | SamplerOp::LoadLz, .. } => {
+                self.level_zero_sampling
+            }
+            Sample { op: SamplerOp::LoadMultisampleWide, .. } => self.wide_sample_maps,
+            A64UntypedRead { simd, .. }
+            | A64UntypedWrite { simd, .. }
+            | A64ScatteredRead { simd, .. }
+            | A64ScatteredWrite { simd, .. } => self.wide_a64 || simd == Simd::X8,
+            message => envelope.header || !(self.typed_headers && message.is_typed()),
+        }
     }
 }
 

@@ -14,11 +14,14 @@ pub static XE_LP: Target = Target {
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Implied] }),
     features: Features {
         pow: false,
-        pow_hazard: false,
+        control_hazard: false,
+        half_addends: true,
+        wide_extended_descriptor: true,
+        face_in_pixel_header: true,
+        accumulator_hazard: true,
         dp4a: true,
         scattered_moves: false,
         macro_mad: false,
-        control_hazard: false,
         fused_eus: true,
         ..GEN11.features
     },
@@ -34,6 +37,8 @@ pub static XE_HPG: Target = Target {
     bank_bits: &[1],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long] }),
     features: Features {
+        half_addends: false,
+        accumulator_hazard: false,
         integer_divide: false,
         macro_mad: true,
         ternary_integers: true,

@@ -4,7 +4,7 @@
 //! zero. A render target write stores the covered lanes that are enabled and pass the predicate or, with a header, are
 //! in its pixel mask. The others may hold poison. The last message ends the thread even if no lane is stored.
 
-use genlab_isa::{Message, RenderTargetLayout};
+use genlab_isa::{Envelope, Message, RenderTargetLayout, SendFields, Target};
 use genlab_semantics::{Buffer, DrawStage};
 
 use super::transaction::{END_FIELDS, Transaction};
@@ -27,6 +27,16 @@ pub(super) fn check_stage(stage: DrawStage, message: Message, ends_thread: bool)
         _ => "a vertex or geometry thread ends with a URB write",
     };
     Err(Cause::Illegal(problem.into()))
+}
+
+/// A render target write with no header names its target a second time in the extended descriptor, if the target can.
+pub(super) fn check_target_index(envelope: &Envelope, fields: SendFields, target: &Target) -> Result<(), Cause> {
+    let Message::RenderTargetWrite { surface, .. } = envelope.message else { return Ok(()) };
+    let named = fields.extended.immediate().map(|bits| bits >> 12 & TARGET_INDEX);
+    if target.features.headerless_targets && !envelope.header && named != Some(u32::from(surface) & TARGET_INDEX) {
+        return Err(Cause::Illegal("the extended descriptor must hold the render target's index".into()));
+    }
+    Ok(())
 }
 
 impl<'a> Transaction<'a> {
@@ -112,7 +122,8 @@ impl<'a> Transaction<'a> {
 
     /// The covered pixels from lane `first` on, less those that a header clears. Checks the header.
     fn pixel_mask(&self, drawing: &Drawing, target: u8, first: usize) -> Result<u32, Cause> {
-        if self.optional_field(2, TARGET_INDEX, 0)? != u32::from(target) & TARGET_INDEX {
+        let index = u32::from(target) & TARGET_INDEX;
+        if self.optional_field(2, TARGET_INDEX, if self.features().headerless_targets { index } else { 0 })? != index {
             return Err(Cause::Header { dword: 2, problem: "must hold the render target's index" });
         }
         let covered = drawing.thread.covered() >> first;

@@ -1,6 +1,6 @@
 //! Typed messages, and the parameters that they and sampler messages have.
 
-use genlab_semantics::{Dimension, ImageShape};
+use genlab_semantics::{Dimension, ImageShape, Numeric};
 
 use super::passes::{atomic_steps, passes};
 use super::space::apply_atomic;
@@ -95,7 +95,8 @@ impl Transaction<'_> {
         let Storage::Image(image) = self.memory.storage(surface)? else { return Err(Cause::Surface(surface)) };
         let shape = *self.memory.images[image].contents.shape();
         let format = self.memory.typed_format(surface, shape.format);
-        let is_raw = self.features().reads_raw(format.is_normalised(), format.is_packed());
+        let is_narrow = format.numeric() != Numeric::Unsigned && format.layout().1[0] < 32;
+        let is_raw = self.features().reads_raw(format.is_normalised(), format.is_packed(), is_narrow);
         let format = if is_raw && request == Request::Read { format.raw() } else { format };
         let data_rows = match request {
             Request::Read => 0,

@@ -111,22 +111,27 @@ impl Transaction<'_> {
         {
             return Err(Cause::Header { dword: 2, problem: "does not enable as many channels as the response has" });
         }
+        if self.features().sampler_header_flags && self.optional_field(3, !STATE_POINTER, 0)? != 0 {
+            return Err(Cause::Header { dword: 3, problem: "has flags set below the pointer to the samplers' states" });
+        }
         let mut samples = lanes.count_ones();
         match (self.memory.storage(surface)?, op, Mode::of(op)) {
             (Storage::Image(image), _, Some(form)) => {
                 samples = self.filter(image, sampler, form, control, parameters)?
             }
             (Storage::Image(image), SamplerOp::Load, _) => {
-                let levels = self.column(parameters, 2, "a level")?;
-                samples = self.load_texels(image, [0, 1, 3], levels, control, parameters)?;
+                let (level, v) = if self.features().level_zero_sampling { (2, 1) } else { (1, 2) };
+                let levels = self.column(parameters, level, "a level")?;
+                samples = self.load_texels(image, [0, v, 3], levels, control, parameters)?;
             }
             (Storage::Image(image), SamplerOp::LoadLz, _) => {
                 samples = self.load_texels(image, [0, 1, 2], Column::default(), control, parameters)?;
             }
             (Storage::Image(image), SamplerOp::LoadMcs, _) => self.load_sample_maps(image, control, parameters)?,
-            (Storage::Image(image), SamplerOp::LoadMultisampleWide, _) => {
-                let planes = self.planes_of_samples(image, parameters)?;
-                samples = self.load_texels(image, [3, 4, 5], planes, control, parameters)?;
+            (Storage::Image(image), SamplerOp::LoadMultisample | SamplerOp::LoadMultisampleWide, _) => {
+                let words = if op == SamplerOp::LoadMultisample { 1 } else { 2 };
+                let planes = self.planes_of_samples(image, words, parameters)?;
+                samples = self.load_texels(image, [1, 2, 3].map(|index| words + index), planes, control, parameters)?;
             }
             (Storage::Image(image), SamplerOp::SampleInfo, _) => {
                 let count = [self.memory.images[image].contents.shape().samples, 0, 0, 0];
@@ -226,10 +231,13 @@ impl Transaction<'_> {
     }
 
     /// Looks up each lane's sample in the map that was sent with it.
-    fn planes_of_samples(&self, image: usize, sent: Parameters) -> Result<Column, Cause> {
+    fn planes_of_samples(&self, image: usize, words: usize, sent: Parameters) -> Result<Column, Cause> {
         let count = self.memory.images[image].contents.shape().samples;
+        if count as usize > 8 * words {
+            return Err(Cause::Unsupported(format!("{count} samples with one control word")));
+        }
         let samples = self.column(sent, 0, "a sample's number")?;
-        let [low, high, ..] = self.columns(sent, &[1, 2], "a multisample control word")?;
+        let [low, high, ..] = self.columns(sent, &[1, 2][..words], "a multisample control word")?;
         Ok(from_fn(|lane| SampleMap::from_words(low[lane], high[lane]).plane(samples[lane], count)))
     }
 

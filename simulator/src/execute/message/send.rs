@@ -3,9 +3,9 @@
 use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHARED, SendFields, Target};
 
 use super::block::Block;
-use super::graphics::check_stage;
+use super::graphics::{check_stage, check_target_index};
 use super::scattered::Scatter;
-use super::transaction::{BARRIER_FIELDS, END_FIELDS, Payload, Request, SHARED_TAG, Transaction};
+use super::transaction::{END_FIELDS, Payload, Request, SHARED_TAG, Transaction};
 use crate::execute::draw::Drawing;
 use crate::execute::enable::Enable;
 use crate::execute::memory::Memory;
@@ -66,6 +66,7 @@ impl Send {
             return Err(Cause::Illegal(format!("the lengths, header or EOT bit do not suit {:?}", envelope.message)));
         }
         let row = target.grf_bytes / 4;
+        check_target_index(&envelope, fields, target)?;
         let run = |place: Place, grfs: u8| match place.grf().map(|first| usize::from(first) * row) {
             _ if grfs == 0 => Ok(0),
             Some(first) if first + usize::from(grfs) * row <= target.file_bytes() / 4 => Ok(first as u16),
@@ -109,6 +110,7 @@ impl Send {
         if fields.known_second_length().is_none() {
             // Bits 9:6 of the extended descriptor.
             fields.second_length = (value(fields.extended)? >> 6 & 15) as u8;
+            fields.extended = Descriptor::Immediate(value(fields.extended)?);
         }
         Send::new(instruction, fields, value(fields.descriptor)?, registers.target)
     }
@@ -206,7 +208,7 @@ impl Transaction<'_> {
             Message::RenderTargetWrite { surface, layout, upper, .. } => {
                 return self.write_target(surface, layout, upper);
             }
-            Message::Fence { .. } | Message::LscFence { .. } => {
+            Message::Fence { .. } | Message::SharedFence { .. } | Message::LscFence { .. } => {
                 (0..self.row).for_each(|dword| self.respond(dword, 0, 0));
                 Service::Fence
             }
@@ -214,7 +216,7 @@ impl Transaction<'_> {
                 if self.features().lsc {
                     self.check_barrier_counts()?;
                 } else {
-                    self.check_header(&BARRIER_FIELDS)?;
+                    self.check_header(&[(2, self.features().barrier_id)])?;
                 }
                 if std::mem::replace(&mut self.thread.signalled, true) {
                     return Err(Cause::Barrier("the thread signals it twice without waiting"));

@@ -18,7 +18,6 @@ pub(super) const SHARED_TAG: u32 = 1 << 28;
 
 // For each kind of header, the dwords and their bits that must be as in r0.
 pub(super) const SCRATCH_FIELDS: [(usize, u32); 2] = [(3, 0xf), (5, !0x3ff)];
-pub(super) const BARRIER_FIELDS: [(usize, u32); 1] = [(2, 0x8f00_0000)];
 pub(super) const END_FIELDS: [(usize, u32); 2] = [(0, !0), (5, !0)];
 
 /// A copy of the payload, since the response may overwrite its registers.

@@ -4,7 +4,7 @@ use genlab_isa::{Destination, Flag, Instruction, Opcode, SlotGrid, Source, Type}
 
 use super::Emitter;
 use super::operands::{Chunk, Operands};
-use crate::mir::{Alu, FlagScope, Inst};
+use crate::mir::{Alu, FlagScope, Inst, Op};
 
 /// The numbers 0 to 7, as a packed vector of nibbles.
 const FIRST_EIGHT: u64 = 0x7654_3210;
@@ -58,6 +58,14 @@ impl Emitter<'_> {
             let dst = operands.destination(inst.defs[0], ty, 0, chunk);
             let high = Instruction::alu(Opcode::Mach, chunk.size, dst, &operands.sources(inst, chunk));
             self.push(chunk.confine(high).acc_write());
+        }
+    }
+
+    /// Before the thread ends, where the target demands it.
+    pub(super) fn clear_accumulator(&mut self) {
+        if self.target.features.accumulator_hazard && self.placed.function.insts().any(|inst| inst.op == Op::MulHigh) {
+            let clear = Instruction::mov(2 * self.grid.grf_lanes(), Destination::acc(Type::F), Source::f(0.0));
+            self.push(clear.no_mask());
         }
     }
 

@@ -62,8 +62,16 @@ impl Emitter<'_> {
         let file = self.placed.file;
         for chunk in self.pieces() {
             let (offset, grfs) = (self.offset(to, chunk), self.grid.piece_grfs());
-            let envelope = Envelope::new(Message::ScratchWrite { offset, grfs, dword_mode: true }, 1, grfs);
-            let store = self.target.send(chunk.size, envelope, None, 0, Some(file.grf(from, chunk.first)));
+            let (message, data) =
+                (Message::ScratchWrite { offset, grfs, dword_mode: true }, file.grf(from, chunk.first));
+            let store = if self.device.split_sends {
+                self.target.send(chunk.size, Envelope::new(message, 1, grfs), None, 0, Some(data))
+            } else {
+                assert!(self.placed.function.spill_data.is_some(), "the registers after r0 are not reserved");
+                let stage = Instruction::mov(chunk.size, Destination::grf(1, Type::UD), Source::grf(data, Type::UD));
+                self.push(chunk.confine(stage));
+                self.target.send(chunk.size, Envelope::new(message, 1 + grfs, 0), None, 0, None)
+            };
             self.push_access(chunk.confine(store), Access::Write(Memory::Spill(offset)));
             self.counts.spills += 1;
         }
@@ -103,6 +111,9 @@ impl Emitter<'_> {
         let def = problem.values[value].def;
         let block = problem.insts[def].block;
         let inst = &function.blocks[block].insts[def.index() - problem.blocks[block].label().index()];
+        if inst.op == Op::Undefined {
+            return;
+        }
         let Op::Alu(alu) = inst.op else { unreachable!("only arithmetic is marked for rematerialisation") };
         self.alu(alu, inst, &Operands::with_result(self.placed, value, to));
         self.counts.remats += Chunk::split(function.lanes(), widest(alu, self.grid)).count() as u32;

@@ -7,8 +7,7 @@ use super::operands::{Chunk, Operands};
 use crate::code::Item;
 use crate::mir::{Function, Inst, Send};
 
-/// The dword and the bits of r0 that a header needs: the barrier's ID, and the size and base of scratch.
-const BARRIER_ID: (u8, u32) = (2, 0x8f00_0000);
+/// The dword and the bits of r0 that a header needs: the size and base of scratch.
 const SCRATCH_SIZE: (u8, u32) = (3, 0xf);
 const SCRATCH_BASE: (u8, u32) = (5, 0xffff_fc00);
 const OWORD_BYTES: u32 = 16;
@@ -18,6 +17,7 @@ pub(super) const CONTROL_DWORD: u8 = 2;
 const DISABLED_CHANNELS: u32 = 12;
 /// The dword of r0, and of a sampler header, that points to the sampler table.
 const SAMPLER_TABLE_DWORD: u8 = 3;
+const SAMPLER_TABLE_BITS: u32 = !0x1f;
 
 impl Emitter<'_> {
     pub(super) fn send(&mut self, send: Send, inst: &Inst, operands: &Operands) {
@@ -41,8 +41,17 @@ impl Emitter<'_> {
             let grf = |reg| operands.grf(reg, chunk.first);
             let (response, rest) =
                 (inst.defs.first().copied().map(grf), second.first().and_then(|src| src.reg()).map(grf));
+            let (envelope, lead, rest) = if send.joined.is_some() {
+                let (envelope, lead) = self.lead_tuple(Send { message, ..send }, piece as u8, inst, operands);
+                (envelope, lead, None)
+            } else {
+                (envelope, grf(lead), rest)
+            };
             let envelope = envelope.with_response_length(length(inst.defs.len()));
-            let instruction = chunk.confine(self.target.send(chunk.size, envelope, response, grf(lead), rest));
+            let mut instruction = chunk.confine(self.target.send(chunk.size, envelope, response, lead, rest));
+            if let (Message::RenderTargetWrite { surface: index @ 1.., .. }, false) = (message, envelope.header) {
+                instruction = self.name_target(instruction, index);
+            }
             code.push(if guarded { instruction.predicated(Function::LIVE_PIXELS, false) } else { instruction });
         }
         if send.ends_thread {
@@ -52,18 +61,23 @@ impl Emitter<'_> {
         }
     }
 
-    /// The temporary holds one or two areas, each for the payload and then the response of one register of lanes.
+    /// The temporary holds one or two areas, each for the payload and then the response of one register of lanes. A
+    /// header that is joined to the payload stays before it.
     pub(super) fn narrow_send(&mut self, send: Send, inst: &Inst, operands: &Operands) {
         let (header, data) = inst.srcs.split_at(send.headers.into());
         let (payload, response) = (data.len() as u8, inst.defs.len() as u8);
-        let areas = inst.temp.map_or(1, |temp| self.placed.function.grfs(temp) as u8 / payload.max(response));
-        let grid = self.grid;
-        let area = |chunk: Chunk| operands.temp(inst) + grid.grf_offset(chunk.first) % areas * payload.max(response);
+        let (grid, lead) = (self.grid, u8::from(send.joined.is_some()));
+        let size = lead + payload.max(response);
+        let areas = inst.temp.map_or(1, |temp| self.placed.function.grfs(temp) as u8 / size);
+        let area = |chunk: Chunk| operands.temp(inst) + grid.grf_offset(chunk.first) % areas * size + lead;
+        // One register of response needs no tuple, so it can land in its slot.
+        let is_direct = send.is_a64() && response == 1;
         let chunks: Vec<Chunk> = self.grf_chunks().collect();
         // So many dwords at the start of the payload, and of the response, are the halves of qwords.
         let (packed, packed_response) = match send.message {
             Message::A64Atomic { wide: true, .. } => (payload, response),
             Message::A64Atomic { .. } => (2, 0),
+            _ if send.is_a64() => (2, 0),
             _ => (0, 0),
         };
         for in_flight in chunks.chunks(areas.into()) {
@@ -77,20 +91,27 @@ impl Emitter<'_> {
                     self.push(chunk.confine(gather));
                 }
                 let message = for_half(send.message, chunk);
-                let (envelope, first, second) = match header.first() {
-                    Some(&header) => (
+                let (envelope, first, second) = match (header.first(), send.joined) {
+                    (Some(&source), Some(header)) => {
+                        if grid.grf_offset(chunk.first) < areas {
+                            self.write_header(header, source, area(chunk) - lead, operands);
+                        }
+                        (Envelope::new(message, lead + payload, 0).with_header(), area(chunk) - lead, None)
+                    }
+                    (Some(&header), None) => (
                         Envelope::new(message, 1, payload).with_header(),
                         operands.first_grf(header),
                         Some(area(chunk)),
                     ),
-                    None => (Envelope::new(message, payload, 0), area(chunk), None),
+                    (None, _) => (Envelope::new(message, payload, 0), area(chunk), None),
                 };
-                let reply = (response > 0).then(|| area(chunk));
+                let reply =
+                    inst.defs.first().map(|&def| if is_direct { operands.grf(def, chunk.first) } else { area(chunk) });
                 let instruction =
                     self.target.send(chunk.size, envelope.with_response_length(response), reply, first, second);
                 self.push_access(chunk.confine(instruction), send.access);
             }
-            for &chunk in in_flight {
+            for &chunk in in_flight.iter().filter(|_| !is_direct) {
                 for (index, &def) in (0..).zip(&inst.defs) {
                     let source = if index < packed_response {
                         self.array_source(area(chunk), index, Type::UD, 2)
@@ -108,12 +129,13 @@ impl Emitter<'_> {
         let disabled = if self.target.features.header_picks_channels { 0xf << channels & 0xf } else { 0 };
         self.copy_grf(0, grf);
         self.set_dword(grf, CONTROL_DWORD, control | disabled << DISABLED_CHANNELS);
-        if state != 0 {
-            let sources = [Source::scalar(0, SAMPLER_TABLE_DWORD, Type::UD), Source::ud(state)];
-            self.push(
-                Instruction::alu(Opcode::Add, 1, Destination::scalar(grf, SAMPLER_TABLE_DWORD, Type::UD), &sources)
-                    .no_mask(),
-            );
+        let clear_flags = self.target.features.sampler_header_flags.then_some((Opcode::And, SAMPLER_TABLE_BITS));
+        let mut from = 0;
+        for (opcode, bits) in clear_flags.into_iter().chain((state != 0).then_some((Opcode::Add, state))) {
+            let sources = [Source::scalar(from, SAMPLER_TABLE_DWORD, Type::UD), Source::ud(bits)];
+            let table = Destination::scalar(grf, SAMPLER_TABLE_DWORD, Type::UD);
+            self.push(Instruction::alu(opcode, 1, table, &sources).no_mask());
+            from = grf;
         }
     }
 
@@ -133,15 +155,15 @@ impl Emitter<'_> {
     }
 
     pub(super) fn barrier(&mut self, grf: u8) {
-        self.header(grf, &[BARRIER_ID]);
+        self.header(grf, &[(CONTROL_DWORD, self.target.features.barrier_id)]);
         let signal =
             self.target.send(self.grid.grf_lanes(), Envelope::new(Message::Barrier, 1, 0), None, grf, None).no_mask();
         self.items.push(Item::Pinned(vec![signal, Instruction::wait()], self.provenance));
     }
 
     /// With a register for the reply, it waits for that by reading it.
-    pub(super) fn fence(&mut self, reply: Option<u8>) {
-        let envelope = Envelope::new(Message::Fence { commit: true }, 1, 0);
+    pub(super) fn fence(&mut self, message: Message, reply: Option<u8>) {
+        let envelope = Envelope::new(message, 1, 0);
         let code = reply.into_iter().flat_map(|grf| {
             [
                 self.target.send(self.grid.grf_lanes(), envelope, Some(grf), 0, None),

@@ -3,13 +3,14 @@
 mod arithmetic;
 mod edits;
 mod flow;
+mod joined;
 mod messages;
 mod operands;
 mod pixels;
 mod qwords;
 mod subgroups;
 
-use genlab_isa::{Destination, Device, Fills, Instruction, Region, SlotGrid, Source, Target, Type};
+use genlab_isa::{Destination, Device, Fills, Instruction, Message, Region, SlotGrid, Source, Target, Type};
 
 use crate::Error;
 use crate::code::{Code, EditCounts, Emitted, Guard, Item, Provenance};
@@ -115,8 +116,11 @@ impl Emitter<'_> {
             let source = inst.copied().expect("a copy has a source");
             return self.copy(operands.slot(source), operands.slot(inst.defs[0]));
         }
+        if inst.ends_thread() {
+            self.clear_accumulator();
+        }
         match inst.op {
-            Op::Label | Op::Jump | Op::Branch { .. } => {}
+            Op::Label | Op::Undefined | Op::Jump | Op::Branch { .. } => {}
             Op::Alu(alu) => self.alu(alu, inst, &operands),
             Op::Select { invert } => self.select(invert, inst, &operands),
             Op::MulHigh => self.multiply_high(inst, &operands),
@@ -137,13 +141,16 @@ impl Emitter<'_> {
             Op::Send(send) => self.send(send, inst, &operands),
             Op::NarrowSend(send) => self.narrow_send(send, inst, &operands),
             Op::Barrier => self.barrier(operands.temp(inst)),
-            Op::Fence => self.fence(inst.temp.map(|temp| operands.grf(temp, 0))),
+            Op::Fence => self.fence(Message::Fence { commit: true }, inst.temp.map(|temp| operands.grf(temp, 0))),
+            Op::SharedFence => self.fence(Message::SharedFence { commit: true }, Some(operands.temp(inst))),
+            Op::JoinPayload { header, first } => self.join_payload(header, first, inst, &operands),
             Op::End => self.end_thread(),
             Op::SamplerHeader { control, state, channels } => {
                 self.sampler_header(control, state, channels, operands.grf(inst.defs[0], 0))
             }
             Op::TargetHeader { target, half } => self.target_header(target, half, inst, &operands),
             Op::Interpolate => self.interpolate(inst, &operands),
+            Op::Barycentric { v } => self.barycentric(v, inst, &operands),
             Op::Join => self.join(inst, &operands),
             Op::PixelCoordinate { y } => self.pixel_coordinate(y, inst, &operands),
             Op::LoadCoverage => self.load_coverage(inst, &operands),

@@ -1,6 +1,8 @@
 //! Emits what only fragment shaders do. The lanes that are live are kept in a reserved flag.
 
-use genlab_isa::{Condition, Destination, Flag, Instruction, Opcode, PayloadContent, Region, Source, Type};
+use genlab_isa::{
+    Arf, Condition, Descriptor, Destination, Flag, Instruction, Opcode, PayloadContent, Region, Source, Type,
+};
 
 use super::Emitter;
 use super::messages::CONTROL_DWORD;
@@ -12,6 +14,9 @@ const COVERAGE_WORD: u8 = 14;
 const FIRST_X_WORD: u8 = 4;
 /// What the lanes of two quads add to their quad's x, and to its y, as packed vectors.
 const WITHIN_QUAD: [u64; 2] = [0x1010_1010, 0x1100_1100];
+/// Where an extended descriptor has a render target's index, and the dword of a0 that holds such a descriptor.
+const TARGET_INDEX_SHIFT: u32 = 12;
+const EXTENDED_DWORD: u8 = 2;
 
 impl Emitter<'_> {
     pub(super) fn interpolate(&mut self, inst: &Inst, operands: &Operands) {
@@ -20,6 +25,28 @@ impl Emitter<'_> {
             let dst = operands.destination(inst.defs[0], Type::F, 0, chunk);
             self.push(chunk.confine(Instruction::alu(Opcode::Pln, chunk.size, dst, &sources)));
         }
+    }
+
+    pub(super) fn barycentric(&mut self, v: bool, inst: &Inst, operands: &Operands) {
+        for chunk in self.grf_chunks() {
+            let (half, lane) = (chunk.first / PayloadContent::HALF_LANES, chunk.first % PayloadContent::HALF_LANES);
+            let grf = operands.first_grf(inst.srcs[usize::from(half)]) + 2 * self.grid.grf_offset(lane) + u8::from(v);
+            let dst = operands.destination(inst.defs[0], Type::UD, 0, chunk);
+            self.push(chunk.confine(Instruction::mov(chunk.size, dst, Source::grf(grf, Type::UD))));
+        }
+    }
+
+    /// Puts a render target's index in the extended descriptor of a write that has no header, by way of a0 if need be.
+    pub(super) fn name_target(&mut self, mut write: Instruction, index: u8) -> Instruction {
+        let (Some(fields), bits) = (&mut write.send, u32::from(index & 7) << TARGET_INDEX_SHIFT) else { return write };
+        if self.target.features.wide_extended_descriptor {
+            fields.extended = Descriptor::Immediate(bits);
+        } else {
+            let whole = Source::ud(bits | u32::from(fields.sfid.0));
+            self.push(Instruction::mov(1, Destination::arf(Arf::Address, EXTENDED_DWORD, Type::UD), whole).no_mask());
+            (fields.extended, write.opcode) = (Descriptor::Address(EXTENDED_DWORD), Opcode::Sendsc);
+        }
+        write
     }
 
     pub(super) fn join(&mut self, inst: &Inst, operands: &Operands) {

@@ -80,9 +80,12 @@ impl Emitter<'_> {
     }
 
     /// Each lane with the bit `step` set takes in the last lane of the `step` lanes before its own.
-    fn scan_step(&mut self, Scan { alu, .. }: Scan, grf: u8, step: u8) {
-        let lanes = self.placed.function.lanes();
+    fn scan_step(&mut self, scan: Scan, grf: u8, step: u8) {
+        let (alu, lanes) = (scan.alu, self.placed.function.lanes());
         let combine = |this: &mut Self, count: u8, from: Source, to: u8, stride: u8| {
+            if scan.multiplies_by_words(this.target) {
+                return this.multiply_in_place(count, from, grf, to, stride);
+            }
             let sources = [from, this.array_source(grf, to, alu.ty, stride)];
             let instruction =
                 Instruction::alu(alu.opcode, count, this.array_destination(grf, to, alu.ty, stride), &sources);
@@ -100,6 +103,24 @@ impl Emitter<'_> {
                 let from = self.array_source(grf, to - 1, alu.ty, 0);
                 combine(self, step, from, to, 1);
             }
+        }
+    }
+
+    /// Multiplies every `stride`th staged dword from `first` on by `factor`, a word at a time. The product with the high
+    /// word waits in the registers after the staged ones.
+    fn multiply_in_place(&mut self, count: u8, factor: Source, grf: u8, first: u8, stride: u8) {
+        let [own, high] = [grf, grf + self.grid.slot_grfs()].map(|grf| {
+            (self.array_destination(grf, first, Type::D, stride), self.array_source(grf, first, Type::D, stride))
+        });
+        let word = |index| self.array_source(grf, 2 * first + index, Type::UW, 2 * stride);
+        let steps = [
+            (Opcode::Mul, high.0, [factor, word(1)]),
+            (Opcode::Mul, own.0, [factor, word(0)]),
+            (Opcode::Shl, high.0, [high.1, Source::d(16)]),
+            (Opcode::Add, own.0, [own.1, high.1]),
+        ];
+        for (opcode, dst, sources) in steps {
+            self.push(Instruction::alu(opcode, count, dst, &sources).no_mask());
         }
     }
 

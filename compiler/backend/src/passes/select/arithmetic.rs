@@ -8,7 +8,7 @@ use smallvec::{SmallVec, smallvec};
 use super::Selector;
 use crate::mir::{Alu, Inst, Op, Origin, Src};
 
-type Choice = (Op, SmallVec<[Src; 3]>);
+pub(super) type Choice = (Op, SmallVec<[Src; 3]>);
 
 impl Selector<'_> {
     pub(super) fn arithmetic(&mut self, op: IrOp, inst: &ir::Inst) {
@@ -21,7 +21,8 @@ impl Selector<'_> {
         if op.is_commutative() && matches!(operands[0], Operand::Const(_)) {
             operands.swap(0, 1);
         }
-        let (mut machine_op, srcs) = self.choose(op, &operands, Operand::Value(result));
+        let fused = self.fused_integers(op, &operands, Operand::Value(result));
+        let (mut machine_op, srcs) = fused.unwrap_or_else(|| self.choose(op, &operands, Operand::Value(result)));
         if let Op::Alu(alu) = &mut machine_op {
             alu.saturate = op == IrOp::FSat || self.definitions.is_saturated_at_birth(Operand::Value(result));
         }
@@ -87,7 +88,10 @@ impl Selector<'_> {
             IrOp::FAdd => plain(Opcode::Add, F),
             IrOp::FMul => plain(Opcode::Mul, F),
             // Both take the IR's last operand first.
-            IrOp::FMad => with(Opcode::Mad, F, all(F).into_iter().rev().collect()),
+            IrOp::FMad => {
+                let srcs = all(F);
+                with(Opcode::Mad, F, smallvec![self.half_if_exact(srcs[2]), srcs[1], srcs[0]])
+            }
             IrOp::FLerp => with(Opcode::Lrp, F, all(F).into_iter().rev().collect()),
             IrOp::FMin => extreme(Lt, F),
             IrOp::FMax => extreme(Ge, F),
@@ -134,6 +138,17 @@ impl Selector<'_> {
                 _ => self.predicated_select(first, [operands[1], operands[2]]),
             },
         }
+    }
+
+    /// A constant addend needs no scalar if the target takes it as a half. Denormal halves may be flushed.
+    fn half_if_exact(&self, addend: Src) -> Src {
+        const LEAST_NORMAL_HALF: f32 = 1.0 / 16384.0;
+        let (Origin::Immediate(bits), true) = (addend.origin, self.function.target.features.half_addends) else {
+            return addend;
+        };
+        let half = IrOp::FToHalf.eval(bits, 0, 0);
+        let is_exact = IrOp::HalfToF.eval(half, 0, 0) == bits && f32::from_bits(bits).abs() >= LEAST_NORMAL_HALF;
+        if is_exact { Src::immediate(half).typed(Type::HF) } else { addend }
     }
 
     fn predicated_select(&self, condition: Operand, choices: [Operand; 2]) -> Choice {

@@ -52,9 +52,10 @@ impl Selector<'_> {
         Scan { alu: self.instruction_for(op), identity: identity(op).unwrap_or(0), exclusive: false, cluster: None }
     }
 
-    /// An exclusive scan shifts the identity in from one more GRF.
+    /// An exclusive scan shifts the identity in from one more GRF. Partial products need a slot of their own.
     fn push_scan(&mut self, scan: Scan, inst: &ir::Inst) {
         let machine = Inst::new(Op::Scan(scan), [self.define(inst.results[0])], self.raw_all(&inst.operands));
-        self.push_with_temp(machine, self.function.grid.slot_grfs() + u8::from(scan.exclusive));
+        let copies = if scan.multiplies_by_words(self.function.target) { 2 } else { 1 };
+        self.push_with_temp(machine, copies * self.function.grid.slot_grfs() + u8::from(scan.exclusive));
     }
 }

@@ -12,6 +12,8 @@ struct Definition<'a> {
     arithmetic: Option<(Op, &'a [Operand])>,
     /// The negation or absolute value of a double, of which this is the high dword.
     sign_change: Option<&'a ir::Inst>,
+    /// Tells apart the runs of code without a branch in them, for the results of arithmetic.
+    run: u32,
     uses: u32,
     /// Its uses as the condition of a branch or a select.
     tests: u32,
@@ -22,11 +24,12 @@ struct Definition<'a> {
 impl<'a> Definitions<'a> {
     pub(super) fn of(shader: &'a Shader) -> Self {
         let mut this = Definitions(SecondaryMap::with_capacity(shader.value_count as usize));
-        this.scan(&shader.body);
+        this.scan(&shader.body, &mut 0);
         this
     }
 
-    fn scan(&mut self, region: &'a Region) {
+    fn scan(&mut self, region: &'a Region, run: &mut u32) {
+        *run += 1;
         for node in &region.nodes {
             match node {
                 Node::Inst(inst) => {
@@ -36,6 +39,7 @@ impl<'a> Definitions<'a> {
                     }
                     let InstKind::Arith(op) = inst.kind else { continue };
                     self.0[inst.results[0]].arithmetic = Some((op, &inst.operands));
+                    self.0[inst.results[0]].run = *run;
                     match op {
                         Op::Select => self.count(&inst.operands[..1], |definition| &mut definition.tests),
                         Op::FSat => self.count(&inst.operands, |definition| &mut definition.saturations),
@@ -45,16 +49,17 @@ impl<'a> Definitions<'a> {
                 Node::If(branch) => {
                     self.count(&[branch.condition], |definition| &mut definition.uses);
                     self.count(&[branch.condition], |definition| &mut definition.tests);
-                    self.scan(&branch.then);
-                    self.scan(&branch.otherwise);
+                    self.scan(&branch.then, run);
+                    self.scan(&branch.otherwise, run);
                 }
                 Node::Loop(repeat) => {
                     self.count(&repeat.initial, |definition| &mut definition.uses);
-                    self.scan(&repeat.body);
+                    self.scan(&repeat.body, run);
                 }
             }
         }
         self.count(&region.exit.operands, |definition| &mut definition.uses);
+        *run += 1;
     }
 
     fn count(&mut self, operands: &[Operand], counter: for<'b> fn(&'b mut Definition<'a>) -> &'b mut u32) {
@@ -72,7 +77,19 @@ impl<'a> Definitions<'a> {
     /// The operation that gives an operand, unless its first operand is a constant, which can take
     /// neither modifiers nor regions.
     pub(super) fn arithmetic(&self, operand: Operand) -> Option<(Op, &'a [Operand])> {
-        self.get(operand)?.arithmetic.filter(|(_, operands)| matches!(operands[0], Operand::Value(_)))
+        self.operation(operand).filter(|(_, operands)| matches!(operands[0], Operand::Value(_)))
+    }
+
+    /// Likewise, whatever its operands.
+    pub(super) fn operation(&self, operand: Operand) -> Option<(Op, &'a [Operand])> {
+        self.get(operand)?.arithmetic
+    }
+
+    /// The [`Self::arithmetic`] of an operand with one use, if the instruction that gives `result` can do that work
+    /// without moving it past a branch.
+    pub(super) fn absorbed(&self, operand: Operand, result: Operand) -> Option<(Op, &'a [Operand])> {
+        let (own, user) = (self.get(operand)?, self.get(result)?);
+        self.arithmetic(operand).filter(|_| own.uses == 1 && own.run == user.run)
     }
 
     /// The negation or absolute value that gives a double, and its operand.

@@ -2,7 +2,7 @@
 
 use genlab_ir::semantics::AtomicOp;
 use genlab_ir::{self as ir, BufferId, BufferKind, DeviceAccess, Operand, Space, Variable, Width};
-use genlab_isa::{self as isa, Condition, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Type};
+use genlab_isa::{self as isa, Condition, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Simd, Type};
 
 use super::Selector;
 use super::messages::Payload;
@@ -78,9 +78,17 @@ impl Selector<'_> {
         self.send(message, self.write_access(space), &inst.results, Payload::Lanes(&[address], &data));
     }
 
-    /// An A64 message. Its atomics take only one register of lanes.
+    /// An A64 message. Its atomics take only one register of lanes, as on some targets all do.
     pub(super) fn device_access(&mut self, what: DeviceAccess, inst: &ir::Inst) {
-        let (simd, returns, data) = (self.message_simd(), !inst.results.is_empty(), &inst.operands[2..]);
+        let (returns, data) = (!inst.results.is_empty(), &inst.operands[2..]);
+        let takes_piece = self.function.target.features.wide_a64 || self.function.grid.slot_grfs() == 1;
+        let is_narrow = match what {
+            DeviceAccess::Load(_) => !takes_piece,
+            // Packed addresses are a thread value, which cannot be part of a tuple.
+            DeviceAccess::Store(_) => !takes_piece || !self.split_sends,
+            DeviceAccess::Atomic(_) | DeviceAccess::WideAtomic(_) => true,
+        };
+        let simd = if is_narrow { Simd::X8 } else { self.message_simd() };
         let (message, width, data) = match what {
             DeviceAccess::Load(width) => {
                 let untyped = || Message::A64UntypedRead { simd, components: first_components(inst.results.len()) };
@@ -103,11 +111,12 @@ impl Selector<'_> {
         let only_reads = matches!(what, DeviceAccess::Load(_)) && !inst.volatile;
         let access = if only_reads { Access::Read(Memory::Global) } else { Access::Write(Memory::Global) };
         let address = [self.address(inst.operands[0], width), self.raw(inst.operands[1])];
-        if let Message::A64Atomic { .. } = message {
+        if is_narrow {
             let data = [&address[..], &data].concat();
-            return self.send(message, access, &inst.results, Payload::Narrow { header: None, data: &data });
+            self.send(message, access, &inst.results, Payload::Narrow { header: None, data: &data });
+        } else {
+            self.send(message, access, &inst.results, Payload::Lanes(&address, &data));
         }
-        self.send(message, access, &inst.results, Payload::Lanes(&address, &data));
         if returns {
             self.extend_narrow(width, inst);
         }

@@ -32,7 +32,14 @@ impl Selector<'_> {
             &Payload::Headed { headers, data } => (headers.len(), headers, data),
             Payload::Narrow { header, data } => (header.as_slice().len(), header.as_slice(), *data),
         };
-        let send = Send { message, headers: headers as u8, split: first.len() as u8, access, ends_thread: false };
+        let send = Send {
+            message,
+            headers: headers as u8,
+            split: first.len() as u8,
+            access,
+            ends_thread: false,
+            joined: None,
+        };
         let srcs = first.iter().chain(second).copied();
         if let Payload::Narrow { data, .. } = payload {
             let area = data.len().max(response.len());

@@ -2,7 +2,7 @@
 //!
 //! Every IR instruction is selected by itself, and its users look through it where a source
 //! modifier or a flag can do its work. What that leaves unused is for `remove_dead_code`. Selection is
-//! exact: the machine code computes the same bits as the IR.
+//! exact: the machine code computes the same bits as the IR, once that has the target's [`Rounding`].
 
 mod arithmetic;
 mod control;
@@ -11,9 +11,11 @@ mod definitions;
 mod doubles;
 mod expand;
 mod images;
+mod integers;
 mod memory;
 mod messages;
 mod payload;
+mod ranges;
 mod resources;
 mod sampling;
 mod selector;
@@ -27,13 +29,14 @@ use cranelift_entity::SecondaryMap;
 use genlab_ir::{self as ir, InstKind, Shader};
 use genlab_isa::{Device, Simd};
 
-use crate::Error;
 use crate::mir::{Function, Op, Reg, Src};
+use crate::{Error, Rounding};
 pub(crate) use payload::sort as sort_payload;
 pub(crate) use resources::index_in;
 use selector::Selector;
 
 pub(crate) fn run(shader: &Shader, device: &Device, simd: Simd) -> Result<Function, Error> {
+    let shader = &*Rounding::of(shader, device.target).lower(shader);
     let given_values = shader.value_count;
     let expand::Expanded { shader, formats } = expand::run(shader, &device.target.features);
     let mut selector = Selector::new(&shader, formats, device, simd)?;

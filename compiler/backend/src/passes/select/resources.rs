@@ -1,7 +1,7 @@
 //! The binding table, the sampler table and the layout of private memory.
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::{InstKind, Shader, Stage as IrStage, Variable};
+use genlab_ir::{Inst, InstKind, Operand, Shader, Stage as IrStage, Variable};
 use genlab_isa::{Binding, Denormals, Device, Kernel, Resource, Simd, Stage, Surface};
 
 use crate::Error;
@@ -10,6 +10,8 @@ use crate::Error;
 const MAX_SURFACES: usize = 240;
 const MAX_SAMPLERS: usize = 128;
 const MAX_SCRATCH_BYTES: u64 = 2 << 20;
+/// The samples that one control word can map.
+const NARROW_MAP_SAMPLES: u32 = 8;
 
 pub(super) struct Resources {
     kernel: Kernel,
@@ -47,12 +49,19 @@ impl Resources {
             let widths: Vec<String> = target.widths.iter().map(Simd::to_string).collect();
             return Err(Error::Unsupported(format!("SIMD{simd}, where {} has {}", target.name, widths.join(", "))));
         }
-        if !device.split_sends {
-            return Err(Error::Unsupported("the backend needs split sends, and the device has none".to_owned()));
-        }
         let instructions = shader.body.instructions();
         if !target.features.doubles && instructions.iter().any(|inst| matches!(inst.kind, InstKind::Double(_))) {
             return Err(Error::Unsupported(format!("doubles, which {} lacks", target.name)));
+        }
+        let is_late_sample = |inst: &&Inst| {
+            matches!(inst.kind, InstKind::Fetch(image) if shader.interface.images[image].multisampled)
+                && matches!(inst.operands.last(), Some(Operand::Const(NARROW_MAP_SAMPLES..)))
+        };
+        if !target.features.wide_sample_maps && instructions.iter().any(is_late_sample) {
+            return Err(Error::Unsupported(format!(
+                "more than the {NARROW_MAP_SAMPLES} samples that {} has",
+                target.name
+            )));
         }
         let grid = target.grid(simd);
         let (shared_bytes, most) = (shader.interface.shared_bytes, device.shared_memory_bytes);

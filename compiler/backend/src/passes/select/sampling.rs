@@ -40,11 +40,13 @@ impl Request {
 impl Selector<'_> {
     pub(super) fn fetch(&mut self, image: ImageId, inst: &ir::Inst) {
         let (mut parameters, rest) = self.coordinates(image, inst);
-        let op = if rest[0] == Operand::Const(0) {
+        let has_level_zero = self.function.target.features.level_zero_sampling;
+        let op = if has_level_zero && rest[0] == Operand::Const(0) {
             SamplerOp::LoadLz
         } else {
-            parameters.resize(parameters.len().max(2), Src::immediate(0));
-            parameters.insert(2, self.raw(rest[0]));
+            let place = if has_level_zero { 2 } else { 1 };
+            parameters.resize(parameters.len().max(place), Src::immediate(0));
+            parameters.insert(place, self.raw(rest[0]));
             SamplerOp::Load
         };
         let surface = self.image_surface(image);
@@ -58,18 +60,21 @@ impl Selector<'_> {
         let texel = self.located_texels.get(&key).cloned().unwrap_or_else(|| self.locate_samples(surface, coordinates));
         let parameters = [&[self.raw(sample)], &texel[..]].concat();
         self.located_texels.insert(key, texel);
-        self.sampler_message(Request::unfiltered(SamplerOp::LoadMultisampleWide, surface), parameters, inst);
+        let is_wide = self.function.target.features.wide_sample_maps;
+        let op = if is_wide { SamplerOp::LoadMultisampleWide } else { SamplerOp::LoadMultisample };
+        self.sampler_message(Request::unfiltered(op, surface), parameters, inst);
     }
 
-    /// Loads the two control words that say where a texel's samples are kept, and gives them with its coordinates.
+    /// Loads the control words that say where a texel's samples are kept, and gives them with its coordinates.
     fn locate_samples(&mut self, surface: u8, coordinates: &[Operand]) -> Vec<Src> {
         let coordinates = self.raw_all(coordinates);
         let response = [(); 4].map(|()| self.function.classes.push(Class::Lane));
         self.request(Request::unfiltered(SamplerOp::LoadMcs, surface), coordinates.clone(), |_| response.into());
-        let mut parameters = [&[Src::of(response[0]), Src::of(response[1])], &coordinates[..]].concat();
+        let words = if self.function.target.features.wide_sample_maps { 2 } else { 1 };
+        let mut parameters = [&response.map(Src::of)[..words], &coordinates[..]].concat();
         drop_trailing_zeros(&mut parameters);
         // The sample's number comes before these. A narrow message gathers its payload anew in any case.
-        if !self.is_too_long(1 + parameters.len(), false) {
+        if self.split_sends && !self.is_too_long(1 + parameters.len(), false) {
             for parameter in &mut parameters {
                 let copy = self.function.classes.push(Class::Lane);
                 self.push(Inst::mov(copy, *parameter));
@@ -85,8 +90,8 @@ impl Selector<'_> {
         };
         let (coordinates, rest) = self.coordinates(image, inst);
         let (reference, extra) = rest.split_at(compare.into());
-        let (reference, level_zero, extra) =
-            (self.raw_all(reference), extra == [Operand::Const(0)], self.raw_all(extra));
+        let level_zero = self.function.target.features.level_zero_sampling && extra == [Operand::Const(0)];
+        let (reference, extra) = (self.raw_all(reference), self.raw_all(extra));
         let either = |plain, comparing| if compare { comparing } else { plain };
         let (op, parameters) = match mode {
             SampleMode::Implicit => (either(SamplerOp::Sample, SamplerOp::SampleCompare), coordinates),

@@ -8,6 +8,7 @@ use genlab_isa::{Device, Opcode, Simd, Type};
 use rustc_hash::FxHashMap;
 
 use super::definitions::Definitions;
+use super::ranges::Ranges;
 use super::resources::Resources;
 use crate::Error;
 use crate::mir::{Alu, BlockData, Class, Function, Inst, Op, Reg, Src};
@@ -21,6 +22,11 @@ pub(super) struct Selector<'a> {
     pub given_values: u32,
     pub divergence: Divergence,
     pub definitions: Definitions<'a>,
+    /// Where integers multiply by words.
+    pub ranges: Option<Ranges>,
+    /// The uniform factors that each block has shifted up by a word.
+    pub shifted_uniforms: FxHashMap<(Block, Operand), Src>,
+    pub split_sends: bool,
     pub resources: Resources,
     pub function: Function,
     /// Where each IR value can be read.
@@ -46,6 +52,8 @@ pub(super) struct Selector<'a> {
 pub(super) struct SharedValues {
     pub lane_numbers: Option<Reg>,
     pub scratch_header: Option<Reg>,
+    /// The linear u and v as lane values, and then those with perspective.
+    pub barycentrics: [Option<[Src; 2]>; 2],
     /// The block loads in the regions around the current one.
     pub blocks: Vec<(Op, Reg)>,
 }
@@ -68,13 +76,16 @@ impl<'a> Selector<'a> {
         device: &Device,
         simd: Simd,
     ) -> Result<Self, Error> {
-        let resources = Resources::new(shader, device, simd)?;
+        let (resources, features) = (Resources::new(shader, device, simd)?, device.target.features);
         Ok(Selector {
             shader,
             formats,
             given_values: shader.value_count,
             divergence: Divergence::analyse(shader),
             definitions: Definitions::of(shader),
+            ranges: (features.align1_ternary || !features.dword_multiply).then(|| Ranges::of(shader)),
+            shifted_uniforms: FxHashMap::default(),
+            split_sends: device.split_sends,
             function: Function::new(device.target, resources.kernel().clone()),
             resources,
             sources: SecondaryMap::with_capacity(shader.value_count as usize),

@@ -9,18 +9,50 @@ use crate::mir::{Access, Alu, Class, Inst, Memory, Op, Send, Src};
 
 /// An URB message has eleven bits for its offset.
 const URB_OFFSETS: u32 = 1 << 11;
-/// Where a plane has its constant term, in bytes.
-const PLANE_CONSTANT: u16 = 12;
+/// Where a plane has the factors of u and v and its constant term, in bytes.
+const PLANE_TERMS: [u16; 3] = [0, 4, 12];
+/// The byte of the first pixel header at which some targets have the word that marks a back face.
+const FACE_WORD: u16 = 4;
 
 impl Selector<'_> {
     pub(super) fn input(&mut self, input: u32, result: ir::Value) {
         self.sources[result] = Some(match self.shader.interface.stage {
-            Stage::Fragment { .. } => self.plane(input).part(Type::UD, PLANE_CONSTANT),
+            Stage::Fragment { .. } => self.plane_terms(input)[2].typed(Type::UD),
             _ => Src::vector(self.payload(PayloadContent::Attribute { input }), Type::UD),
         });
     }
 
+    fn plane_terms(&mut self, input: u32) -> [Src; 3] {
+        let plane = self.plane(input);
+        PLANE_TERMS.map(|byte| plane.part(Type::F, byte))
+    }
+
+    /// A set has u and v by turns, which only `pln` can read so. They become lane values at the start.
+    fn barycentrics(&mut self, perspective: bool) -> [Src; 2] {
+        let known = self.shared.barycentrics[usize::from(perspective)];
+        let found = known.unwrap_or_else(|| {
+            let sets = self.payload_halves(|half| PayloadContent::Barycentrics { perspective, half });
+            let grid = self.function.grid;
+            [false, true].map(|v| {
+                if grid.slot_grfs() == 1 {
+                    return Src::vector(sets[0], Type::F).part(Type::F, u16::from(v) * grid.grf_bytes() as u16);
+                }
+                let reg = self.function.classes.push(Class::Lane);
+                self.preamble.push(Inst::new(Op::Barycentric { v }, [reg], sets.iter().copied().map(Src::of)));
+                Src::of(reg).typed(Type::F)
+            })
+        });
+        *self.shared.barycentrics[usize::from(perspective)].insert(found)
+    }
+
     pub(super) fn interpolate(&mut self, input: u32, perspective: bool, result: ir::Value) {
+        if !self.function.target.features.planes {
+            // These are the steps of `pln` itself.
+            let ([a, b, c], [u, v]) = (self.plane_terms(input), self.barycentrics(perspective));
+            let mad = Op::Alu(Alu::new(Opcode::Mad, Type::F));
+            let (partial, def) = (self.compute(mad, [c, a, u]), self.define(result));
+            return self.push(Inst::new(mad, [def], [partial.typed(Type::F), b, v]));
+        }
         let plane = self.plane(input).typed(Type::F);
         let sets = self.payload_halves(|half| PayloadContent::Barycentrics { perspective, half });
         let def = self.define(result);
@@ -62,8 +94,13 @@ impl Selector<'_> {
         let message =
             Message::RenderTargetWrite { surface: target as u8, layout, upper: false, last: self.is_last(inst) };
         let (access, data) = (Access::Write(Memory::Coverage), self.raw_all(&inst.operands));
-        if target == 0 {
-            return self.send(message, access, &[], Payload::Lanes(&data[..2], &data[2..]));
+        // Only a split send can take its extended descriptor from a0.
+        let features = self.function.target.features;
+        if target == 0 || (features.headerless_targets && (features.wide_extended_descriptor || self.split_sends)) {
+            // With that in a0, the code would not show the length of a second payload.
+            let (first, second) =
+                data.split_at(if target == 0 || features.wide_extended_descriptor { 2 } else { data.len() });
+            return self.send(message, access, &[], Payload::Lanes(first, second));
         }
         let r0 = self.function.header;
         let pixels = self.payload_halves(|half| PayloadContent::PixelHeader { half });
@@ -153,9 +190,13 @@ impl Selector<'_> {
         }
     }
 
-    /// The sign of r0's first word marks a back face.
+    /// The sign of a word marks a back face.
     pub(super) fn front_facing(&mut self) -> Src {
-        let word = Src::of(self.function.header).typed(Type::W);
+        let word = if self.function.target.features.face_in_pixel_header {
+            Src::at(self.payload(PayloadContent::PixelHeader { half: 0 }), FACE_WORD).typed(Type::W)
+        } else {
+            Src::of(self.function.header).typed(Type::W)
+        };
         let back = self.compute(Op::Alu(Alu::new(Opcode::Asr, Type::D)), [word, Src::immediate(15).typed(Type::D)]);
         self.compute(Op::Alu(Alu::new(Opcode::Not, Type::UD)), [back])
     }

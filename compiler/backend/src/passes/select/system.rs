@@ -80,8 +80,13 @@ impl Selector<'_> {
         self.push_with_temp(Inst::new(Op::Barrier, [], [Src::of(self.function.header)]), 1);
     }
 
-    /// Shared memory takes messages in order, so a fence for it alone needs no message.
+    /// Shared memory takes messages in order, so a fence for it alone needs no message. On some targets that holds only
+    /// for the messages of one thread.
     pub(super) fn fence(&mut self, global: bool) {
+        let is_shared = self.shader.interface.shared_bytes > 0 && self.resources.threads() > 1;
+        if is_shared && self.function.target.features.shared_fence {
+            self.push_with_temp(Inst::new(Op::SharedFence, [], [Src::of(self.function.header)]), 1);
+        }
         if global {
             self.push_with_temp(Inst::new(Op::Fence, [], [Src::of(self.function.header)]), 1);
         } else {

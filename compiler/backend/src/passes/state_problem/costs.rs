@@ -23,6 +23,10 @@ pub(super) fn machine(function: &Function, device: &Device, file: &RegisterFile)
     (machine.eus, machine.fpus) = (device.eus_per_subslice, FPUS_PER_EU * device.eus_per_subslice);
     (machine.spill, machine.fill) = (message, message);
     (machine.copy, machine.remat) = (cost_of(&of_slot(Class::Alu)), cost_of(&of_slot(Class::Alu)));
+    if !device.split_sends {
+        // A spill's data is first moved next to its header.
+        machine.spill.issue += machine.copy.issue;
+    }
     machine.bank_conflict = device.execution.bank_conflict_per_grf * u32::from(grid.slot_grfs());
     machine.payload_release = message.issue + device.latency.payload_release;
     machine.register_dwords = grid.grf_dwords();
@@ -67,7 +71,7 @@ fn caches(function: &Function, device: &Device) -> Vec<Cache> {
 
 pub(super) fn of_inst(function: &Function, inst: &Inst, device: &Device) -> Cost {
     let mut cost = match inst.op {
-        Op::Label | Op::Jump => return Cost::FREE,
+        Op::Label | Op::Jump | Op::Undefined => return Cost::FREE,
         Op::Branch { .. } => Cost::new(Unit::Alu, BRANCH_INSTRUCTIONS * device.execution.branch, 0, 0),
         _ => cost_of(&estimate(function, inst, device)),
     };

@@ -146,7 +146,7 @@ impl Builder<'_> {
             let outlives = self.intervals[reg].last >= self.intervals[inst.defs[0]].last;
             !self.function.is_lane(reg) && self.writes[reg] == 1 && outlives
         };
-        inst.is_cheap() && inst.flag.is_none() && inst.uses().all(lasts)
+        inst.op == Op::Undefined || (inst.is_cheap() && inst.flag.is_none() && inst.uses().all(lasts))
     }
 
     fn thread_accesses(&self, inst: &mir::Inst) -> Vec<ThreadAccess> {

@@ -11,8 +11,11 @@ use super::Expander;
 /// The formats that a storage image may have and the target reads raw.
 pub(super) fn raw_formats(image: &ImageInfo, features: &Features) -> Vec<Format> {
     let is_possible = |format: Format| image.format.map_or(format.numeric() == image.numeric, |it| it == format);
+    let is_narrow = |format: Format| format.numeric() != Numeric::Unsigned && format.layout().1[0] < 32;
     let formats = Format::ALL.iter().copied();
-    formats.filter(|&it| is_possible(it) && features.reads_raw(it.is_normalised(), it.is_packed())).collect()
+    formats
+        .filter(|&it| is_possible(it) && features.reads_raw(it.is_normalised(), it.is_packed(), is_narrow(it)))
+        .collect()
 }
 
 impl Expander<'_> {

@@ -1,0 +1,121 @@
+//! Spells out the float operations that a target has no instruction for.
+//!
+//! The steps round differently from the instruction, as they would on the hardware. So this is IR to IR, and the
+//! reference interprets the same shader that selection gets. All later lowering keeps every bit.
+
+use std::borrow::Cow;
+
+use genlab_ir::Operand::{self, Const};
+use genlab_ir::semantics::{Arithmetic, Evaluate, Op};
+use genlab_ir::{FloatMode, Inst, InstKind, Node, Region, Shader};
+use genlab_isa::Target;
+use rustc_hash::FxHashMap;
+
+const ONE: u32 = 1f32.to_bits();
+
+/// Which of a shader's operations a target computes in several steps. Targets that agree on it give the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Rounding {
+    lerp: bool,
+    pow: bool,
+}
+
+impl Rounding {
+    /// That of a shader on a target.
+    pub fn of(shader: &Shader, target: &Target) -> Self {
+        let has = |op| shader.body.instructions().iter().any(|inst| inst.kind == InstKind::Arith(op));
+        Rounding { lerp: !target.features.planes && has(Op::FLerp), pow: !target.features.pow && has(Op::Pow) }
+    }
+
+    /// The shader as the target computes it, with the same control flow and resources.
+    pub fn lower(self, shader: &Shader) -> Cow<'_, Shader> {
+        if self == Rounding::default() {
+            return Cow::Borrowed(shader);
+        }
+        let mut shader = shader.clone();
+        let mut body = std::mem::take(&mut shader.body);
+        self.region(&mut body, &mut shader);
+        Cow::Owned(Shader { body, ..shader })
+    }
+
+    fn region(self, region: &mut Region, shader: &mut Shader) {
+        let mut computed = FxHashMap::default();
+        for mut node in std::mem::take(&mut region.nodes) {
+            match &mut node {
+                Node::Inst(inst) => {
+                    let mut steps = Steps { shader, nodes: &mut region.nodes, computed: &mut computed, of: inst };
+                    let last = match inst.kind {
+                        InstKind::Arith(Op::FLerp) if self.lerp => Some(steps.lerp()),
+                        InstKind::Arith(Op::Pow) if self.pow => Some(steps.pow()),
+                        _ => None,
+                    };
+                    if let Some((op, operands)) = last {
+                        (inst.kind, inst.operands) = (InstKind::Arith(op), operands.into());
+                    }
+                }
+                Node::If(branch) => {
+                    self.region(&mut branch.then, shader);
+                    self.region(&mut branch.otherwise, shader);
+                }
+                Node::Loop(repeat) => self.region(&mut repeat.body, shader),
+            }
+            region.nodes.push(node);
+        }
+    }
+}
+
+type Step = (Op, Vec<Operand>);
+
+/// Adds all steps of an instruction but the last, which takes its place.
+struct Steps<'a> {
+    shader: &'a mut Shader,
+    nodes: &'a mut Vec<Node>,
+    /// The region's steps so far, which the components of a vector share.
+    computed: &'a mut FxHashMap<Step, Operand>,
+    of: &'a Inst,
+}
+
+impl Steps<'_> {
+    /// Every form gives the ends themselves at the weights 0 and 1.
+    fn lerp(&mut self) -> Step {
+        let [from, to, weight] = [0, 1, 2].map(|index| self.of.operands[index]);
+        let may_round = self.of.float_mode == FloatMode::Fast;
+        if let (Const(start), Const(end), true) = (from, to, may_round) {
+            let span = (f32::from_bits(end) - f32::from_bits(start)).to_bits();
+            if Op::FAdd.eval(start, span, 0) == end {
+                return (Op::FMad, vec![weight, Const(span), from]);
+            }
+        }
+        let rest = if may_round && from != Const(ONE) && !matches!(weight, Const(_)) {
+            let rest = vec![self.add(Op::FNeg, &[from]), weight, from];
+            if to == Const(0) {
+                return (Op::FMad, rest);
+            }
+            self.add(Op::FMad, &rest)
+        } else {
+            // These are the steps of `lrp` itself.
+            let negated = self.add(Op::FNeg, &[weight]);
+            let complement = self.add(Op::FAdd, &[negated, Const(ONE)]);
+            if from == Const(ONE) { complement } else { self.add(Op::FMul, &[complement, from]) }
+        };
+        (Op::FMad, vec![weight, to, rest])
+    }
+
+    fn pow(&mut self) -> Step {
+        let logarithm = self.add(Op::Log2, &[self.of.operands[0]]);
+        (Op::Exp2, vec![self.add(Op::FMul, &[logarithm, self.of.operands[1]])])
+    }
+
+    fn add(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        let constants = operands.iter().map(|&operand| if let Const(bits) = operand { Some(bits) } else { None });
+        if let Some(constants) = constants.collect::<Option<Vec<u32>>>() {
+            return Const(Evaluate.apply(op, &constants));
+        }
+        *self.computed.entry((op, operands.to_vec())).or_insert_with(|| {
+            let (kind, result) = (InstKind::Arith(op), self.shader.new_value());
+            let step = Inst { kind, operands: operands.into(), results: [result][..].into(), ..self.of.clone() };
+            self.nodes.push(Node::Inst(step));
+            Operand::Value(result)
+        })
+    }
+}
