@@ -48,6 +48,6 @@ pub use operand::{Arf, Destination, Flag, Place, Region, Source, Type};
 pub use simd::Simd;
 pub use static_cycles::static_cycles;
 pub use swsb::{Distance, DistancePipe, Swsb, Token, TokenMode};
-pub use target::{Family, Features, PushLimits, Scoreboard, SlotGrid, Target};
+pub use target::{Family, Features, PushLimits, Restrictions, Scoreboard, SlotGrid, Target};
 pub use text::assembly;
 pub use xe::{XE_HPG, XE_LP, XE2, XE3};

@@ -50,6 +50,9 @@ fn platform(target: &Target) -> Result<&'static str, Disagreement> {
 pub fn cross_check(code: &[u8], target: &Target, folder: &Path) -> Result<(), Disagreement> {
     let ours = decode(code, target)?.instructions;
     let (disassembly, mut warnings) = run(&["-d", "-Xprint-hex-floats"], code, target, folder)?;
+    // It cannot always compact again what it read as compact.
+    let disassembly = String::from_utf8_lossy(&disassembly).replace("Compacted,", "").replace(",Compacted", "");
+    let disassembly = disassembly.replace("{Compacted}", "").into_bytes();
     for (route, text) in [("iga64's disassembly", disassembly), ("our text", assembly(&ours, target).into_bytes())] {
         let (code, messages) = run(&["-a", "-Wall"], &text, target, folder)?;
         let theirs = decode(&code, target)?.instructions;

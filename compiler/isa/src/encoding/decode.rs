@@ -4,7 +4,7 @@ use super::reader::{Decoded, Reader, unsupported};
 use super::{align1, align16, macros, send};
 use crate::format::{self as at, Ternary};
 use crate::{
-    DecodeProblem, Destination, Flag, Form, Instruction, Opcode, Options, Place, Predicate, Region, Source, Swsb,
+    Arf, DecodeProblem, Destination, Flag, Form, Instruction, Opcode, Options, Place, Predicate, Region, Source, Swsb,
     Target, Type,
 };
 
@@ -119,8 +119,13 @@ impl Reader<'_> {
             }
             Form::SourceOnly => {
                 let source = self.source(0, it)?;
-                if !(it.opcode.is_sync() && source.place == Place::Null) {
-                    it.src[0] = source;
+                match source.place {
+                    _ if !it.opcode.is_sync() => it.src[0] = source,
+                    Place::Null => {}
+                    Place::Immediate(_) | Place::Arf { reg: Arf::Flag(_), .. } if source.ty.bytes() < 8 => {
+                        it.src[0] = source
+                    }
+                    _ => return Err(DecodeProblem::Field("operand of `sync`")),
                 }
             }
             Form::Jump | Form::Fork | Form::Call => self.branch(it)?,

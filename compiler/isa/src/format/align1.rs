@@ -46,7 +46,7 @@ impl Layout {
         if index < 2 && self.verticals.contains(&given.vertical) && region(given.vertical, given.horizontal) == given {
             return Some((given.vertical, given.horizontal));
         }
-        let stride = given.stride(it.exec_size).filter(|stride| matches!(stride, 0 | 1 | 2 | 4))?;
+        let stride = given.stride(it.exec_size.max(2)).filter(|stride| matches!(stride, 0 | 1 | 2 | 4))?;
         Some((if stride == 0 { 0 } else { 8 }, stride))
     }
 }

@@ -27,7 +27,8 @@ mod format;
 pub(crate) use self::format::PREDICATES;
 use crate::hazards::{flag_reads_before_ends, needs_nop_between};
 use crate::{
-    Envelope, Family, Features, Instruction, Opcode, PushLimits, SendFields, Sfid, Simd, Target, UnknownMessage,
+    Envelope, Family, Features, Instruction, Opcode, PushLimits, Restrictions, SendFields, Sfid, Simd, Target,
+    UnknownMessage,
 };
 
 /// Skylake to Comet Lake.
@@ -98,6 +99,19 @@ pub static GEN9: Target = Target {
         all_vertex_handles: true,
         push_limits: Some(PushLimits { ranges: 4, grfs: 64 }),
     },
+    restrictions: Restrictions {
+        even_splits: false,
+        strided_halves: false,
+        narrow_mixed_floats: true,
+        bytes_come_first: false,
+        accumulator_comes_first: true,
+        ternary_alignment: 1,
+        ternary_needs_destination: true,
+        one_ternary_immediate: false,
+        plain_word_factors: false,
+        lanes_stay_in_place: false,
+        packing_stays_in_place: false,
+    },
     format: &format::GEN9,
     family: &Gen9Family,
 };
@@ -106,6 +120,7 @@ pub static GEN9: Target = Target {
 pub static GEN8: Target = Target {
     name: "gen8",
     format: &format::GEN8,
+    restrictions: Restrictions { even_splits: true, strided_halves: true, ..GEN9.restrictions },
     features: Features {
         split_sends: false,
         unread_flag_hazard: false,
@@ -125,6 +140,12 @@ pub static GEN8: Target = Target {
 pub static GEN11: Target = Target {
     name: "gen11",
     format: &format::GEN11,
+    restrictions: Restrictions {
+        bytes_come_first: true,
+        ternary_alignment: 8,
+        one_ternary_immediate: true,
+        ..GEN9.restrictions
+    },
     features: Features {
         align1_ternary: true,
         planes: false,

@@ -4,6 +4,7 @@
 
 mod kernel;
 mod operands;
+mod restrictions;
 mod rule;
 mod sends;
 
@@ -36,12 +37,14 @@ pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> im
     instructions.iter().enumerate().flat_map(move |(index, it)| {
         let mut broken = Broken(Vec::new());
         controls(it, &mut broken);
+        broken.unless(restrictions::has_operation(it.opcode, device.target), Rule::MissingOpcode);
         broken.unless(targets_are_sound(it, index, instructions.len()), Rule::BranchTarget);
         broken.when(index > 0 && needs_nop_between(&instructions[index - 1], it, device.target), Rule::PowHazard);
         broken.when(missing_reads.iter().any(|&(end, _)| end == index), Rule::UnreadFlag);
         broken.when(else_may_run_on(instructions, index, device.target), Rule::ElseAfterExit);
         if it.opcode.is_arithmetic() {
             operands::check(it, device, &mut broken);
+            restrictions::check(it, device.target, &mut broken);
         } else if it.opcode.is_send() {
             sends::check(it, device, first_eot_grf, &mut broken);
         }

@@ -4,8 +4,12 @@ use super::rule::{Broken, Rule};
 use crate::opcode::Domain;
 use crate::{Arf, Device, Form, Instruction, Opcode, Place, Region, Source, Target, Type};
 
+/// The size of a0, whatever that of a general register.
+const ADDRESS_BYTES: usize = 32;
+
 pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
-    let target = device.target;
+    let (target, is_ternary) = (device.target, it.opcode.form() == Form::Ternary);
+    let is_align1_ternary = is_ternary && target.features.align1_ternary;
     broken.when(it.dst.stride == 0, Rule::DestinationStride);
     let widest = it.execution_type().bytes().max(it.dst.ty.bytes());
     broken.when(usize::from(it.exec_size) * widest > 2 * target.grf_bytes, Rule::TwoGrfSpan);
@@ -15,18 +19,20 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
         let most_grfs = if it.opcode == Opcode::Pln { 4 } else { 2 };
         placement(source.place, source.ty, it.source_extent(index), most_grfs, device, broken);
         broken.when(source.place == Place::Null, Rule::NullSource);
-        broken.when(index > 0 && matches!(source.place, Place::Arf { .. }), Rule::ArfSource);
-        if source.is_immediate() {
+        let takes_accumulator = is_align1_ternary || (!is_ternary && !target.restrictions.accumulator_comes_first);
+        let may_follow = takes_accumulator && is_accumulator(source.place);
+        broken.when(index > 0 && matches!(source.place, Place::Arf { .. }) && !may_follow, Rule::ArfSource);
+        if source.is_immediate() && !is_align1_ternary {
             immediate(it, index, broken);
-        } else if it.opcode.form() != Form::Ternary && !it.align16 {
+        } else if !is_ternary && !it.align16 {
             region(it, index, target, broken);
         }
     }
-    types(it, broken);
-    if it.opcode.form() == Form::Ternary {
+    types(it, target, broken);
+    if is_ternary && !is_align1_ternary {
         three_sources(it, target, broken);
     } else if it.exec_size > 1 && it.dst.place != Place::Null {
-        destination_layout(it, broken);
+        destination_layout(it, target, broken);
     }
     if it.opcode.is_math() {
         math(it, target, broken);
@@ -50,12 +56,12 @@ pub(super) fn check(it: &Instruction, device: &Device, broken: &mut Broken) {
     broken.when(target.features.multiply_high_hazard && finds_high_half && modified, Rule::MultiplyHighModifier);
 }
 
-fn is_accumulator(place: Place) -> bool {
+pub(super) fn is_accumulator(place: Place) -> bool {
     matches!(place, Place::Arf { reg: Arf::Accumulator(_), .. })
 }
 
 /// The byte within its register at which a directly named operand starts.
-fn first_byte(place: Place) -> Option<usize> {
+pub(super) fn first_byte(place: Place) -> Option<usize> {
     match place {
         Place::Grf { byte, .. } | Place::Arf { byte, .. } => Some(byte.into()),
         _ => None,
@@ -73,7 +79,10 @@ fn placement(place: Place, ty: Type, extent: usize, most_grfs: usize, device: &D
             usize::from(reg) * target.grf_bytes + end <= device.grf_count as usize * target.grf_bytes
         }
         Place::Arf { reg: Arf::Flag(_), .. } => end <= 4,
-        Place::Arf { reg: Arf::Address, .. } => end <= target.grf_bytes,
+        Place::Arf { reg: Arf::Address, .. } => end <= ADDRESS_BYTES,
+        Place::Arf { reg: Arf::Accumulator(number), .. } => {
+            number < target.accumulators || number >= target.format.first_macro_accumulator
+        }
         _ => true,
     };
     broken.unless(fits, Rule::PastRegisterFile);
@@ -107,7 +116,7 @@ fn immediate(it: &Instruction, index: usize, broken: &mut Broken) {
     }
 }
 
-fn types(it: &Instruction, broken: &mut Broken) {
+fn types(it: &Instruction, target: &Target, broken: &mut Broken) {
     use Opcode::*;
     let (dst, sources) = (it.dst.ty, it.used_sources());
     let any = |test: fn(Type) -> bool| sources.iter().any(|source| test(source.ty));
@@ -116,6 +125,7 @@ fn types(it: &Instruction, broken: &mut Broken) {
     broken.when(floats && integers && it.opcode != Smov, Rule::MixedSources);
     let in_domain = match it.opcode.domain() {
         Domain::Any => true,
+        Domain::Float if matches!(it.opcode, Mad | Csel) && target.features.align1_ternary => floats == dst.is_float(),
         Domain::Integer => !floats && !dst.is_float(),
         Domain::Float => !integers && dst.is_float(),
     };
@@ -126,25 +136,29 @@ fn types(it: &Instruction, broken: &mut Broken) {
     let word_first = integers && sources[0].ty.bytes() < 4 && it.src[1].ty.bytes() == 4;
     broken.when(it.opcode == Mul && word_first, Rule::MultiplyOrder);
     let packed_half = dst == Type::HF && it.dst.stride == 1 && any(|ty| ty == Type::F);
-    let widened_half = dst == Type::F && any(|ty| ty == Type::HF);
+    // The 16-bit constant of a three-source instruction does not count.
+    let is_constant = |source: &Source| source.is_immediate() && sources.len() == 3;
+    let widened_half = dst == Type::F && sources.iter().any(|source| source.ty == Type::HF && !is_constant(source));
+    let two_grfs = usize::from(it.exec_size) * 4 > target.grf_bytes;
     // The manual names no exception, but Mesa found by testing that a conversion may be wider, and relies on it.
-    broken.when(it.exec_size > 8 && it.opcode != Mov && (packed_half || widened_half), Rule::MixedFloat);
+    let mixes = it.opcode != Mov && (packed_half || widened_half);
+    broken.when(target.restrictions.narrow_mixed_floats && two_grfs && mixes, Rule::MixedFloat);
 
     let uses_accumulator = it.acc_write
-        || matches!(it.opcode, Mach | Addc | Subb)
+        || matches!(it.opcode, Mach | Macl | Addc | Subb)
         || is_accumulator(it.dst.place)
         || is_accumulator(sources[0].place);
-    broken.when(uses_accumulator && matches!(dst, Type::D | Type::UD) && it.exec_size > 8, Rule::MultiplyHigh);
+    broken.when(uses_accumulator && matches!(dst, Type::D | Type::UD) && two_grfs, Rule::MultiplyHigh);
 
     let takes_none = it.opcode.is_integer_divide()
-        || matches!(it.opcode, Bfrev | Bfe | Bfi1 | Bfi2 | Cbit | Fbh | Fbl | Addc | Subb);
+        || matches!(it.opcode, Bfrev | Bfe | Bfi1 | Bfi2 | Bfn | Cbit | Fbh | Fbl | Addc | Subb);
     let forbidden =
         |source: &Source| (source.abs && it.opcode.is_logic()) || (takes_none && (source.abs || source.negate));
     broken.when(sources.iter().any(forbidden), Rule::SourceModifier);
     broken.when(it.saturate && it.opcode == Frc, Rule::SaturatedFraction);
 }
 
-fn destination_layout(it: &Instruction, broken: &mut Broken) {
+fn destination_layout(it: &Instruction, target: &Target, broken: &mut Broken) {
     let (dst, source, execution) = (it.dst, it.src[0], it.execution_type());
     let (step, byte) = (dst.offset(1), first_byte(dst.place).unwrap_or(0));
     let moves_bytes = it.opcode == Opcode::Mov
@@ -153,7 +167,8 @@ fn destination_layout(it: &Instruction, broken: &mut Broken) {
         && !(source.negate || source.abs || it.saturate);
     broken.when(step == 1 && !moves_bytes, Rule::PackedBytes);
     // F to HF may be packed, and a byte may also take the second byte of its slot.
-    let packs_half = dst.ty == Type::HF && execution == Type::F && dst.stride == 1;
+    let packs_half =
+        dst.ty == Type::HF && execution == Type::F && dst.stride == 1 && !target.restrictions.strided_halves;
     if execution.bytes() > dst.ty.bytes() && !moves_bytes && !packs_half {
         let aligned = byte % execution.bytes() <= usize::from(dst.ty.bytes() == 1) || dst.ty == Type::HF;
         broken.unless(step == execution.bytes() && aligned, Rule::NarrowDestination);
@@ -181,13 +196,17 @@ fn math(it: &Instruction, target: &Target, broken: &mut Broken) {
     let in_grfs =
         it.dst.place.grf().is_some() && sources.iter().all(|it| it.is_immediate() || it.place.grf().is_some());
     let packed = it.dst.stride == 1 || (half && it.dst.offset(1) == 4);
-    broken.unless(in_grfs && packed && it.exec_size <= if half { 8 } else { 16 }, Rule::MathOperand);
+    let most_lanes = target.grf_bytes / if half { 4 } else { 2 };
+    broken.unless(in_grfs && packed && usize::from(it.exec_size) <= most_lanes, Rule::MathOperand);
     broken.when(it.opcode.is_integer_divide() && it.exec_size > 8, Rule::IntegerDivide);
-    if let Some(byte) = first_byte(it.dst.place) {
-        let lanes = usize::from(it.exec_size);
-        let in_first = (0..lanes).filter(|&lane| byte + it.dst.offset(lane) < target.grf_bytes).count();
-        broken.when(in_first != lanes && 2 * in_first != lanes, Rule::UnevenSplit);
-    }
+    broken.unless(splits_evenly(it, target.grf_bytes), Rule::UnevenSplit);
+}
+
+/// Whether all of the destination's lanes, half of them or none lie before that byte of its first register.
+pub(super) fn splits_evenly(it: &Instruction, boundary: usize) -> bool {
+    let (Some(byte), lanes) = (first_byte(it.dst.place), usize::from(it.exec_size)) else { return true };
+    let before = (0..lanes).filter(|&lane| byte + it.dst.offset(lane) < boundary).count();
+    before == lanes || 2 * before == lanes || before == 0
 }
 
 /// A two-GRF instruction runs as two in turn. This compares their bytes exactly.

@@ -20,6 +20,7 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
 
     broken.when(it.opcode.form() == Form::SplitSend && !device.split_sends, Rule::SplitSendUnavailable);
     broken.when(payloads.iter().chain([&response]).any(|run| run.end > device.grf_count), Rule::PastRegisterFile);
+    broken.when(it.gathered.as_slice().iter().any(|&grf| u32::from(grf) >= device.grf_count), Rule::PastRegisterFile);
     broken.when(overlap(&payloads[0], &payloads[1]), Rule::PayloadOverlap);
     let reaches_last = device.target.features.last_grf_hazard && response.end >= device.target.grf_count();
     broken.when(reaches_last && payloads.iter().any(|payload| overlap(payload, &response)), Rule::ResponseInLastGrf);
@@ -36,7 +37,7 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
     broken.when(envelope.message == Message::EndOfThread && !send.end_of_thread, Rule::EndOfThread);
     if second_length.is_some() {
         let placed = |run: &Range<u32>, length: u8| run.len() == usize::from(length);
-        let all_placed = placed(&payloads[0], envelope.payload_length)
+        let all_placed = (it.gathers_from().is_some() || placed(&payloads[0], envelope.payload_length))
             && placed(&payloads[1], envelope.second_length)
             && placed(&response, envelope.response_length);
         broken.unless(envelope.is_consistent(device.target.grf_bytes) && all_placed, Rule::MessageLength);

@@ -6,11 +6,13 @@
 mod family;
 mod grid;
 mod lsc;
+mod restrictions;
 
 use std::fmt;
 
 pub use self::family::Family;
 pub use self::grid::SlotGrid;
+pub use self::restrictions::Restrictions;
 use crate::{
     DistancePipe, Envelope, Form, Format, Instruction, Message, Opcode, Place, SamplerOp, SendFields, Simd, Swsb, Type,
     UnknownMessage,
@@ -42,6 +44,7 @@ pub struct Target {
     /// If software must say what each instruction waits for.
     pub scoreboard: Option<Scoreboard>,
     pub features: Features,
+    pub restrictions: Restrictions,
     pub format: &'static Format,
     pub family: &'static dyn Family,
 }

@@ -4,12 +4,18 @@ mod compaction;
 mod format;
 
 use crate::DistancePipe::{Float, Implied, Integer, Long, Math, Scalar};
-use crate::{Features, GEN11, Scoreboard, Simd, Target};
+use crate::{Features, GEN11, Restrictions, Scoreboard, Simd, Target};
 
 /// Tiger Lake.
 pub static XE_LP: Target = Target {
     name: "xe-lp",
     format: &format::XE_LP,
+    restrictions: Restrictions {
+        ternary_needs_destination: false,
+        one_ternary_immediate: false,
+        plain_word_factors: true,
+        ..GEN11.restrictions
+    },
     bank_bits: &[0],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Implied] }),
     features: Features {
@@ -32,6 +38,12 @@ pub static XE_LP: Target = Target {
 pub static XE_HPG: Target = Target {
     name: "xe-hpg",
     format: &format::XE_HPG,
+    restrictions: Restrictions {
+        accumulator_comes_first: false,
+        ternary_alignment: 1,
+        lanes_stay_in_place: true,
+        ..XE_LP.restrictions
+    },
     grfs: 256,
     accumulators: 8,
     bank_bits: &[1],
@@ -54,6 +66,7 @@ pub static XE_HPG: Target = Target {
 pub static XE2: Target = Target {
     name: "xe2",
     format: &format::XE2,
+    restrictions: Restrictions { narrow_mixed_floats: false, packing_stays_in_place: true, ..XE_HPG.restrictions },
     grf_bytes: 64,
     widths: &[Simd::X16, Simd::X32],
     vertex_width: Simd::X16,

@@ -170,7 +170,8 @@ fn each_rule_is_tripped() {
         assert_eq!(legality::check_kernel(kernel, &[Instruction::nop()], &GEN9), Err(*rule));
     }
     for rule in Rule::ALL {
-        let mut tripped = cases.iter().map(|case| case.0[0]).chain(kernels.iter().map(|case| case.0));
+        let elsewhere = offenders_elsewhere().into_iter().map(|case| case.0);
+        let mut tripped = cases.iter().map(|case| case.0[0]).chain(kernels.iter().map(|case| case.0)).chain(elsewhere);
         assert!(tripped.any(|tripped| tripped == *rule), "nothing trips {rule:?}");
     }
 }
@@ -229,4 +230,53 @@ fn a_violation_names_the_instruction_and_the_rule() {
         "instruction 1 (`sends (16|M0) null:ud r4 r5 0x8C 0x04025E00`) is illegal: \
          the two payloads of a split send must not overlap"
     );
+}
+
+/// Each breaks one rule on the first device. If a second is named, it is legal there.
+fn offenders_elsewhere() -> Vec<(Rule, Instruction, &'static str, &'static str)> {
+    use {Opcode::*, Rule::*, Type::*};
+    let (alu, mov) = (Instruction::alu, Instruction::mov);
+    let (dwords, words) = (Src::grf(4, D), Src::grf(6, W));
+    let scalars = [4, 5, 6].map(|reg| Src::scalar(reg, 0, F));
+    let s0 = Dst::arf(Arf::Scalar, 0, UD);
+    vec![
+        (UnevenSplit, mov(8, Dst::scalar(2, 1, UD), Src::grf(4, UD)), "gen8", "gen9"),
+        (UnevenSplit, mov(8, Dst::scalar(2, 1, UW), Src::strided(4, 0, UW, 4)), "gen8", "gen9"),
+        (NarrowDestination, mov(8, Dst::grf(2, HF), Src::grf(4, F)), "gen8", "gen9"),
+        (MissingOpcode, packed(Rol, 8, UD, 2, &[4, 5]), "gen9", "gen11"),
+        (MissingOpcode, float(Lrp, 8, 2, &[4, 5, 6]), "gen11", "gen9"),
+        (MissingOpcode, float(MathPow, 8, 2, &[4, 5]), "xe-lp", "gen11"),
+        (MissingOpcode, packed(MathQuotient, 8, D, 2, &[4, 5]), "xe-hpg", "xe-lp"),
+        (MissingType, packed(Mov, 4, Q, 2, &[4]), "xe-hpg", "xe2"),
+        (MissingType, packed(Mov, 4, DF, 2, &[4]), "gen11", "gen8"),
+        (DwordMultiply, packed(Mul, 8, D, 2, &[4, 5]), "gen11", "gen9"),
+        (DwordMultiply, packed(Mad, 8, D, 2, &[4, 5, 6]), "xe2", ""),
+        (WordFactorModifier, alu(Mul, 8, Dst::grf(2, D), &[dwords, words.negated()]), "xe-lp", "gen11"),
+        (ByteSource, alu(Add, 8, Dst::grf(2, D), &[dwords, Src::grf(6, B)]), "gen11", "gen9"),
+        (OperandType, packed(Rol, 8, D, 2, &[4, 5]), "gen11", ""),
+        (OperandType, packed(Bfn, 8, D, 2, &[4, 5, 6]), "xe-hpg", ""),
+        (ArfSource, alu(Add, 8, Dst::grf(2, F), &[Src::grf(4, F), Src::acc(F)]), "xe-lp", "xe-hpg"),
+        (PastRegisterFile, mov(8, Dst::arf(Arf::Accumulator(2), 0, F), Src::grf(4, F)), "xe-lp", "xe-hpg"),
+        (ThreeSourceDestination, alu(Mad, 1, Dst::scalar(2, 1, F), &scalars), "xe-lp", "xe-hpg"),
+        (ThreeSourceImmediate, alu(Mad, 8, Dst::grf(2, D), &[Src::w(1), dwords, Src::w(2)]), "gen11", "xe-lp"),
+        (ThreeSourceImmediate, alu(Add3, 8, Dst::grf(2, D), &[Src::d(1), dwords, dwords]), "xe-hpg", ""),
+        (ShiftedLanes, mov(8, Dst::grf(2, F), Src::strided(4, 0, F, 2)), "xe-hpg", "xe-lp"),
+        (ShiftedLanes, mov(8, Dst::grf(2, F), words), "xe3", "xe-lp"),
+        (WideArf, mov(1, Dst::grf(2, F), Src::flag(Flag::F0_0, UD)), "xe-hpg", "xe-lp"),
+        (FloatPerRow, mov(8, Dst::grf(2, F), Src::indirect_per_lane(0, F)), "xe-hpg", "xe-lp"),
+        (ShiftedPacking, mov(4, Dst::scalar(2, 4, UW), Src::strided(4, 0, UW, 2)), "xe2", "xe-hpg"),
+        (MultiplyHigh, packed(Mach, 16, D, 2, &[4, 6]), "xe-hpg", "xe2"),
+        (MathOperand, packed(MathInv, 16, HF, 2, &[4]), "xe-hpg", "xe2"),
+        (ScalarRegister, alu(Add, 1, s0, &[Src::scalar(4, 0, UD), Src::ud(1)]), "xe3", ""),
+    ]
+}
+
+#[test]
+fn targets_differ_in_their_rules() {
+    for (rule, offender, strict, lenient) in offenders_elsewhere() {
+        assert_eq!(broken(&[offender], &Device::builtin(strict).unwrap()), [rule], "{offender} on {strict}");
+        if !lenient.is_empty() {
+            assert_eq!(broken(&[offender], &Device::builtin(lenient).unwrap()), [], "{offender} on {lenient}");
+        }
+    }
 }
