@@ -2,6 +2,7 @@
 
 pub mod browser;
 pub mod iga;
+pub mod mesa_listing;
 
 use std::fmt::Display;
 use std::io::{self, Write};

@@ -23,12 +23,14 @@ kernel void private_array(global float *o, global const uint *x) {
     o[i] = a[x[i + 1] % 12] + mul_hi(v, i) + i / x[3] + popcount(i) + clz(i);
 }
 
+#ifdef cl_khr_fp64
 kernel void wide(global double *o, global long *l, global uchar *b, double s) {
     int i = get_global_id(0);
     o[i] = sqrt(o[i]) / s + fma(o[i + 1], s, s);
     l[i] = l[i] * l[i + 1] + b[i];
     b[i] = b[i + 7] * 3 + l[i];
 }
+#endif
 
 kernel void narrow(global float *o, global half *h, global short *q) {
     int i = get_global_id(0);

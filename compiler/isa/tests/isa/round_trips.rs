@@ -11,17 +11,25 @@ use crate::generate::Generator;
 use crate::packed;
 use crate::vectors::bytes;
 
+/// A device for each target.
+fn devices() -> impl Iterator<Item = Device> {
+    ["gen8", "gen9", "gen11", "xe-lp", "xe-hpg", "xe2", "xe3"].into_iter().filter_map(Device::builtin)
+}
+
 #[test]
 fn decoding_gives_back_what_was_encoded() {
-    let program = Generator::new(1).program(20_000);
-    legality::check(&program, &Device::gen9()).unwrap();
-    assert!(Generator::opcodes().iter().all(|&opcode| program.iter().any(|it| it.opcode == opcode)));
-    let (short, full) = (encode(&program, &GEN9).unwrap(), encode_uncompacted(&program, &GEN9).unwrap());
-    assert!(short.len() < full.len() && full.len() == 16 * program.len());
-    for code in [short, full] {
-        let decoded = decode(&code, &GEN9).unwrap().instructions;
-        assert_eq!(decoded.len(), program.len());
-        decoded.iter().zip(&program).for_each(|(decoded, original)| assert_eq!(decoded, original));
+    for device in devices() {
+        let (target, mut generator) = (device.target, Generator::new(1, &device));
+        let program = generator.program(if *target == GEN9 { 20_000 } else { 5000 });
+        assert_eq!(legality::violations(&program, &device).find(|it| !generator.ignores(it.rule)), None);
+        assert!(generator.opcodes().iter().all(|&opcode| program.iter().any(|it| it.opcode == opcode)));
+        let (short, full) = (encode(&program, target).unwrap(), encode_uncompacted(&program, target).unwrap());
+        assert!(short.len() < full.len() && full.len() == 16 * program.len());
+        for code in [short, full] {
+            let decoded = decode(&code, target).unwrap().instructions;
+            assert_eq!(decoded.len(), program.len());
+            decoded.iter().zip(&program).for_each(|(decoded, original)| assert_eq!(decoded, original, "{target:?}"));
+        }
     }
 }
 
@@ -30,8 +38,15 @@ fn iga_agrees_on_random_legal_code() {
     if !iga::available() {
         return;
     }
-    let (code, folder) = (encode(&Generator::new(2).program(10_000), &GEN9).unwrap(), tempfile::tempdir().unwrap());
-    iga::cross_check(&code, &GEN9, folder.path()).unwrap_or_else(|error| panic!("{error}"));
+    for device in devices().filter(|device| iga::knows(device.target)) {
+        let (target, folder) = (device.target, tempfile::tempdir().unwrap());
+        let program = Generator::new(2, &device).program(if *target == GEN9 { 10_000 } else { 3000 });
+        match iga::cross_check(&encode(&program, target).unwrap(), target, folder.path()) {
+            // The types and messages that are drawn are those that it likes on Gen9.
+            Err(iga::Disagreement::Warned(_)) if *target != GEN9 => {}
+            result => result.unwrap_or_else(|error| panic!("{target:?}: {error}")),
+        }
+    }
 }
 
 #[test]
@@ -82,28 +97,65 @@ fn compaction_tables_are_those_of_iga() {
     assert_eq!(unread, [2, 4, 6, 7, 9, 10, 12, 14, 16, 17, 18, 19].map(|entry| (8, entry)));
 }
 
+/// Random compact words that are legal code must mean the same to `iga64`.
+#[test]
+fn later_compaction_tables_are_those_of_iga() {
+    if !iga::available() {
+        return;
+    }
+    for device in ["gen11", "xe-lp", "xe-hpg"].into_iter().filter_map(Device::builtin) {
+        let (target, mut generator, mut code) = (device.target, Generator::new(4, &device), Vec::new());
+        let [add, mad] = [&[3, 4][..], &[3, 4, 5]].map(|sources| {
+            let opcode = if sources.len() == 2 { Opcode::Add } else { Opcode::Mad };
+            encode(&[crate::float(opcode, 8, 2, sources)], target).unwrap()[0]
+        });
+        while code.len() < 8 * 3000 {
+            let mut short = (generator.0.random::<u64>() | 1 << 29).to_le_bytes();
+            short[0] = if generator.0.random() { add } else { mad };
+            if target.scoreboard.is_some() {
+                short[1] = 0;
+            }
+            if decode(&short, target).is_ok_and(|program| legality::check(&program.instructions, &device).is_ok()) {
+                code.extend(short);
+            }
+        }
+        match iga::cross_check(&code, target, tempfile::tempdir().unwrap().path()) {
+            Ok(()) | Err(iga::Disagreement::Warned(_)) => {}
+            Err(error) => panic!("{target:?}: {error}"),
+        }
+    }
+}
+
 #[test]
 fn no_bytes_cause_a_panic_and_what_decodes_encodes_again() {
-    let (mut generator, device) = (Generator::new(3), Device::gen9());
+    devices().for_each(|device| damage_code(&device, if *device.target == GEN9 { 100_000 } else { 30_000 }));
+}
+
+fn damage_code(device: &Device, rounds: usize) {
+    let (mut generator, target) = (Generator::new(3, device), device.target);
     let seeds: Vec<_> = generator.program(500).into_iter().map(|it| Instruction { jip: 0, uip: 0, ..it }).collect();
     let mut decoded = 0;
-    for round in 0..100_000 {
-        let mut code = encode_uncompacted(&seeds[round % seeds.len()..][..1], &GEN9).unwrap();
+    for round in 0..rounds {
+        let mut code = encode_uncompacted(&seeds[round % seeds.len()..][..1], target).unwrap();
         for _ in 0..1 << (round % 7) {
             code[generator.0.random_range(0..16)] ^= 1 << generator.0.random_range(0..8);
         }
         code.truncate(if round % 3 == 0 { generator.0.random_range(0..16) } else { 16 });
-        let Ok(program) = decode(&code, &GEN9).map(|program| program.instructions) else { continue };
+        let Ok(program) = decode(&code, target).map(|program| program.instructions) else { continue };
         decoded += 1;
-        std::hint::black_box((assembly(&program, &GEN9), static_cycles(&program, &GEN9), Counts::of(&program, &GEN9)));
-        std::hint::black_box(legality::violations(&program, &device).count());
+        std::hint::black_box((
+            assembly(&program, target),
+            static_cycles(&program, target),
+            Counts::of(&program, target),
+        ));
+        std::hint::black_box(legality::violations(&program, device).count());
         for it in &program {
-            std::hint::black_box((Footprint::of(it, &GEN9), device.cost(it)));
+            std::hint::black_box((Footprint::of(it, target), device.cost(it)));
         }
-        if legality::check(&program, &device).is_ok() {
-            let again = encode(&program, &GEN9).unwrap_or_else(|error| panic!("{error}: {program:?}"));
-            assert_eq!(decode(&again, &GEN9).unwrap().instructions, program);
+        if legality::check(&program, device).is_ok() {
+            let again = encode(&program, target).unwrap_or_else(|error| panic!("{error}: {program:?}"));
+            assert_eq!(decode(&again, target).unwrap().instructions, program, "{target:?}");
         }
     }
-    assert!(decoded > 20_000, "only {decoded} decoded");
+    assert!(decoded > rounds / 5, "only {decoded} decoded");
 }

@@ -180,3 +180,60 @@ fn nothing_is_cut_to_fit() {
         assert!(error.index == 1 && error.field.starts_with(part), "{error}");
     }
 }
+
+/// Up to Xe-HPG the bits and the text are `iga64`'s.
+#[test]
+fn other_targets_have_the_bits_and_text_of_iga() {
+    use genlab_isa::{GEN11, XE_HPG, XE_LP};
+    for (target, text, bits) in [
+        (&GEN11, "add (16|M0) r10.0<1>:f r4.0<8;8,1>:f -r6.3<0;1,0>:f", "00800040 21404b28 4a8d0080 000040cc"),
+        (&GEN11, "mad (8|M0) r10.0<1>:f r2.0<8;1>:f -r3.0<8;1>:f r4.5<0>:f", "0060005b 0a004108 07202039 01280406"),
+        (&GEN11, "mad (1|M0) r2.0<1>:d -3:w r1.0<0;0>:d r3.0<0>:w", "0000005b 02004800 0027ffeb 00c00c02"),
+        (&XE_LP, "mad (8|M0) acc0.0<1>:f r2.0<1;0>:f acc1.0<4;2>:f acc0.0<1>:f", "0003005b 200002a8 0a020204 20012102"),
+        (&XE_LP, "mov (8|M0) r2.0<1>:ud r1.0<8;8,1>:ud {@3,$5.dst}", "0003b561 02050220 00460105 00000000"),
+        (&XE_LP, "mov (1|M0) r2.0<1>:uq 0x1111111122222222:uq", "00000061 02054330 11111111 22222222"),
+        (&XE_LP, "send.dc1 (16|M0) null r12 r14 0x80 0x04025E00 {Serialize,$2}", "00044231 00000002 cc000c14 00960e14"),
+        (
+            &XE_HPG,
+            "send.ugm (16|M0) null r12 r14:2 a0.2 0x64000504 {ExBSO,A@1,$2}",
+            "00049231 00020280 fa080c94 04000e14",
+        ),
+        (
+            &XE_HPG,
+            "bfn.0xD8 (16|M0) (gt)f0.0 r51.0<1>:ud r1.0<1;0>:ud r64.0<8;1>:ud r47.0<1>:ud {L@2}",
+            "0004526b 33042228 da8a0104 2f054005",
+        ),
+    ] {
+        let code = decode(&bytes(bits), target).unwrap().instructions;
+        assert_eq!(code[0].text(target).to_string(), text);
+        assert_eq!(encode_uncompacted(&code, target).unwrap(), bytes(bits), "{text}");
+    }
+}
+
+#[test]
+fn what_a_format_lacks_is_refused() {
+    use genlab_isa::{GEN8, GEN11, PredicateMode, Swsb, Token, TokenMode, XE_LP, XE2};
+    use {Opcode::*, Type::*};
+    let mov = packed(Mov, 4, UD, 2, &[3]);
+    let waits =
+        |id| Instruction { swsb: Swsb { distance: None, token: Some(Token { id, mode: TokenMode::Source }) }, ..mov };
+    let write = Envelope::new(Message::UntypedWrite { surface: 0, simd: Simd::X8, components: 1 }, 1, 1);
+    let far = Envelope::new(Message::ScratchRead { offset: 4096, grfs: 1, dword_mode: false }, 1, 0);
+    let odd_byte = Instruction::alu(Add, 1, Dst::grf(2, UW), &[Src::grf(3, UW), Src::scalar(4, 1, UB)]);
+    for (target, instruction, part) in [
+        (&GEN8, GEN9.send(8, write, None, 2, Some(4)), "opcode"),
+        (&GEN11, float(Pln, 8, 2, &[3, 4]), "opcode"),
+        (&GEN11, waits(0), "scoreboard"),
+        (&XE_LP, waits(16), "scoreboard"),
+        (&XE_LP, Instruction::wait(), "opcode"),
+        (&XE_LP, GEN9.send(8, far, Some(2), 0, None), "message"),
+        (&XE_LP, packed(Mov, 8, UD, 128, &[3]), "register"),
+        (&XE2, mov.channel_offset(4), "channel offset"),
+        (&XE2, mov.acc_write(), "option AccWrEn"),
+        (&XE2, mov.predicated_by(Flag::F0_0, PredicateMode::Any(16), false), "predicate"),
+        (&XE2, odd_byte, "sub-register"),
+    ] {
+        let error = encode(&[instruction], target).unwrap_err();
+        assert!(error.field.starts_with(part), "{error}");
+    }
+}
