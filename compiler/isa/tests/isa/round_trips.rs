@@ -1,8 +1,8 @@
 //! Random programs through the encoder, the decoder, the printer and `iga64`.
 
 use genlab_isa::{
-    Counts, Device, Footprint, GEN9, Instruction, Opcode, Source, Type, assembly, decode, encode, encode_uncompacted,
-    legality, static_cycles,
+    Arf, Counts, Device, Footprint, GEN9, Instruction, Opcode, Place, Source, Type, assembly, decode, encode,
+    encode_uncompacted, legality, static_cycles,
 };
 use genlab_test_support::iga;
 use rand::RngExt;
@@ -115,7 +115,11 @@ fn later_compaction_tables_are_those_of_iga() {
             if target.scoreboard.is_some() {
                 short[1] = 0;
             }
-            if decode(&short, target).is_ok_and(|program| legality::check(&program.instructions, &device).is_ok()) {
+            let Ok(program) = decode(&short, target).map(|program| program.instructions) else { continue };
+            // Text has no sub-register for `ip` and `ce`.
+            let [dst, first] = [program[0].dst.place, program[0].src[0].place];
+            let is_whole = |place| matches!(place, Place::Arf { reg: Arf::Ip | Arf::ChannelEnable, .. });
+            if !is_whole(dst) && !is_whole(first) && legality::check(&program, &device).is_ok() {
                 code.extend(short);
             }
         }
