@@ -2,9 +2,8 @@
 
 use genlab_isa::{Resource, Surface};
 use genlab_semantics::{ImageShape, Resources};
-use serde::Deserialize;
 
-use super::tables::{Declared, Descriptor};
+use super::tables::{Declared, Descriptor, Layout};
 
 /// The size of the hardware's surface state, of which a handle is a multiple.
 pub(super) const SURFACE_STATE_BYTES: u32 = 64;
@@ -12,19 +11,6 @@ pub(super) const SURFACE_STATE_BYTES: u32 = 64;
 const FIRST_ADDRESS: u64 = 0x4000_0000_0000;
 /// A dump with a descriptor beyond this is damaged.
 pub(super) const MAX_OFFSET: u32 = 1 << 24;
-
-/// What a descriptor holds.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Layout {
-    /// Gen9 to Xe-LP: a buffer's address and size, and a storage image's depth.
-    #[default]
-    Addresses,
-    /// Gen8: the same for a buffer, and all that finds a texel of a storage image.
-    ImageParameters,
-    /// From Xe-HPG on.
-    SurfaceStates,
-}
 
 /// The address of the buffer of the dump's descriptor of that number.
 fn address(number: usize) -> u64 {

@@ -4,6 +4,7 @@
 //! code, and `NAME.const` if the shader has constant tables. Format 1 is that of Mesa 22.3, and 2 that of Mesa 26.1.
 
 mod descriptors;
+mod driver;
 mod payload;
 mod surfaces;
 mod tables;
@@ -17,8 +18,9 @@ use genlab_semantics::{Binding, Workload};
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
+use self::driver::Driver;
 use self::payload::{Part, Window};
-use self::surfaces::{Driver, Filled};
+use self::surfaces::Filled;
 pub use self::tables::Descriptor;
 use self::tables::Entry;
 

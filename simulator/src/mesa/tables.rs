@@ -3,8 +3,6 @@
 use genlab_isa::{Binding, Resource};
 use serde::Deserialize;
 
-use super::descriptors::Layout;
-
 /// Vulkan's types of descriptor.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -24,6 +22,19 @@ impl Descriptor {
     pub(super) fn is_buffer(self) -> bool {
         matches!(self, Descriptor::UniformBuffer | Descriptor::StorageBuffer)
     }
+}
+
+/// What a descriptor holds.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Layout {
+    /// Gen9 to Xe-LP: a buffer's address and size, and a storage image's depth.
+    #[default]
+    Addresses,
+    /// Gen8: the same for a buffer, and all that finds a texel of a storage image.
+    ImageParameters,
+    /// From Xe-HPG on.
+    SurfaceStates,
 }
 
 #[derive(Clone, Debug, Deserialize)]
