@@ -31,7 +31,7 @@ pub use device::{
     Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Occupancy, Pipe, Rates, RegisterStep, Unit,
     Workgroup,
 };
-pub use encoding::{decode, encode, encode_uncompacted};
+pub use encoding::{decode, encode, encode_uncompacted, ready_to_compact};
 pub use footprint::{Footprint, Registers};
 pub use format::Format;
 pub use gen9::{GEN8, GEN9, GEN11};

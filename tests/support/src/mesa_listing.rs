@@ -11,7 +11,7 @@ use genlab_isa::{
 };
 
 /// What a listing has for an immediate that the driver fills in later.
-const RELOCATED: &str = "0x4a7cc037";
+const RELOCATED: [&str; 2] = ["0x4a7cc037UD", "1249689655D"];
 /// Mesa's names for the shared functions, by their numbers.
 const SHARED_FUNCTIONS: &str = "null ? sampler gateway hdc2 render urb ts/btd rt hdc:ro hdc0 pixel hdc1 tgm slm ugm";
 
@@ -31,7 +31,7 @@ pub fn compare(program: &Program, bytes: usize, target: &Target, listing: &str) 
         let compacted = || end(index) - program.offsets[index] as usize == 8;
         let ours = program.instructions.get(index).map(|it| words(&line(it, compacted(), target))).unwrap_or_default();
         let theirs = listed.get(index).cloned().unwrap_or_default();
-        let agree = |(ours, theirs): (&String, &String)| ours == theirs || theirs.starts_with(RELOCATED);
+        let agree = |(ours, theirs): (&String, &String)| ours == theirs || RELOCATED.contains(&theirs.as_str());
         if ours.len() != theirs.len() || !ours.iter().zip(&theirs).all(agree) {
             return Err(Disagreement { index, ours: ours.join(" "), theirs: theirs.join(" ") });
         }

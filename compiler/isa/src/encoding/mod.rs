@@ -14,7 +14,7 @@ mod send;
 mod writer;
 
 use crate::format::{COMPACTED, Format, JIP, UIP};
-use crate::{DecodeError, DecodeProblem, EncodeError, Form, Instruction, Opcode, Program, Target};
+use crate::{DecodeError, DecodeProblem, EncodeError, Form, Instruction, Opcode, Program, Region, Target};
 
 const FULL_BYTES: usize = 16;
 const COMPACT_BYTES: usize = 8;
@@ -29,6 +29,17 @@ pub fn encode(instructions: &[Instruction], target: &Target) -> Result<Vec<u8>, 
 /// Like [`encode`], with the full form for every instruction.
 pub fn encode_uncompacted(instructions: &[Instruction], target: &Target) -> Result<Vec<u8>, EncodeError> {
     assemble(instructions, target, false)
+}
+
+/// The same operation, with its regions written as the target's compaction tables have them.
+pub fn ready_to_compact(mut it: Instruction, target: &Target) -> Instruction {
+    if target.format.compaction.packs_without_rows && it.opcode.is_arithmetic() {
+        let (size, count) = (it.exec_size, it.opcode.source_count());
+        for source in it.src[..count].iter_mut().filter(|it| it.region.stride(size) == Some(1)) {
+            source.region = Region::new(1, 1, 0);
+        }
+    }
+    it
 }
 
 fn assemble(instructions: &[Instruction], target: &Target, compaction: bool) -> Result<Vec<u8>, EncodeError> {

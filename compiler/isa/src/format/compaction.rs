@@ -11,6 +11,8 @@ pub(crate) struct Compaction {
     /// Whether that holds the high bits of a float and the low ones of an integer of its own size and sign. Otherwise
     /// it is a signed dword whatever the type.
     pub immediate_has_type: bool,
+    /// Whether the tables have packed elements as `<1;1,0>`, and not in rows.
+    pub packs_without_rows: bool,
 }
 
 pub(crate) struct Scheme {

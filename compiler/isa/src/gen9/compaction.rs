@@ -9,6 +9,7 @@ pub(super) const GEN8: Compaction = Compaction {
     ternary: Some(Scheme { direct: TERNARY_DIRECT, indexed: &[TERNARY_CONTROL, TERNARY_SOURCES] }),
     immediate: bits![39:35, 63:56],
     immediate_has_type: false,
+    packs_without_rows: false,
 };
 
 pub(super) const GEN11: Compaction = Compaction {

@@ -151,7 +151,7 @@ fn types(it: &Instruction, target: &Target, broken: &mut Broken) {
     broken.when(uses_accumulator && matches!(dst, Type::D | Type::UD) && two_grfs, Rule::MultiplyHigh);
 
     let takes_none = it.opcode.is_integer_divide()
-        || matches!(it.opcode, Bfrev | Bfe | Bfi1 | Bfi2 | Bfn | Rol | Ror | Cbit | Fbh | Fbl | Addc | Subb);
+        || matches!(it.opcode, Bfrev | Bfe | Bfi1 | Bfi2 | Bfn | Rol | Ror | Dp4a | Cbit | Fbh | Fbl | Addc | Subb);
     let forbidden =
         |source: &Source| (source.abs && it.opcode.is_logic()) || (takes_none && (source.abs || source.negate));
     broken.when(sources.iter().any(forbidden), Rule::SourceModifier);

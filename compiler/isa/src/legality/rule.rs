@@ -57,7 +57,7 @@ rules! {
     VectorImmediate "V and UV need a word-strided destination, VF a dword-strided one, aligned to 16 bytes"
     ThreeSourceOperand "three-source operands must be GRFs: scalar sources, or packed and aligned to 16 bytes; in Align1, any GRFs or accumulators"
     ScalarThreeSource "a scalar three-source result off a 16-byte boundary uses another lane's mask and flag bit, so it needs NoMask and no flag"
-    SourceModifier "bit-field, rotate, carry and integer divide operations take no source modifiers, and logic takes no `abs`"
+    SourceModifier "bit-field, rotate, carry, `dp4a` and integer divide operations take no source modifiers, and logic takes no `abs`"
     SaturatedFraction "`frc` cannot saturate"
     MathOperand "math needs GRF operands, a packed destination, and at most two GRFs of dword lanes, or one for HF"
     UnevenSplit "a destination of math, and on some targets any, must be split evenly between two GRFs, or the halves of one that is fed from two"

@@ -12,6 +12,7 @@ pub(super) const XE_LP: Compaction = Compaction {
     }),
     immediate: bits![63:52],
     immediate_has_type: true,
+    packs_without_rows: false,
 };
 
 pub(super) const XE_HPG: Compaction = Compaction {
@@ -20,6 +21,7 @@ pub(super) const XE_HPG: Compaction = Compaction {
         direct: TERNARY_DIRECT,
         indexed: &[HPG_TERNARY_CONTROL, HPG_TERNARY_SOURCES, TERNARY_SUBREGISTERS],
     }),
+    packs_without_rows: true,
     ..XE_LP
 };
 
@@ -29,7 +31,7 @@ pub(super) const XE2: Compaction = Compaction {
         direct: XE2_TERNARY_DIRECT,
         indexed: &[XE2_TERNARY_CONTROL, XE2_TERNARY_SOURCES, XE2_TERNARY_SUBREGISTERS],
     }),
-    ..XE_LP
+    ..XE_HPG
 };
 
 const DIRECT: &[(Field, Field)] = &[

@@ -237,3 +237,17 @@ fn what_a_format_lacks_is_refused() {
         assert!(error.field.starts_with(part), "{error}");
     }
 }
+
+#[test]
+fn packed_floats_are_compacted_on_every_target() {
+    use genlab_isa::{XE_HPG, XE_LP, XE3, ready_to_compact};
+    for target in [&GEN9, &XE_LP, &XE_HPG, &XE3] {
+        for plain in [float(Opcode::Add, 16, 2, &[4, 6]), float(Opcode::Mad, 16, 2, &[4, 6, 8])] {
+            let code = encode(&[ready_to_compact(plain, target)], target).unwrap();
+            assert_eq!(code.len(), 8, "{plain} on {target:?}");
+            let offsets =
+                |it: Instruction| it.src.map(|source| (0..16).map(|lane| source.offset(lane)).collect::<Vec<_>>());
+            assert_eq!(offsets(decode(&code, target).unwrap().instructions[0]), offsets(plain));
+        }
+    }
+}
