@@ -84,7 +84,7 @@ impl Registry {
     /// Adds a scheduler that runs after allocation.
     #[must_use]
     pub fn with_post_scheduler(mut self, strategy: Strategy<dyn Scheduler>) -> Self {
-        add(&mut self.post_schedulers, strategy);
+        add(&mut self.post_schedulers, strategy.with_shared(Thresholds::of_post_schedulers()));
         self
     }
 

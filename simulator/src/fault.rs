@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use genlab_isa::scoreboard::Hazard;
 use genlab_isa::{DecodeError, DecodeProblem, Opcode, UnknownMessage};
 use genlab_semantics::Binding;
 
@@ -57,6 +58,8 @@ pub enum Cause {
     Barrier(&'static str),
     #[error("the thread ended while lanes {0:#x} were waiting to resume")]
     ParkedLanes(u32),
+    #[error("scoreboard hazard: {0}")]
+    Hazard(Box<Hazard>),
     #[error("the thread ran past the end of the code")]
     EndOfCode,
 }

@@ -39,6 +39,9 @@ pub struct Options {
     /// Whether bit 28 of a lane's address in shared memory is ignored, which IGC's code needs. If not,
     /// such an address is out of bounds, as it is for the reference interpreter.
     pub tagged_shared: bool,
+    /// For testing code on a target with fused EUs: each thread also runs the code that it would skip, with no lane, as
+    /// its partner could make it. Right code gives the same results. The statistics mean nothing.
+    pub idle_arms: bool,
     /// If set, the statistics are those of so many repeats of the dispatch in a steady state. If not, they are those of
     /// one run, from an empty subslice with cold caches to the last write. Either way it is executed once.
     pub repeats: Option<NonZeroU32>,
@@ -52,6 +55,7 @@ impl Default for Options {
             poison: true,
             engine: Engine::default(),
             tagged_shared: false,
+            idle_arms: false,
             repeats: None,
         }
     }
@@ -76,6 +80,10 @@ impl Options {
 
     pub fn with_tagged_shared(self, tagged_shared: bool) -> Self {
         Options { tagged_shared, ..self }
+    }
+
+    pub fn with_idle_arms(self, idle_arms: bool) -> Self {
+        Options { idle_arms, ..self }
     }
 
     pub fn with_repeats(self, repeats: Option<NonZeroU32>) -> Self {

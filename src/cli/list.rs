@@ -34,9 +34,10 @@ impl List {
             section("Width policies (--simd, besides a number)", registry.width_policies()),
             section("Register policies (--grf, besides a number)", registry.register_policies()),
             format!(
-                "Thresholds of the shared passes\n  Every allocator takes:\n{}  Every scheduler before allocation takes:\n{}",
+                "Thresholds of the shared passes\n  Every allocator takes:\n{}  Every scheduler before allocation takes:\n{}  Every scheduler after allocation takes:\n{}",
                 parameters(&Thresholds::of_allocators()),
-                parameters(&Thresholds::of_schedulers())
+                parameters(&Thresholds::of_schedulers()),
+                parameters(&Thresholds::of_post_schedulers())
             ),
             devices(),
             "Parameters follow the name: --allocator NAME:KEY=VALUE:KEY=VALUE\n".to_owned(),

@@ -105,6 +105,24 @@ impl Code {
     }
 }
 
+impl Program {
+    /// Replaces the instructions, and moves branch targets to suit. Each new one has the index of the old one that it is,
+    /// or stands before.
+    pub fn expand(&mut self, code: &[(usize, Instruction)]) {
+        debug_assert!(code.is_sorted_by_key(|&(index, _)| index), "nothing is reordered");
+        // A branch must not skip what protects its target, so it goes to the first instruction with that index.
+        let moved = |target: u32| code.partition_point(|&(index, _)| index < target as usize) as u32;
+        self.provenance = code.iter().map(|&(index, _)| self.provenance[index]).collect();
+        self.instructions = code.iter().map(|&(_, instruction)| instruction).collect();
+        for branch in self.instructions.iter_mut().filter(|instruction| instruction.opcode.is_branch()) {
+            branch.jip = moved(branch.jip);
+            if branch.opcode.form() == genlab_isa::Form::Fork {
+                branch.uip = moved(branch.uip);
+            }
+        }
+    }
+}
+
 impl Form for Code {}
 impl Form for Program {}
 impl Form for Binary {}

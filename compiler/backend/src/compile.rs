@@ -4,7 +4,7 @@ use std::fmt;
 use std::time::Duration;
 
 use genlab_ir::Shader;
-use genlab_isa::{Device, Instruction, Kernel, Simd, legality};
+use genlab_isa::{Device, Instruction, Kernel, Simd, legality, scoreboard};
 
 use crate::attempts::{Attempts, Spilling};
 use crate::clock::{Clock, Times};
@@ -163,6 +163,8 @@ fn decode_legal(kernel: &Kernel, device: &Device) -> Result<Vec<Instruction>, Er
     legality::check(&decoded.instructions, device).map_err(|violation| Error::Check(violation.to_string()))?;
     legality::check_kernel(kernel, &decoded.instructions, device.target)
         .map_err(|rule| Error::Check(format!("the kernel is illegal: {rule}")))?;
+    scoreboard::check(&decoded.instructions, device.target, scoreboard::Rules::Strict)
+        .map_err(|hazard| Error::Check(hazard.to_string()))?;
     Ok(decoded.instructions)
 }
 

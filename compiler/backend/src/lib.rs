@@ -35,6 +35,7 @@ pub use config::Config;
 pub use error::Error;
 pub use listing::{Listing, Pass, listing_after};
 pub use metrics::Metrics;
+pub use passes::set_scoreboard::TokenPolicy;
 pub use register_policy::{RegisterPolicy, WidthRule, builtin_register_policies, compile_by_register_policy};
 pub use register_steps::compile;
 pub use rounding::Rounding;

@@ -14,6 +14,7 @@ use crate::problem::InstKind;
 #[expect(missing_docs, reason = "the table of metrics defines each")]
 pub struct Metrics {
     pub instructions: u64,
+    pub syncs: u64,
     pub code_bytes: u64,
     pub sends: u64,
     pub loops: u64,
@@ -54,6 +55,7 @@ impl Metrics {
         log::debug!("{:.1} cycles from {estimate:.1?}", estimate.cycles());
         Metrics {
             instructions: counts.instructions.into(),
+            syncs: counts.syncs.into(),
             code_bytes: kernel.code.len() as u64,
             sends: counts.sends.into(),
             loops: counts.loops.into(),

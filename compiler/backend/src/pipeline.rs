@@ -92,6 +92,7 @@ stages! {
         code = post_schedule(code, config, clock);
         program = resolve_branches(code, config.device.target);
         program.resolve_hazards(config.device.target);
+        program.set_scoreboard(config.device, config.thresholds.tokens);
         binary = encode(program, config.device.target);
     }
 }

@@ -2,6 +2,10 @@
 
 use genlab_model::strategy::{Parameter, Settings};
 
+use crate::TokenPolicy;
+
+const TOKENS: &str = "tokens";
+
 macro_rules! thresholds {
     ($($(#[$doc:meta])* fn $list:ident {
         $($field:ident: $type:ty = $default:literal, $kind:ident $name:literal $(up to $most:literal)?, $summary:literal;)*
@@ -9,11 +13,15 @@ macro_rules! thresholds {
         /// The constants of the passes that all strategies share. A share is a fraction of the register budget.
         #[derive(Clone, Copy, Debug, PartialEq)]
         #[non_exhaustive]
-        pub struct Thresholds { $($(#[doc = $summary] pub $field: $type,)*)* }
+        pub struct Thresholds {
+            $($(#[doc = $summary] pub $field: $type,)*)*
+            /// How scoreboard tokens are dealt, on a target that has them.
+            pub tokens: TokenPolicy,
+        }
 
         impl Default for Thresholds {
             fn default() -> Self {
-                Thresholds { $($($field: $default,)*)* }
+                Thresholds { $($($field: $default,)*)* tokens: TokenPolicy::default() }
             }
         }
 
@@ -29,6 +37,7 @@ macro_rules! thresholds {
                 for (parameter, _) in settings.iter() {
                     match parameter.name {
                         $($($name => self.$field = settings.$kind(parameter.name) as $type,)*)*
+                        TOKENS => self.tokens = TokenPolicy::named(settings.text(TOKENS)).unwrap_or_default(),
                         _ => {}
                     }
                 }
@@ -58,6 +67,14 @@ thresholds! {
         reach_per_grf: u32 = 2, integer "reach-per-grf" up to 65536, "The most that either reach is, for each register of the budget";
         least_step: bool = true, switch "least-step", "Where fewer registers buy threads, keep to the smallest step that needs no spill";
         spill_steps: u32 = 1, integer "spill-steps" up to 16, "How many steps below that `timed` and `ilp` try, where the highest register counts";
+    }
+}
+
+impl Thresholds {
+    /// Those of the passes after the last scheduling, which every scheduler after allocation takes.
+    pub fn of_post_schedulers() -> Vec<Parameter> {
+        let summary = "How scoreboard tokens are dealt, from Xe-LP on; rotation is Mesa's way";
+        vec![Parameter::choice(TOKENS, summary, TokenPolicy::NAMES[0], TokenPolicy::NAMES).untuned()]
     }
 }
 

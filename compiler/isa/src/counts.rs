@@ -6,8 +6,9 @@ use crate::{Footprint, GrfSet, Instruction, Opcode, Target};
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Counts {
-    /// Without NOPs.
+    /// Without `nop`, and with `sync`.
     pub instructions: u32,
+    pub syncs: u32,
     /// Backward branches.
     pub loops: u32,
     /// Messages other than `scratch_reads` and `scratch_writes`.
@@ -26,6 +27,7 @@ impl Counts {
         let mut grfs = GrfSet::EMPTY;
         for (index, instruction) in instructions.iter().enumerate() {
             counts.instructions += u32::from(instruction.opcode != Opcode::Nop);
+            counts.syncs += u32::from(instruction.opcode.is_sync());
             counts.loops += u32::from(instruction.loop_head(index).is_some());
             counts.bank_conflicts += u32::from(target.has_bank_conflict(instruction));
             match target.envelope(instruction).filter(|envelope| envelope.message.is_scratch_block()) {

@@ -18,6 +18,7 @@ pub mod legality;
 mod message;
 mod opcode;
 mod operand;
+pub mod scoreboard;
 mod simd;
 mod static_cycles;
 mod swsb;
@@ -45,6 +46,7 @@ pub use message::{
 };
 pub use opcode::{Form, Opcode};
 pub use operand::{Arf, Destination, Flag, Place, Region, Source, Type};
+pub use scoreboard::{TokenWaits, Tracking};
 pub use simd::Simd;
 pub use static_cycles::static_cycles;
 pub use swsb::{Distance, DistancePipe, Swsb, Token, TokenMode};

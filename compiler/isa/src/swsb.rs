@@ -16,7 +16,7 @@ pub struct Distance {
 }
 
 /// The pipe whose instructions a [`Distance`] counts.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum DistancePipe {
     /// `@n`: the only pipe, or the one that the instruction implies.
     Implied,

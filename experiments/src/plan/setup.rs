@@ -39,7 +39,10 @@ impl Setup {
             scheduler: self.scheduler.instance(),
             allocator: self.allocator.instance(),
             post_scheduler: self.post_scheduler.instance(),
-            thresholds: Thresholds::default().with(self.scheduler.shared()).with(self.allocator.shared()),
+            thresholds: Thresholds::default()
+                .with(self.scheduler.shared())
+                .with(self.allocator.shared())
+                .with(self.post_scheduler.shared()),
             seed: self.seed,
             scheduler_seed: self.scheduler_seed.unwrap_or(self.seed),
         }

@@ -34,7 +34,8 @@ pub(crate) struct Description {
 
 metrics! {
     Code {
-        Instructions "instructions" "instructions" 0 "Native instructions, with spill code and without NOPs",
+        Instructions "instructions" "instructions" 0 "Native instructions, with spill code and `sync`, and without `nop`",
+        Syncs "syncs" "instructions" 0 "The `sync` instructions among them, on a device with a software scoreboard",
         CodeBytes "code_bytes" "bytes" 0 "The size of the encoded kernel",
         Sends "sends" "messages" 0 "Send instructions, without spills and fills",
         Loops "loops" "loops" 0 "Loops left after unrolling",

@@ -33,7 +33,7 @@ fn the_headers_are_the_promised_ones() {
     let key = "suite,shader,entry,device,simd_requested,grf_budget,allocator,scheduler,post_scheduler,\
         seed,workload_seed,scheduler_seed";
     let rest = "shader_hash,workload_hash,config_hash,variant_of,stage,workgroup_size,simd,status,detail,\
-        instructions,code_bytes,sends,loops,copies,remats,bank_conflicts,static_cycles,estimated_cycles,\
+        instructions,syncs,code_bytes,sends,loops,copies,remats,bank_conflicts,static_cycles,estimated_cycles,\
         spills,fills,spill_bytes,fill_bytes,spill_cost,scratch_bytes,private_bytes,\
         max_pressure,mean_pressure,grf_used,threads_per_eu,shared_bytes,\
         cycles,invocations,cycles_per_invocation,executed_instructions,executed_spills,executed_fills,\

@@ -15,6 +15,7 @@ use super::payload;
 use super::program::Program;
 use super::run::{Machine, Stop};
 use super::thread::Thread;
+use super::watch::Watch;
 use crate::trace::Trace;
 use crate::{Cause, Fault, Options};
 
@@ -91,7 +92,7 @@ impl<'a> Dispatch<'a> {
             program,
             kernel,
             workload,
-            machine: Machine::new(SharedFunctions::new(memory, options), options),
+            machine: Machine::new(SharedFunctions::new(memory, options), program, device.target, options),
             threads: (0..threads)
                 .map(|_| Thread::new(program.steps.len(), grfs, device.target, options.poison))
                 .collect(),
@@ -166,6 +167,7 @@ impl<'a> Dispatch<'a> {
 
     fn start_group(&mut self, size: u32) -> Result<(), Cause> {
         self.machine.functions.memory.shared.bytes_mut().fill(0);
+        self.machine.watch.iter_mut().for_each(Watch::tidy);
         let SharedFunctions { memory, drawing, .. } = &self.machine.functions;
         let header = payload::header(
             self.kernel,

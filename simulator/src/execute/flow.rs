@@ -25,6 +25,11 @@ impl LaneStates {
         self.active |= std::mem::take(&mut self.parked[at]);
     }
 
+    /// The lanes that will be active at an instruction, if the thread goes there next.
+    pub fn active_at(&self, at: usize) -> u32 {
+        self.active | self.parked[at]
+    }
+
     #[inline(always)]
     fn park(&mut self, lanes: u32, at: usize) {
         self.active &= !lanes;

@@ -21,6 +21,7 @@ mod draw;
 mod enable;
 mod flow;
 mod halves;
+mod idle_arms;
 mod input;
 mod integer;
 mod lanewise;
@@ -36,6 +37,7 @@ mod run;
 mod sample_map;
 mod thread;
 mod vector;
+mod watch;
 
 pub(crate) use dispatch::Dispatch;
 pub(crate) use program::Program;

@@ -92,7 +92,8 @@ fn action(
     }
     match (instruction.opcode, instruction.opcode.form()) {
         (Opcode::Illegal, _) => Err(Cause::Illegal("its opcode is 0".into())),
-        (Opcode::Nop, _) => Ok(Action::Nop),
+        (Opcode::SyncBar, _) => Ok(Action::Wait),
+        (opcode, _) if opcode == Opcode::Nop || opcode.is_sync() => Ok(Action::Nop),
         (Opcode::Wait, _) if instruction.src[0].place == NOTIFICATIONS => Ok(Action::Wait),
         // IGC clears the count before it signals a barrier, when it is zero already.
         (Opcode::Mov, _)

@@ -1,10 +1,14 @@
 //! The loop that runs a thread: the fast paths in line, and all else through a call.
 
+use genlab_isa::Target;
+
+use super::idle_arms::IdleArms;
 use super::lanewise;
 use super::message::{Send, SharedFunctions};
 use super::program::{Action, Program, Step};
 use super::thread::Thread;
 use super::vector::Workspace;
+use super::watch::Watch;
 use crate::{Cause, Options};
 
 /// Why a thread gave way.
@@ -17,6 +21,8 @@ pub(super) enum Stop {
 /// What the threads of a dispatch take turns at.
 pub(super) struct Machine<'a> {
     pub functions: SharedFunctions<'a>,
+    pub watch: Option<Watch<'a>>,
+    idle_arms: Option<IdleArms<'a>>,
     workspace: Workspace,
     options: Options,
     /// The instructions of all threads so far, and the count at which the running one passes a limit.
@@ -25,8 +31,17 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(functions: SharedFunctions<'a>, options: &Options) -> Self {
-        Machine { functions, workspace: Workspace::default(), options: options.clone(), executed: 0, limit: 0 }
+    pub fn new(functions: SharedFunctions<'a>, program: &'a Program, target: &'a Target, options: &Options) -> Self {
+        let idles = options.idle_arms && target.features.fused_eus;
+        Machine {
+            functions,
+            watch: Watch::new(program, target),
+            idle_arms: idles.then(|| IdleArms::new(&program.instructions)),
+            workspace: Workspace::default(),
+            options: options.clone(),
+            executed: 0,
+            limit: 0,
+        }
     }
 
     pub fn executed(&self) -> u64 {
@@ -90,7 +105,16 @@ impl Thread {
             };
             if done {
                 self.at = at + 1;
-            } else if let Some(stop) = self.step(step, program, &mut machine.functions)? {
+                continue;
+            }
+            let stop = self.step(step, program, &mut machine.functions)?;
+            if let Some(watch) = &mut machine.watch {
+                if let Some(idle_arms) = &mut machine.idle_arms {
+                    idle_arms.after(at, self);
+                }
+                watch.after(at, self)?;
+            }
+            if let Some(stop) = stop {
                 return Ok(stop);
             }
         }

@@ -5,6 +5,7 @@ use genlab_isa::Target;
 use super::flow::LaneStates;
 use super::memory::Scratch;
 use super::registers::{HEADER, Registers};
+use super::watch::Watched;
 use crate::trace::Trace;
 
 pub(super) struct Thread {
@@ -18,6 +19,7 @@ pub(super) struct Thread {
     /// Whether it has sent a barrier message and not yet waited for the reply.
     pub signalled: bool,
     pub lanes: LaneStates,
+    pub watched: Watched,
     /// The lanes that it started with.
     pub dispatched: u32,
     /// Its instructions up to its latest stop.
@@ -35,6 +37,7 @@ impl Thread {
             header: [0; HEADER],
             signalled: false,
             lanes: LaneStates::new(instructions),
+            watched: Watched::default(),
             dispatched: 0,
             executed: 0,
         }
@@ -46,6 +49,7 @@ impl Thread {
         self.registers.data[..HEADER].copy_from_slice(&header);
         self.registers.poison[..HEADER].fill(0);
         self.trace.clear();
+        self.watched = Watched::default();
         (self.at, self.executed, self.header, self.signalled) = (0, 0, header, false);
         (self.lanes.active, self.dispatched) = (lanes, lanes);
     }

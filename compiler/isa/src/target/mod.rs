@@ -56,6 +56,8 @@ pub struct Scoreboard {
     pub tokens: [u8; 2],
     /// The in-order pipes: only [`DistancePipe::Implied`] where there is one.
     pub pipes: &'static [DistancePipe],
+    /// The message that ends a thread must wait for all in-order instructions.
+    pub drains_at_end: bool,
 }
 
 /// What some targets have, or demand, and others do not.

@@ -17,7 +17,7 @@ pub static XE_LP: Target = Target {
         ..GEN11.restrictions
     },
     bank_bits: &[0],
-    scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Implied] }),
+    scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Implied], drains_at_end: true }),
     features: Features {
         pow: false,
         control_hazard: false,
@@ -47,7 +47,7 @@ pub static XE_HPG: Target = Target {
     grfs: 256,
     accumulators: 8,
     bank_bits: &[1],
-    scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long] }),
+    scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long], drains_at_end: true }),
     features: Features {
         half_addends: false,
         accumulator_hazard: false,
@@ -73,7 +73,12 @@ pub static XE2: Target = Target {
     widest: Simd::X32,
     bank_bits: &[0],
     flags: 8,
-    scoreboard: Some(Scoreboard { tokens: [16, 32], pipes: &[Float, Integer, Long, Math] }),
+    scoreboard: Some(Scoreboard {
+        tokens: [16, 32],
+        pipes: &[Float, Integer, Long, Math],
+        drains_at_end: false,
+        drains_at_end: false,
+    }),
     features: Features {
         doubles: true,
         qwords: true,
@@ -93,7 +98,11 @@ pub static XE2: Target = Target {
 pub static XE3: Target = Target {
     name: "xe3",
     format: &format::XE3,
-    scoreboard: Some(Scoreboard { tokens: [32, 32], pipes: &[Float, Integer, Long, Math, Scalar] }),
+    scoreboard: Some(Scoreboard {
+        tokens: [32, 32],
+        pipes: &[Float, Integer, Long, Math, Scalar],
+        drains_at_end: false,
+    }),
     features: Features { gathering_sends: true, ..XE2.features },
     ..XE2
 };

@@ -1,0 +1,181 @@
+//! One instruction as the checkers see it: the bytes that it touches, and what it waits for.
+
+use std::fmt;
+use std::ops::Range;
+
+use super::{Rules, TokenWaits, Tracking};
+use crate::{
+    Arf, DistancePipe, Footprint, Instruction, Opcode, Place, PredicateMode, Scoreboard, SendFields, Sfid, Target,
+    TokenMode,
+};
+
+/// The most registers of a payload, and of a response, whose length is in a0.
+const LONGEST: [u8; 2] = [15, 16];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) enum File {
+    General,
+    Flags,
+    Accumulators,
+    Address,
+    Scalar,
+    /// cr0, sr0 and the like, on which every instruction depends.
+    Control,
+}
+
+/// A range of one file: in bytes of the general registers, and in halves of the flags. The other files are one unit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(super) struct Access {
+    pub file: File,
+    pub start: u16,
+    pub end: u16,
+    pub writes: bool,
+}
+
+impl Access {
+    pub fn new(file: File, Range { start, end }: Range<usize>, writes: bool) -> Self {
+        Access { file, start: start as u16, end: end as u16, writes }
+    }
+
+    pub fn overlaps(&self, other: &Access) -> bool {
+        self.file == other.file && self.start < other.end && other.start < self.end
+    }
+
+    pub fn covers(&self, other: &Access) -> bool {
+        self.file == other.file && self.start <= other.start && other.end <= self.end
+    }
+
+    /// The name of its first register.
+    pub fn register(&self, target: &Target) -> impl fmt::Display + use<> {
+        match self.file {
+            File::General => format!("r{}", usize::from(self.start) / target.grf_bytes),
+            File::Flags => format!("f{}.{}", self.start / 2, self.start % 2),
+            File::Accumulators => "the accumulator".to_owned(),
+            File::Address => "a0".to_owned(),
+            File::Scalar => "s0".to_owned(),
+            File::Control => "a control register".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone)]
+pub(super) struct Effect {
+    pub accesses: Vec<Access>,
+    pub tracking: Tracking,
+    /// It waits in these pipes for the instruction that is so far back.
+    pub distance: (&'static [DistancePipe], u8),
+    pub awaited: TokenWaits,
+    pub taken: Option<u8>,
+    pub function: Option<Sfid>,
+    pub masked: bool,
+}
+
+impl Effect {
+    pub fn of(it: &Instruction, scoreboard: &Scoreboard, target: &Target, rules: Rules) -> Self {
+        let mut operands = Operands { accesses: Vec::new(), target, strict: rules == Rules::Strict };
+        match it.send {
+            Some(send) => operands.message(it, send),
+            None if it.opcode.is_arithmetic() => operands.arithmetic(it),
+            None => {}
+        }
+        operands.flags(it);
+        let mut accesses = operands.accesses;
+        // The hardware tracks these within a pipe, and IGC trusts it across pipes too.
+        if rules == Rules::Common || scoreboard.pipes.len() == 1 {
+            accesses.retain(|access| !matches!(access.file, File::Flags | File::Accumulators));
+        }
+        Effect {
+            accesses,
+            tracking: scoreboard.tracking(it),
+            distance: it.swsb.distance.map_or((&[], 0), |wait| (scoreboard.pipes_awaited(it, wait.pipe), wait.back)),
+            awaited: it.awaited_tokens(),
+            taken: it.swsb.token.filter(|token| token.mode == TokenMode::Take).map(|token| token.id),
+            function: it.send.map(|send| send.sfid),
+            masked: !it.no_mask,
+        }
+    }
+}
+
+struct Operands<'a> {
+    accesses: Vec<Access>,
+    target: &'a Target,
+    strict: bool,
+}
+
+impl Operands<'_> {
+    fn message(&mut self, it: &Instruction, send: SendFields) {
+        let [payload, response] = if self.strict { LONGEST } else { [1, 1] };
+        let grf_bytes = self.target.grf_bytes;
+        let mut add = |place, grfs: u8, writes| self.place(place, usize::from(grfs) * grf_bytes, writes);
+        add(it.src[0].place, send.payload_length().unwrap_or(payload), false);
+        add(it.src[1].place, send.known_second_length().unwrap_or(payload), false);
+        add(it.dst.place, send.response_length().unwrap_or(response), true);
+        if matches!(it.src[0].place, Place::Arf { reg: Arf::Scalar, .. }) {
+            for grf in Footprint::of(it, self.target).reads.grfs.iter() {
+                add(Place::Grf { reg: grf as u8, byte: 0 }, 1, false);
+            }
+        }
+        if send.descriptor.immediate().is_none() || send.extended.immediate().is_none() {
+            self.whole(File::Address, false);
+        }
+    }
+
+    fn arithmetic(&mut self, it: &Instruction) {
+        for (index, source) in it.used_sources().iter().enumerate() {
+            self.place(source.place, it.source_extent(index), false);
+        }
+        self.place(it.dst.place, it.destination_extent(self.target), true);
+        if matches!(it.opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl) {
+            self.whole(File::Accumulators, false);
+        }
+        if it.acc_write || matches!(it.opcode, Opcode::Mach | Opcode::Macl | Opcode::Addc | Opcode::Subb) {
+            self.whole(File::Accumulators, true);
+        }
+    }
+
+    fn flags(&mut self, it: &Instruction) {
+        let halves = |group: u8| {
+            let first = 16 * usize::from(it.flag.0) + usize::from(it.channel_offset / group * group);
+            first / 16..(first + usize::from(it.exec_size.max(group))).div_ceil(16)
+        };
+        let read = it.predicate.map(|predicate| match predicate.mode {
+            PredicateMode::PerLane => halves(1),
+            PredicateMode::Any(group) | PredicateMode::All(group) => halves(group.max(1)),
+            PredicateMode::AnyVertical | PredicateMode::AllVertical => 0..self.target.flags.into(),
+        });
+        self.accesses.extend(read.map(|range| Access::new(File::Flags, range, false)));
+        self.accesses.extend(it.writes_flag().then(|| Access::new(File::Flags, halves(1), true)));
+    }
+
+    fn place(&mut self, place: Place, bytes: usize, writes: bool) {
+        let unit = if self.strict { self.target.grf_bytes } else { 1 };
+        match place {
+            _ if bytes == 0 => {}
+            Place::Null | Place::Immediate(_) | Place::Arf { reg: Arf::Notification, .. } => {}
+            Place::Grf { reg, byte } => {
+                let start = usize::from(reg) * self.target.grf_bytes + usize::from(byte);
+                let range = start / unit * unit..(start + bytes).next_multiple_of(unit);
+                self.accesses.push(Access::new(File::General, range, writes));
+            }
+            Place::Indirect { .. } => {
+                self.whole(File::Address, false);
+                let anywhere = Access::new(File::General, 0..self.target.file_bytes(), writes);
+                self.accesses.extend(self.strict.then_some(anywhere));
+            }
+            Place::Arf { reg: Arf::Flag(number), byte } => {
+                let start = 4 * usize::from(number) + usize::from(byte);
+                self.accesses.push(Access::new(File::Flags, start / 2..(start + bytes).div_ceil(2), writes));
+            }
+            Place::Arf { reg: Arf::Accumulator(_), .. } => self.whole(File::Accumulators, writes),
+            Place::Arf { reg: Arf::Address, .. } => self.whole(File::Address, writes),
+            Place::Arf { reg: Arf::Scalar, .. } => self.whole(File::Scalar, writes),
+            // Even a read of one must be alone in the pipes.
+            Place::Arf { .. } if self.strict || writes => self.whole(File::Control, true),
+            Place::Arf { .. } => {}
+        }
+    }
+
+    fn whole(&mut self, file: File, writes: bool) {
+        self.accesses.push(Access::new(file, 0..1, writes));
+    }
+}
