@@ -6,7 +6,7 @@
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
 
-use crate::mir::{Flow, Function, LoopExit, Op};
+use crate::mir::{Flow, Function, LoopExit};
 use crate::placed::Allocated;
 use crate::problem::{Block, Edit, SlotSet};
 
@@ -91,7 +91,7 @@ impl Slots<'_> {
                     }
                 }
                 Flow::If(then, otherwise) => {
-                    let divergent = self.is_divergent(latest);
+                    let divergent = self.function.parks_lanes(latest);
                     let waiting = match otherwise.first() {
                         Some(&Flow::Block(start)) if divergent => self.live_in[start],
                         _ => SlotSet::EMPTY,
@@ -130,16 +130,12 @@ impl Slots<'_> {
                 }
                 Flow::If(then, otherwise) => {
                     for arm in [then, otherwise] {
-                        self.find_exits(arm, under_divergence || self.is_divergent(latest), visit);
+                        self.find_exits(arm, under_divergence || self.function.parks_lanes(latest), visit);
                     }
                 }
                 Flow::Loop(_) => {}
             }
         }
-    }
-
-    fn is_divergent(&self, head: Block) -> bool {
-        matches!(self.function.blocks[head].insts.last().map(|it| it.op), Some(Op::Branch { divergent: true, .. }))
     }
 }
 

@@ -42,7 +42,7 @@ impl Recipe {
         match rng.random_range(0..10) {
             0 => recipe.seed = rng.random::<u32>().into(),
             1 => recipe.scheduler_seed = rng.random::<u32>().into(),
-            2 => mutate(&mut recipe.post_scheduler, &genlab_schedulers::builtin_post(), rng),
+            2 => mutate(&mut recipe.post_scheduler, &post_schedulers(), rng),
             3..=5 => mutate(&mut recipe.allocator, &allocators(), rng),
             _ => mutate(&mut recipe.scheduler, &schedulers(), rng),
         }
@@ -66,6 +66,10 @@ fn allocators() -> Vec<Strategy<dyn Allocator>> {
 
 fn schedulers() -> Vec<Strategy<dyn Scheduler>> {
     genlab_schedulers::builtin().into_iter().map(|it| it.with_shared(Thresholds::of_schedulers())).collect()
+}
+
+fn post_schedulers() -> Vec<Strategy<dyn Scheduler>> {
+    genlab_schedulers::builtin_post().into_iter().map(|it| it.with_shared(Thresholds::of_post_schedulers())).collect()
 }
 
 fn resolve<T: ?Sized>(strategies: &[Strategy<T>], spec: &str, thresholds: &Settings) -> Configured<T> {

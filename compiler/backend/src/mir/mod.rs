@@ -246,6 +246,13 @@ impl Function {
         })
     }
 
+    /// Whether the block ends with a branch that can leave lanes waiting while the thread runs an arm. Where threads are
+    /// fused any can, since the partner may go the other way.
+    pub fn parks_lanes(&self, head: Block) -> bool {
+        let end = self.blocks[head].insts.last().map(|it| it.op);
+        matches!(end, Some(Op::Branch { divergent, .. }) if divergent || self.target.features.fused_eus)
+    }
+
     /// Whether a block ends with a `break` or a `continue`.
     pub fn loop_exit(&self, block: Block) -> Option<LoopExit> {
         let (repeat, &[target]) = (self.loops_around(block).next()?, &self.blocks[block].info.successors[..]) else {

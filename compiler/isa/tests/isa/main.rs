@@ -8,6 +8,7 @@ mod lsc;
 mod messages;
 mod other_compilers;
 mod round_trips;
+mod scoreboard;
 mod targets;
 mod vectors;
 

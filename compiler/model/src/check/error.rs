@@ -68,6 +68,8 @@ pub enum Cause {
     Unmasked(Inst),
     /// An instruction wrote there without the execution mask while the lanes that hold it waited.
     Parked(Inst),
+    /// An instruction wrote there while the thread had no lane, and only followed its fused partner.
+    Idle(Inst),
 }
 
 impl fmt::Display for Cause {
@@ -79,6 +81,7 @@ impl fmt::Display for Cause {
             Cause::Reserved(inst) => write!(f, "{inst} reserves that slot"),
             Cause::Unmasked(inst) => write!(f, "a NoMask write by {inst} destroyed it"),
             Cause::Parked(inst) => write!(f, "a NoMask write by {inst} destroyed it while its lanes were parked"),
+            Cause::Idle(inst) => write!(f, "{inst} overwrites it when a fused thread runs that block with no lane"),
         }
     }
 }

@@ -2,7 +2,8 @@
 //!
 //! The thread runs blocks in layout order and skips those that no lane wants. So lanes that take an
 //! edge may wait through the blocks that it leaps over, and through the whole of a loop that it
-//! leaves, provided that a divergent branch can have sent other lanes there.
+//! leaves, provided that a divergent branch can have sent other lanes there. Where threads are fused, every branch
+//! can: the other lanes are then the partner's, and the thread runs those blocks with none of its own.
 
 use std::ops::Range;
 
@@ -65,6 +66,7 @@ impl<'a> Parking<'a> {
     }
 
     fn diverges(&self, block: Block) -> bool {
-        self.problem.insts[self.problem.blocks[block].terminator()].kind == InstKind::Branch { divergent: true }
+        let kind = &self.problem.insts[self.problem.blocks[block].terminator()].kind;
+        matches!(*kind, InstKind::Branch { divergent } if divergent || self.problem.fused)
     }
 }

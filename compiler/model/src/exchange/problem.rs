@@ -1,4 +1,4 @@
-//! The problem as JSON: lists in which an item's position is its number, and no key that is ever left out.
+//! The problem as JSON: lists in which an item's position is its number. A key that came later is left out at its default.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,8 @@ struct Document {
     insts: Vec<InstInfo>,
     values: Vec<ValueInfo>,
     loops: Vec<LoopInfo>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    fused: bool,
     #[serde(default)]
     machine: Machine,
 }
@@ -45,6 +47,7 @@ pub fn write_problem(problem: &Problem, context: &Context) -> String {
         insts: problem.insts.values().cloned().collect(),
         values: problem.values.values().cloned().collect(),
         loops: problem.loops.values().cloned().collect(),
+        fused: problem.fused,
         machine: problem.machine.clone(),
     })
 }
@@ -52,8 +55,8 @@ pub fn write_problem(problem: &Problem, context: &Context) -> String {
 /// Reads a problem that genlab wrote, such as one kept for a test. The invariants of [`Problem`] are
 /// taken on trust.
 pub fn read_problem(json: &[u8]) -> Result<(Problem, Context), ReadError> {
-    let Document { seed, simd, slots, banks, blocks, insts, values, loops, machine, .. } = parse(json)?;
+    let Document { seed, simd, slots, banks, blocks, insts, values, loops, fused, machine, .. } = parse(json)?;
     let blocks = blocks.into_iter().map(|entry| entry.info).collect();
     let (insts, values, loops) = (insts.into(), values.into(), loops.into());
-    Ok((Problem { simd, slots, banks, blocks, insts, values, loops, machine }, Context::new(seed)))
+    Ok((Problem { simd, slots, banks, blocks, insts, values, loops, fused, machine }, Context::new(seed)))
 }

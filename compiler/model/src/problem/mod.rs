@@ -79,6 +79,8 @@ pub struct Problem {
     pub values: PrimaryMap<Value, ValueInfo>,
     /// The loops.
     pub loops: PrimaryMap<Loop, LoopInfo>,
+    /// Whether a fused partner can take the thread through any arm or trip with no lane. The reservations allow for it.
+    pub fused: bool,
     /// What edits cost, and how many threads hide each other's stalls.
     pub machine: Machine,
 }
@@ -232,6 +234,7 @@ impl Problem {
             insts: PrimaryMap::new(),
             values: PrimaryMap::new(),
             loops: PrimaryMap::new(),
+            fused: false,
             machine: Machine::default(),
         }
     }

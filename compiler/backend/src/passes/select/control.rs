@@ -111,8 +111,9 @@ impl Selector<'_> {
         outer.breaks.extend(pending.breaks);
 
         let results = self.define_all(&branch.results);
-        // A thread value must be set on every path that the thread can take to the join.
-        if divergent || pending.yields.len() < 2 {
+        // A thread value must be set on every path that the thread can take to the join. A fused thread may take
+        // both, and the second arm would overwrite what the first has set.
+        if divergent || pending.yields.len() < 2 || self.function.target.features.fused_eus {
             results.iter().for_each(|&result| self.function.classes[result] = Class::Lane);
         }
         Ok((arms, pending.yields, results))
@@ -129,7 +130,7 @@ impl Selector<'_> {
         let nest = Nest { in_loop: Some(id), frequency, converged, ..nest };
 
         let params = self.define_all(&repeat.params);
-        self.start_block(nest, Some(before), &[before], params);
+        self.start_block(nest, Some(before), &[before], params.clone());
         let mut pending = Pending::default();
         let body = self.region(&repeat.body, nest, &mut pending)?;
         self.function.loops[id].last = self.current;
@@ -137,7 +138,12 @@ impl Selector<'_> {
             return Err(Error::Unsupported("a loop that has no exit".to_owned()));
         }
         let results = self.define_all(&repeat.results);
-        if divergent_exit {
+        // A fused thread also runs, with no lane, the `continue`s that it does not take and the trips after its `break`.
+        let fused = self.function.target.features.fused_eus;
+        if fused && self.function.blocks[header].info.predecessors[1..].iter().any(|&from| from != self.current) {
+            params.iter().for_each(|&param| self.function.classes[param] = Class::Lane);
+        }
+        if divergent_exit || fused {
             results.iter().for_each(|&result| self.function.classes[result] = Class::Lane);
         }
         Ok((Flow::Loop(body), pending.breaks, results))

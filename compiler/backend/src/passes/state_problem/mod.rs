@@ -37,6 +37,7 @@ fn state(
 ) -> Result<(Problem, SecondaryMap<Reg, Option<Value>>), Error> {
     let mut problem = Problem::new(function.lanes().into(), file.slots());
     problem.banks = (0..file.grid_slots()).map(|slot| function.target.bank(file.grf(Slot(slot as u8), 0))).collect();
+    problem.fused = function.target.features.fused_eus;
     problem.loops = function.loops.clone();
     problem.insts.reserve(intervals.positions());
     problem.values.reserve(function.classes.len());

@@ -5,7 +5,7 @@
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 
-use crate::mir::{self, Flow, Function, Intervals, LoopExit, Op, Reg};
+use crate::mir::{self, Flow, Function, Intervals, LoopExit, Reg};
 use crate::placed::Addresses;
 use crate::problem::{Block, Inst, Problem, Slot, SlotSet};
 use crate::register_file::RegisterFile;
@@ -56,7 +56,7 @@ struct Parked<'a> {
 #[derive(Default)]
 struct Exits {
     blocks: Vec<Block>,
-    /// One of them lies under a divergent branch.
+    /// One of them lies under a branch that parks lanes.
     divergent: bool,
 }
 
@@ -83,8 +83,7 @@ impl Parked<'_> {
     fn protect_arms(&mut self, head: Block, then: &[Flow], otherwise: &[Flow], exits: &mut Exits) -> SlotSet {
         let known = exits.blocks.len();
         let (in_then, in_otherwise) = (self.protect(then, exits), self.protect(otherwise, exits));
-        let branch = self.function.blocks[head].insts.last().map(|branch| branch.op);
-        if let Some(Op::Branch { divergent: true, .. }) = branch {
+        if self.function.parks_lanes(head) {
             exits.divergent |= exits.blocks.len() > known;
             // The second arm's lanes are parked at the branch, and the first arm's at its end, unless they left the loop.
             self.reserve_at_end(head, in_then);
