@@ -80,10 +80,13 @@ impl Effect {
         }
         operands.flags(it);
         let mut accesses = operands.accesses;
-        // The hardware tracks these within a pipe, and IGC trusts it across pipes too.
-        if rules == Rules::Common || scoreboard.pipes.len() == 1 {
-            accesses.retain(|access| !matches!(access.file, File::Flags | File::Accumulators));
-        }
+        accesses.retain(|access| match access.file {
+            // The hardware tracks these within a pipe, and IGC trusts it across pipes too.
+            File::Flags | File::Accumulators => rules == Rules::Strict && scoreboard.pipes.len() > 1,
+            // Mesa waits for an address in a0, but not for a descriptor.
+            File::Address => rules == Rules::Strict,
+            _ => true,
+        });
         Effect {
             accesses,
             tracking: scoreboard.tracking(it),
@@ -105,13 +108,13 @@ struct Operands<'a> {
 impl Operands<'_> {
     fn message(&mut self, it: &Instruction, send: SendFields) {
         let [payload, response] = if self.strict { LONGEST } else { [1, 1] };
-        let grf_bytes = self.target.grf_bytes;
-        let mut add = |place, grfs: u8, writes| self.place(place, usize::from(grfs) * grf_bytes, writes);
+        let target = self.target;
+        let mut add = |place, grfs: u8, writes| self.place(place, usize::from(grfs) * target.grf_bytes, writes);
         add(it.src[0].place, send.payload_length().unwrap_or(payload), false);
         add(it.src[1].place, send.known_second_length().unwrap_or(payload), false);
         add(it.dst.place, send.response_length().unwrap_or(response), true);
         if matches!(it.src[0].place, Place::Arf { reg: Arf::Scalar, .. }) {
-            for grf in Footprint::of(it, self.target).reads.grfs.iter() {
+            for grf in Footprint::of(it, target).reads.grfs.iter() {
                 add(Place::Grf { reg: grf as u8, byte: 0 }, 1, false);
             }
         }

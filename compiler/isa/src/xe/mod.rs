@@ -73,12 +73,7 @@ pub static XE2: Target = Target {
     widest: Simd::X32,
     bank_bits: &[0],
     flags: 8,
-    scoreboard: Some(Scoreboard {
-        tokens: [16, 32],
-        pipes: &[Float, Integer, Long, Math],
-        drains_at_end: false,
-        drains_at_end: false,
-    }),
+    scoreboard: Some(Scoreboard { tokens: [16, 32], pipes: &[Float, Integer, Long, Math], drains_at_end: false }),
     features: Features {
         doubles: true,
         qwords: true,
