@@ -2,6 +2,8 @@
 
 use std::num::NonZeroU32;
 
+use genlab_isa::scoreboard::Rules;
+
 /// How a run is computed on the host. Every engine gives the same [`Run`](crate::Run).
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Engine {
@@ -39,6 +41,8 @@ pub struct Options {
     /// Whether bit 28 of a lane's address in shared memory is ignored, which IGC's code needs. If not,
     /// such an address is out of bounds, as it is for the reference interpreter.
     pub tagged_shared: bool,
+    /// What counts as a hazard on a target with a software scoreboard. By default, what Mesa and IGC agree on.
+    pub hazard_rules: Rules,
     /// For testing code on a target with fused EUs: each thread also runs the code that it would skip, with no lane, as
     /// its partner could make it. Right code gives the same results. The statistics mean nothing.
     pub idle_arms: bool,
@@ -55,6 +59,7 @@ impl Default for Options {
             poison: true,
             engine: Engine::default(),
             tagged_shared: false,
+            hazard_rules: Rules::Common,
             idle_arms: false,
             repeats: None,
         }
@@ -80,6 +85,10 @@ impl Options {
 
     pub fn with_tagged_shared(self, tagged_shared: bool) -> Self {
         Options { tagged_shared, ..self }
+    }
+
+    pub fn with_hazard_rules(self, hazard_rules: Rules) -> Self {
+        Options { hazard_rules, ..self }
     }
 
     pub fn with_idle_arms(self, idle_arms: bool) -> Self {

@@ -24,6 +24,7 @@ mod register_steps;
 mod rounding;
 mod staged_fills;
 mod thresholds;
+mod token_policy;
 pub mod trace;
 mod width;
 
@@ -35,9 +36,9 @@ pub use config::Config;
 pub use error::Error;
 pub use listing::{Listing, Pass, listing_after};
 pub use metrics::Metrics;
-pub use passes::set_scoreboard::TokenPolicy;
 pub use register_policy::{RegisterPolicy, WidthRule, builtin_register_policies, compile_by_register_policy};
 pub use register_steps::compile;
 pub use rounding::Rounding;
 pub use thresholds::Thresholds;
+pub use token_policy::TokenPolicy;
 pub use width::{WidthPolicy, Widths, available_widths, builtin_width_policies, compile_by_policy, only_width};

@@ -35,7 +35,7 @@ impl<'a> Machine<'a> {
         let idles = options.idle_arms && target.features.fused_eus;
         Machine {
             functions,
-            watch: Watch::new(program, target),
+            watch: Watch::new(program, target, options.hazard_rules),
             idle_arms: idles.then(|| IdleArms::new(&program.instructions)),
             workspace: Workspace::default(),
             options: options.clone(),

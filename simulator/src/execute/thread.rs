@@ -5,8 +5,17 @@ use genlab_isa::Target;
 use super::flow::LaneStates;
 use super::memory::Scratch;
 use super::registers::{HEADER, Registers};
-use super::watch::Watched;
 use crate::trace::Trace;
+
+/// How far a thread has been checked for hazards.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Watched {
+    pub state: u32,
+    /// The first instruction of the stretch under way.
+    pub first: u32,
+    /// Whether it runs that only because its fused partner does.
+    pub idle: bool,
+}
 
 pub(super) struct Thread {
     pub registers: Registers,

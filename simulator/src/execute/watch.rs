@@ -7,32 +7,24 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use genlab_isa::scoreboard::{Claims, Reach, Timeline};
+use genlab_isa::scoreboard::{Claims, Reach, Rules, Timeline};
 use genlab_isa::{Instruction, Place, Region, Target};
 
 use super::enable::lanes_of;
 use super::program::Program;
 use super::registers::ADDRESS;
-use super::thread::Thread;
+use super::thread::{Thread, Watched};
 use crate::Cause;
 
 /// Beyond so many states, they are forgotten before the next workgroup.
 const MAX_STATES: usize = 1 << 14;
 
-/// How far a thread has been checked.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Watched {
-    state: u32,
-    /// The first instruction of the stretch under way.
-    first: u32,
-    /// Whether it runs that only because its fused partner does.
-    idle: bool,
-}
-
 /// Straight code, of which only the last instruction may have indirect operands.
 #[derive(PartialEq, Eq)]
 struct Stretch {
     first: u32,
+    /// Where the thread goes from there.
+    next: u32,
     idle: bool,
     reach: Reach,
 }
@@ -54,8 +46,8 @@ pub(super) struct Watch<'a> {
 }
 
 impl<'a> Watch<'a> {
-    pub fn new(program: &'a Program, target: &'a Target) -> Option<Self> {
-        let timeline = Timeline::new(&program.instructions, target)?;
+    pub fn new(program: &'a Program, target: &'a Target, rules: Rules) -> Option<Self> {
+        let timeline = Timeline::new(&program.instructions, target, rules)?;
         let ends = program.instructions.iter().map(|it| it.opcode.is_branch() || it.ends_thread() || is_indirect(it));
         let mut watch =
             Watch { program, target, timeline, ends: ends.collect(), states: Vec::new(), numbers: HashMap::new() };
@@ -81,7 +73,7 @@ impl<'a> Watch<'a> {
     #[inline(never)]
     fn end_stretch(&mut self, last: usize, thread: &mut Thread) -> Result<(), Cause> {
         let Watched { state, first, idle } = thread.watched;
-        let stretch = Stretch { first, idle, reach: self.reach(last, thread) };
+        let stretch = Stretch { first, next: thread.at as u32, idle, reach: self.reach(last, thread) };
         let known = self.states[state as usize].exits.iter().find(|exit| exit.0 == stretch);
         let state = match known {
             Some(&(_, next)) => next,
@@ -102,6 +94,7 @@ impl<'a> Watch<'a> {
                 return Err(Cause::Hazard(Box::new(hazard)));
             }
         }
+        self.timeline.go(&mut claims, last, stretch.next as usize);
         let next = self.number(claims);
         self.states[state].exits.push((stretch, next));
         Ok(next)

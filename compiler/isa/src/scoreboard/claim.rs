@@ -2,7 +2,7 @@
 
 use super::effect::{Access, Effect, File};
 use super::{Hazard, Lack, Rules, Tracking};
-use crate::{DistancePipe, Instruction, Scoreboard, Target};
+use crate::{DistancePipe, Instruction, Opcode, Scoreboard, Target};
 
 /// An access that may not have happened yet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -63,6 +63,19 @@ impl Claim {
             }
         }
         Fate::Kept(self)
+    }
+
+    /// Whether it still holds once the thread has gone from one instruction to another.
+    pub fn survives(&self, code: &[Instruction], from: usize, to: usize, rules: Rules) -> bool {
+        let (branch, skips) = (&code[from], to > from + 1);
+        let leaves_arm = matches!(branch.opcode, Opcode::Break | Opcode::Cont) && branch.jip != branch.uip;
+        match self.holder {
+            _ if rules == Rules::Strict => true,
+            // IGC counts distances in the order of the code, and so trusts a jump to outlast the pipes.
+            Holder::Pipe { .. } => !skips,
+            // Mesa does not see that the thread goes on to another arm. That arm's lanes are not the message's.
+            Holder::Token { .. } => self.access.writes || !(leaves_arm && to == branch.jip as usize),
+        }
     }
 
     fn is_awaited_by(&self, next: &Effect) -> bool {

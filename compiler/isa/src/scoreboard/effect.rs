@@ -75,6 +75,7 @@ impl Effect {
         let mut operands = Operands { accesses: Vec::new(), target, strict: rules == Rules::Strict };
         match it.send {
             Some(send) => operands.message(it, send),
+            None if is_placebo(it) && rules == Rules::Common => {}
             None if it.opcode.is_arithmetic() => operands.arithmetic(it),
             None => {}
         }
@@ -97,6 +98,11 @@ impl Effect {
             masked: !it.no_mask,
         }
     }
+}
+
+/// Whether it selects a register into itself, which changes nothing. IGC adds those after it has set its annotations.
+fn is_placebo(it: &Instruction) -> bool {
+    it.opcode == Opcode::Csel && it.src.iter().all(|source| (source.place, source.ty) == (it.dst.place, it.dst.ty))
 }
 
 struct Operands<'a> {

@@ -23,7 +23,8 @@ pub enum Rules {
     /// What both wait for. It is for their binaries, and ignores the registers that only a0 tells.
     Common,
     /// What either waits for, which genlab's own code obeys. Whole registers conflict, and so do two writes in one pipe,
-    /// two messages to one shared function, and flags and accumulators in two pipes. A fused thread may have no lane.
+    /// two messages to one shared function, and flags and accumulators in two pipes. a0 counts, no jump ends a claim,
+    /// and a fused thread may have no lane.
     Strict,
 }
 

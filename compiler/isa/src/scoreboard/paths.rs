@@ -86,7 +86,7 @@ impl Search<'_> {
         let back = if let Holder::Pipe { back, .. } = claim.holder { back } else { 0 };
         self.flow.successors(index, lanes, |to, lanes| {
             let mark = &mut self.marks[to][lanes as usize];
-            if mark.0 != group || back < mark.1 {
+            if (mark.0 != group || back < mark.1) && claim.survives(self.flow.code, index, to, self.rules) {
                 *mark = (group, back);
                 self.open.push((to, lanes, claim));
             }
@@ -100,6 +100,8 @@ struct Flow<'a> {
     fused: bool,
     /// Whether each instruction branches or ends the thread.
     ends_run: Vec<bool>,
+    /// Whether each is a `while` at which lanes resume after a `cont`.
+    is_continued: Vec<bool>,
     /// How many constructs that park lanes are around each instruction.
     depths: Vec<i32>,
     /// The first `halt`, and where its lanes resume.
@@ -120,10 +122,14 @@ impl<'a> Flow<'a> {
             depths[end.min(code.len())] -= 1;
         }
         (1..depths.len()).for_each(|index| depths[index] += depths[index - 1]);
+        let mut is_continued = vec![false; code.len() + 1];
+        for cont in code.iter().filter(|it| it.opcode == Opcode::Cont) {
+            is_continued[code.len().min(cont.uip as usize)] = true;
+        }
         let halt = code.iter().position(|it| it.opcode == Opcode::Halt);
         let halted = halt.map_or((usize::MAX, usize::MAX), |index| (index, code[index].uip as usize));
         let ends_run = code.iter().map(|it| it.opcode.is_branch() || it.opcode == Opcode::Ret || it.ends_thread());
-        Flow { code, fused, ends_run: ends_run.collect(), depths, halted }
+        Flow { code, fused, ends_run: ends_run.collect(), is_continued, depths, halted }
     }
 
     fn may_idle(&self, index: usize) -> bool {
@@ -158,7 +164,7 @@ impl<'a> Flow<'a> {
             Opcode::Join => &[(true, next, false, false), (gone, jip, false, false)],
             Opcode::Break | Opcode::Cont | Opcode::Halt => &[(stays, next, false, true), (true, jip, true, true)],
             Opcode::While => &[
-                (true, jip, false, true),
+                (!gone || self.is_continued[index], jip, false, true),
                 (gone || chooses, next, false, false),
                 (gone && self.halted.0 < index, next, true, false),
             ],

@@ -19,20 +19,26 @@ pub struct Reach {
     pub writes: Range<u16>,
 }
 
-/// Holds running code to the [common rules](Rules::Common).
+/// Holds running code to the rules.
 pub struct Timeline<'a> {
     code: &'a [Instruction],
     target: &'a Target,
     effects: Vec<Effect>,
     tokens: u8,
+    rules: Rules,
 }
 
 impl<'a> Timeline<'a> {
     /// `None` for a target with a hardware scoreboard.
-    pub fn new(code: &'a [Instruction], target: &'a Target) -> Option<Self> {
+    pub fn new(code: &'a [Instruction], target: &'a Target, rules: Rules) -> Option<Self> {
         let scoreboard = target.scoreboard?;
-        let effects = code.iter().map(|it| Effect::of(it, &scoreboard, target, Rules::Common)).collect();
-        Some(Timeline { code, target, effects, tokens: scoreboard.tokens_for(code, target) })
+        let effects = code.iter().map(|it| Effect::of(it, &scoreboard, target, rules)).collect();
+        Some(Timeline { code, target, effects, rules, tokens: scoreboard.tokens_for(code, target) })
+    }
+
+    /// Follows the thread from the instruction that it has run to the next.
+    pub fn go(&self, claims: &mut Claims, from: usize, to: usize) {
+        claims.0.retain(|claim| claim.survives(self.code, from, to, self.rules));
     }
 
     /// Runs one instruction, in a thread that is `idle` if only its fused partner has lanes.
@@ -46,7 +52,7 @@ impl<'a> Timeline<'a> {
             effect.to_mut().accesses.extend((start < end).then(|| Access::new(File::General, start..end, writes)));
         }
         let mut broken = None;
-        claims.0.retain_mut(|claim| match claim.meet(&effect, Rules::Common, idle) {
+        claims.0.retain_mut(|claim| match claim.meet(&effect, self.rules, idle) {
             Fate::Kept(kept) => {
                 *claim = kept;
                 true

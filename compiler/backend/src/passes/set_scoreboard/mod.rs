@@ -20,8 +20,8 @@ use rustc_hash::FxHashMap;
 use self::annotate::Annotator;
 use self::board::Boards;
 use self::edges::Edges;
-pub use self::tokens::TokenPolicy;
 use self::usage::Usage;
+use crate::TokenPolicy;
 use crate::code::Program;
 
 pub(crate) fn run(program: &mut Program, device: &Device, policy: TokenPolicy) {

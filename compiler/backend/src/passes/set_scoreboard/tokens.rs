@@ -3,30 +3,10 @@
 use genlab_isa::{Device, Instruction, Tracking};
 
 use super::usage::{Set, Usage};
+use crate::TokenPolicy;
 
 /// A holder that nothing has waited for is taken to need so many times its usual latency, since it may miss the cache.
 const MARGIN: u64 = 4;
-
-/// How the out-of-order instructions get their scoreboard tokens.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum TokenPolicy {
-    /// The token of an instruction whose result is needed anyway, which saves a `sync`. Otherwise the one that is
-    /// expected to be free first.
-    #[default]
-    EarliestFree,
-    /// Each in turn, in the order of the code, as Mesa deals them.
-    Rotation,
-}
-
-impl TokenPolicy {
-    /// In the order of the variants, so the default comes first.
-    pub(crate) const NAMES: &[&str] = &["earliest-free", "rotation"];
-
-    pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::NAMES.iter().zip([Self::EarliestFree, Self::Rotation]).find(|it| *it.0 == name).map(|it| it.1)
-    }
-}
 
 pub(super) fn deal(policy: TokenPolicy, code: &[Instruction], usages: &mut [Usage], count: u8, device: &Device) {
     let mut holders = vec![Holder::default(); count.into()];
