@@ -32,6 +32,9 @@ pub struct Study {
     /// By the name of each device that has several register steps: the registers and the threads of each.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub register_steps: BTreeMap<String, Vec<(u32, u32)>>,
+    /// The devices whose cycles cannot be compared with those of the run's other devices, as their timing is not calibrated.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unranked_devices: Vec<String>,
     /// The unquoted words that make another command read shaders as this run did: `-D`, `N=4`. Never `--entry`.
     pub import_flags: Vec<String>,
     /// Likewise those that give it workloads of this run's size.

@@ -10,7 +10,8 @@ use std::ops::{Index, IndexMut};
 pub enum Stall {
     /// A source was still being computed by arithmetic.
     Dependence,
-    /// The sources were ready, but the destination was still being written, or read as a payload.
+    /// The sources were ready, but the destination was still being written, or read as a payload; or its token
+    /// was still taken.
     FalseDependence,
     /// The registers were ready, but the execution unit was busy.
     Pipe,
@@ -70,8 +71,10 @@ impl IndexMut<Stall> for Stalls {
 pub struct InstructionStats {
     /// The byte offset in the kernel's code.
     pub address: u32,
-    /// How often a thread issued it, whatever lanes were enabled.
+    /// How often a thread issued it, whatever lanes were enabled. Both threads of a fused pair issue what either runs.
     pub executions: u64,
+    /// How long threads took to issue it, without bank conflicts.
+    pub issue_cycles: u64,
     /// How long threads waited to issue it.
     pub stalls: Stalls,
 }

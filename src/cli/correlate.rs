@@ -12,6 +12,7 @@ use super::{Exit, note_set_aside, print};
 const EXAMPLES: &str = "\
 Examples:
   genlab correlate --out silicon
+  genlab correlate --device gen11
   genlab correlate --device mine.toml --fail-above 12";
 
 /// Compare the simulator with published measurements of real GPUs
@@ -21,7 +22,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Correlate {
-    /// gen9, or a device file
+    /// gen9, gen11, or a device file
     #[arg(long, value_name = "NAME|FILE", default_value = "gen9")]
     device: String,
     /// The allocator that compiles the tests

@@ -6,10 +6,11 @@ from .markdown import Blocks, paragraphs, table
 from .runs import Runner, read
 
 
-def against_silicon(runner: Runner) -> Blocks:
-    run = runner.genlab("silicon", "correlate")
+def correlation(runner: Runner, name: str, flags: str) -> tuple[str, dict[str, dict[str, str]]]:
+    """One device's commands, table and worst point; and the rows of its summary, by group."""
+    run = runner.genlab(name, f"correlate{flags}")
     groups = {row["group"]: row for row in run.summary()}
-    other = runner.genlab("silicon-other", "correlate --allocator coloring --scheduler pressure")
+    other = runner.genlab(f"{name}-other", f"correlate{flags} --allocator coloring --scheduler pressure")
     errors = {row["group"]: f"{row['error_percent']}%" for row in other.summary()}
     lines = [
         [name, row["points"], row["within_10_percent"], row["mean_ratio"], f"{row['error_percent']}%", errors[name]]
@@ -19,6 +20,11 @@ def against_silicon(runner: Runner) -> Blocks:
     measured = [row for row in read(run.folder / "points.csv") if row["basis"] == "measured"]
     worst = max(measured, key=lambda row: abs(float(row["ratio"]) - 1))
     finding = f"The worst point is `{worst['test']}` on the {worst['measured_on']}, at {float(worst['ratio']):.2f}."
+    return paragraphs(f"{run.command}\n{other.command}", table(header, lines), finding), groups
+
+
+def against_silicon(runner: Runner) -> Blocks:
+    text, groups = correlation(runner, "silicon", "")
     whole, held = groups["all measured"], groups["hold"]
     limit = (
         f"- **Cycles are off by {float(whole['error_percent']):.0f}% on average** from {whole['points']} "
@@ -28,6 +34,7 @@ def against_silicon(runner: Runner) -> Blocks:
         "factor of 2 to 4. No Intel GPU has run genlab's code, and a tie-break moves cycles by a few percent."
     )
     return {
-        "silicon": paragraphs(f"{run.command}\n{other.command}", table(header, lines), finding),
+        "silicon": text,
+        "silicon-gen11": correlation(runner, "silicon-gen11", " --device gen11")[0],
         "silicon-headline": textwrap.fill(limit, 130, subsequent_indent="  ", break_on_hyphens=False),
     }

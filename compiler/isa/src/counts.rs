@@ -29,7 +29,6 @@ impl Counts {
             counts.instructions += u32::from(instruction.opcode != Opcode::Nop);
             counts.syncs += u32::from(instruction.opcode.is_sync());
             counts.loops += u32::from(instruction.loop_head(index).is_some());
-            counts.bank_conflicts += u32::from(target.has_bank_conflict(instruction));
             match target.envelope(instruction).filter(|envelope| envelope.message.is_scratch_block()) {
                 Some(envelope) if envelope.response_length > 0 => counts.scratch_reads += 1,
                 Some(_) => counts.scratch_writes += 1,
@@ -38,6 +37,7 @@ impl Counts {
             let footprint = Footprint::named(instruction, target);
             grfs |= footprint.reads.grfs | footprint.writes.grfs;
         }
+        counts.bank_conflicts = target.bank_conflicts(instructions).iter().filter(|&&reads| reads > 0).count() as u32;
         Self { grfs_used: grfs.count(), ..counts }
     }
 }

@@ -2,6 +2,7 @@
 //! the kernel container. A [`Target`] holds what differs between generations, and each family of encodings and messages
 //! has a folder. `docs/gen9.md` says how sure each hardware fact is.
 
+mod banks;
 mod binary;
 mod counts;
 mod device;
@@ -29,8 +30,8 @@ mod xe;
 pub use binary::{DecodeError, DecodeProblem, EncodeError, Program};
 pub use counts::Counts;
 pub use device::{
-    Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Occupancy, Pipe, Rates, RegisterStep, Unit,
-    Workgroup,
+    Alus, Caches, Class, Cost, Device, DeviceError, Execution, Fills, Latencies, Occupancy, Pipe, Rates, RegisterStep,
+    Unit, Workgroup,
 };
 pub use encoding::{decode, encode, encode_uncompacted, ready_to_compact};
 pub use footprint::{Footprint, Registers};

@@ -1,5 +1,6 @@
 //! Mesa's estimate of a shader's cycles (`brw_ir_performance.cpp`), applied to decoded code.
 
+use crate::banks::MESA_GRF_BYTES;
 use crate::{Arf, Class, Footprint, Instruction, Message, Opcode, Place, Region, Registers, Sfid, Target};
 
 /// Mesa's guess at the trip count of every loop.
@@ -30,9 +31,10 @@ struct Timing {
     release: u64,
 }
 
-/// Mesa 22.3's Gen9 constants. They are fixed here, so that the figure compares with Mesa's on any device.
+/// Mesa's constants. They are fixed here, so that the figure compares with Mesa's on any device.
 fn timing(it: &Instruction, target: &Target) -> Timing {
-    let grfs = |bytes: usize| (usize::from(it.exec_size) * bytes).div_ceil(target.grf_bytes) as u64;
+    let grfs = |bytes: usize| (usize::from(it.exec_size) * bytes).div_ceil(MESA_GRF_BYTES) as u64;
+    let (latency, grf_units) = (u64::from(target.static_latency), (target.grf_bytes / MESA_GRF_BYTES) as u64);
     let size = grfs(it.execution_type().bytes());
     let written = grfs(it.dst.ty.bytes() * usize::from(it.dst.stride));
     let conflict = if target.has_bank_conflict(it) { written } else { 0 };
@@ -40,8 +42,8 @@ fn timing(it: &Instruction, target: &Target) -> Timing {
     let message = |unit, busy, latency, release| Timing { unit, issue: 2, busy, latency, release };
     let fixed = |issue| compute(Unit::None, issue, 0, 0);
     let send = it.send;
-    let payload = send.map_or(0, |send| u64::from(send.payload_length().unwrap_or(1) + send.second_length));
-    let response = send.and_then(|send| send.response_length()).map_or(0, u64::from);
+    let payload = grf_units * send.map_or(0, |send| u64::from(send.payload_length().unwrap_or(1) + send.second_length));
+    let response = grf_units * send.and_then(|send| send.response_length()).map_or(0, u64::from);
     let indirect = it.used_sources().iter().find(|source| matches!(source.place, Place::Indirect { .. }));
     // Mesa does not tell the two data ports apart, and a dword scattered read has the number of the other's atomic.
     let is_atomic = |message| {
@@ -54,12 +56,19 @@ fn timing(it: &Instruction, target: &Target) -> Timing {
     match Class::of(it, target) {
         // Mesa times its own IR, where a0 is set up inside the instruction that uses it, a barrier includes its
         // wait, and NOPs do not exist yet.
-        _ if matches!(it.opcode, Opcode::Nop | Opcode::Wait) => fixed(0),
+        _ if it.opcode == Opcode::Nop || it.opcode.awaits_barrier() => fixed(0),
         _ if matches!(it.dst.place, Place::Arf { reg: Arf::Address, .. }) => fixed(0),
-        _ if indirect.is_some_and(|source| source.region.vertical == Region::PER_ROW) => compute(Unit::Fpu, 34, 34, 8),
-        _ if indirect.is_some() => compute(Unit::Fpu, 18, 4, 8),
-        Class::Alu => compute(Unit::Fpu, 2 * written + conflict, 2 * size, 8),
-        Class::Double | Class::IntegerMultiply | Class::Plane => {
+        _ if indirect.is_some_and(|source| source.region.vertical == Region::PER_ROW) => {
+            compute(Unit::Fpu, 34, 34, latency)
+        }
+        _ if indirect.is_some() => compute(Unit::Fpu, 18, 4, latency),
+        Class::Sync => fixed(0),
+        Class::Alu | Class::Integer => compute(Unit::Fpu, 2 * written + conflict, 2 * size, latency),
+        // With the deeper pipeline, Mesa has one rate for all types.
+        Class::Double | Class::Qword | Class::IntegerMultiply if latency > 8 => {
+            compute(Unit::Fpu, 2 * written + conflict, 2 * size, latency)
+        }
+        Class::Double | Class::Qword | Class::IntegerMultiply | Class::Plane => {
             compute(Unit::Fpu, 4 * written + conflict, 4 * size, 12)
         }
         Class::Math => compute(Unit::Math, (4 * written).saturating_sub(2), 4 * size, 16),

@@ -87,6 +87,9 @@ pub enum Unit {
     Math,
     /// Any message.
     Send,
+    /// The one unit for integers, on a device where not every FPU takes them. One thread cannot issue
+    /// fast enough to gain from that, so schedulers may take it for [`Unit::Alu`].
+    Integer,
 }
 
 /// Why a scheduler's answer is no schedule.

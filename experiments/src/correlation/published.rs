@@ -42,7 +42,7 @@ pub(super) struct Point {
     pub family: &'static str,
     pub test: String,
     pub basis: Basis,
-    /// Whether it was held out when the constants of `gen9` were fitted.
+    /// Whether it was held out when the constants of its generation's device were fitted.
     pub held: bool,
     /// The work that the cycles are for.
     pub unit: &'static str,

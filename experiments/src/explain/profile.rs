@@ -32,9 +32,8 @@ pub(super) fn assemble(built: &Built, trace: &Trace, execution: &Execution, setu
             spills[spill].messages[usize::from(role == Role::Fill)] += 1;
             spills[spill].executed[usize::from(role == Role::Fill)] += counted.executions;
         }
-        let busy = counted.executions * u64::from(setup.device.cost(instruction).issue);
         let cycles = std::array::from_fn(|cause| match cause.checked_sub(1) {
-            None => busy - counted.stalls[Stall::BankConflict],
+            None => counted.issue_cycles,
             Some(stall) => counted.stalls[Stall::ALL[stall]],
         });
         let (text, step) = (format!("{:#}", instruction.text(setup.device.target)), purpose.step.as_u32() as usize);

@@ -106,6 +106,11 @@ impl Plan {
         let stepped = self.devices().into_iter().filter(|it| it.steps().count() > 1);
         study.register_steps =
             stepped.map(|it| (it.name.clone(), it.steps().map(|step| (step.grfs, step.threads)).collect())).collect();
+        // Devices of one target are variants of one set of tables, and comparing those is a sweep.
+        if !self.devices().iter().map(|it| it.target.name).all_equal() {
+            study.unranked_devices =
+                self.devices().iter().filter(|it| !it.calibrated).map(|it| it.name.clone()).collect();
+        }
         let limits = &self.experiment.limits;
         (study.max_instructions, study.max_steps) = (limits.instructions, limits.steps);
         study.max_instructions_for = limits.instructions_for.clone();

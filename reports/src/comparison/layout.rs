@@ -2,7 +2,8 @@
 //!
 //! In a matrix the series is the first axis that varies and the setting is the rest. Named configurations are series
 //! as they stand. An axis joins the setting only if that leaves every entry something to be compared with, so a list
-//! that is no full product is compared against the one baseline.
+//! that is no full product is compared against the one baseline. But a device whose timing is not calibrated is always
+//! a setting, so that it is never ranked against another.
 
 use rustc_hash::FxHashMap;
 
@@ -22,10 +23,15 @@ fn swept(all: &[&Configuration], study: &Study) -> Vec<Axis> {
     Axis::ALL.into_iter().filter(|axis| swept.contains(axis)).collect()
 }
 
+fn has_unranked_device(all: &[&Configuration], study: &Study) -> bool {
+    let is_unranked = |it: &&Configuration| study.unranked_devices.iter().any(|name| **name == *it.device);
+    varying(all).contains(&Axis::Device) && all.iter().any(is_unranked)
+}
+
 fn setting_axes(all: &[&Configuration], baseline: &Configuration, study: &Study) -> Vec<Axis> {
     let swept = swept(all, study);
-    let mut setting = Vec::new();
-    for &axis in swept.iter().rev() {
+    let mut setting = Vec::from_iter(has_unranked_device(all, study).then_some(Axis::Device));
+    for axis in without(&swept, &setting).into_iter().rev() {
         let wider = [&[axis], &setting[..]].concat();
         let own = without(&swept, &wider);
         let series = |it: &Configuration| (study.name(it), it.label(&own));
@@ -50,6 +56,7 @@ impl Comparison<'_> {
         let Some(baseline) = all.get(self.baseline.unwrap_or(0)) else { return };
         let setting = setting_axes(&all, baseline, study);
         let open = without(&swept(&all, study), &setting);
+        let unranked = if has_unranked_device(&all, study) { study.unranked_devices.clone() } else { Vec::new() };
         let mut series = without(&varying(&all), &setting);
         if series.is_empty() {
             series.push(Axis::Allocator);
@@ -63,6 +70,7 @@ impl Comparison<'_> {
             _ => it.label(&series),
         };
         self.label(setting, |it| named(it, study, &open).unwrap_or_else(|| unnamed(it)));
+        self.unranked_devices = unranked;
     }
 
     /// Only the device is held equal, since Mesa makes every other choice itself.

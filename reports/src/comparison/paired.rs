@@ -25,6 +25,8 @@ pub struct Comparison<'a> {
     pub(super) condition: Option<String>,
     /// The axes that make an entry's setting.
     pub(crate) setting_axes: Vec<Axis>,
+    /// Those whose timing is not calibrated, if the run has others that they might be compared with.
+    pub(super) unranked_devices: Vec<String>,
     /// What a series is: `allocator`, say, or `configuration`.
     pub(crate) noun: &'static str,
 }

@@ -78,6 +78,7 @@ impl<'a> Comparison<'a> {
             samples: Vec::new(),
             condition: study.condition.clone(),
             setting_axes: Vec::new(),
+            unranked_devices: Vec::new(),
             noun: "configuration",
         };
         (comparison, shaders)

@@ -115,7 +115,15 @@ impl<'a> Comparison<'a> {
     pub(crate) fn notes(&self) -> impl Iterator<Item = String> {
         [self.variants_note(), self.cold_note(), self.repeats_note(), self.uncompared_note(), self.widths_note()]
             .into_iter()
+            .chain([self.devices_note()])
             .flatten()
+    }
+
+    fn devices_note(&self) -> Option<String> {
+        (!self.unranked_devices.is_empty()).then(|| {
+            let devices = self.unranked_devices.join(", ");
+            format!("Each device is taken alone and none is ranked, as timing is not calibrated for {devices}.")
+        })
     }
 
     /// A row of each shader that is compared in some setting.

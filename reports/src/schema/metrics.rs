@@ -41,7 +41,7 @@ metrics! {
         Loops "loops" "loops" 0 "Loops left after unrolling",
         Copies "copies" "instructions" 0 "Register moves that allocation added or failed to remove",
         Remats "remats" "instructions" 0 "Instructions that compute a value again in place of a fill",
-        BankConflicts "bank_conflicts" "instructions" 0 "Three-source instructions whose sources collide in a bank",
+        BankConflicts "bank_conflicts" "instructions" 0 "Instructions whose sources collide in a register bank",
         StaticCycles "static_cycles" "cycles" 0
             "An estimate for one thread by Mesa's method, to compare with Mesa. It is no run time",
         EstimatedCycles "estimated_cycles" "cycles" 1

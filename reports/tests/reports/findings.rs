@@ -94,6 +94,21 @@ fn controls_give_the_scale_and_do_not_compete() {
 }
 
 #[test]
+fn a_device_that_is_not_calibrated_is_never_ranked() {
+    let on = |device: &str, cycles| {
+        let configuration = Configuration { device: device.into(), ..crate::configuration("ssa", 128) };
+        (0..20).map(move |shader| crate::ok(&format!("s{shader}"), &configuration, cycles, 0.0))
+    };
+    let rows: Vec<Row> = on("gen9", 1000.0).chain(on("xe2", 500.0)).collect();
+    Report::new("calibrated", &rows, &study(None)).has("summary.txt", "50.0% fewer cycles");
+    let mut setting = study(None);
+    setting.unranked_devices.push("xe2".to_owned());
+    let report = Report::new("uncalibrated", &rows, &setting);
+    let summary = report.has("summary.txt", "timing is not calibrated for xe2").read("summary.txt");
+    assert!(!summary.contains("50.0%") && !summary.contains("0.500"), "{summary}");
+}
+
+#[test]
 fn predictors_are_ranked_on_the_shaders_that_spill() {
     let mut rows = contest(&[("new", &|shader| 900.0 + 10.0 * shader), ("spill-all", &|shader| 1500.0 + shader)]);
     for (index, row) in rows.iter_mut().enumerate() {

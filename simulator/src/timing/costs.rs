@@ -1,9 +1,10 @@
 //! What the timing model needs of each instruction, worked out once: its cost and its registers.
 
-use genlab_isa::{Cost, Device, Footprint, Instruction, Opcode, Unit};
+use genlab_isa::{Cost, Device, Instruction, Unit};
 
+use super::distances::Distances;
 use super::fetch::InstructionCache;
-use super::scoreboard::{ALWAYS_READY, Entry, IGNORED, entries, is_flag};
+use super::scoreboard::{ALWAYS_READY, Accesses, Entry, IGNORED, is_flag};
 use super::static_scoreboard::StaticScoreboard;
 use crate::Engine;
 use crate::execute::Program;
@@ -69,7 +70,7 @@ pub(super) enum Kind {
 impl Kind {
     fn of(instruction: &Instruction) -> Self {
         match instruction.opcode {
-            Opcode::Wait => Kind::Wait,
+            opcode if opcode.awaits_barrier() => Kind::Wait,
             opcode if opcode.is_branch() => Kind::Branch,
             opcode if opcode.is_send() => Kind::Send { ends_thread: instruction.ends_thread() },
             _ => Kind::Plain,
@@ -88,18 +89,18 @@ pub(super) struct Timing {
     pub busy: u32,
     pub latency: u16,
     pub conflict: u16,
-    /// False with NoDDChk: it does not wait for earlier writes to its destination.
-    pub checks_destination: bool,
+    pub distances: Distances,
+    /// False for a message without a response, whose token is free once its payload has been read.
+    pub is_answered: bool,
     /// A spill or fill on a device where those cost nothing. It still waits for its registers.
     pub is_free: bool,
-    /// `None` if there are many, and for a `wait`, which ignores the scoreboard.
+    /// `None` if there are many, and for the wait for a barrier.
     pub waits: Option<Waits>,
     /// For the commonest case: arithmetic that waits for its destination and stays in its block of code.
     pub shortcut: Option<Results>,
-    /// Its part of [`CostTable::entries`]: those read, then those written.
+    /// Its part of [`CostTable::entries`]: where that starts, and where each list of [`Accesses`] ends within it.
     first: u32,
-    reads: u16,
-    writes: u16,
+    ends: [u16; 4],
 }
 
 pub(super) struct CostTable {
@@ -128,12 +129,14 @@ impl CostTable {
             is_target[code.len().min(target as usize)] = true;
         }
         let mut known = StaticScoreboard::at_a_target(device.latency.payload_release);
-        for (index, instruction) in code.iter().enumerate() {
+        let mut accesses = Accesses::default();
+        for ((index, instruction), conflict) in code.iter().enumerate().zip(device.bank_conflict_cycles(code)) {
             if is_target[index] {
                 known = StaticScoreboard::at_a_target(device.latency.payload_release);
             }
             let block = cache.block_of(program.addresses[index]);
-            costs.push(instruction, &program.footprints[index], block, device, &mut known);
+            accesses.set(instruction, &program.footprints[index], device.target);
+            costs.push(instruction, &accesses, block, conflict, device, &mut known);
         }
         for index in 0..code.len() {
             if engine.takes_shortcuts() {
@@ -148,11 +151,12 @@ impl CostTable {
     /// See [`Timing::shortcut`].
     fn shortcut(&self, index: usize, device: &Device) -> Option<Results> {
         let (timing, later) = self.instructions[index..].split_first()?;
-        if timing.kind != Kind::Plain || !timing.checks_destination || timing.block != later.first()?.block {
+        let checks_destination = self.checks(timing).ends_with(self.writes(timing));
+        if timing.kind != Kind::Plain || !checks_destination || timing.block != later.first()?.block {
             return None;
         }
         let list = |flag: bool| {
-            let writes = self.registers(timing).1.iter().copied().filter(move |&entry| is_flag(entry) == flag);
+            let writes = self.writes(timing).iter().copied().filter(move |&entry| is_flag(entry) == flag);
             writes.filter(|&entry| self.may_await(later, entry, latency(timing.latency, entry, device)))
         };
         let (registers, [flag]) = (padded(list(false), IGNORED)?, padded(list(true), IGNORED)?);
@@ -162,7 +166,7 @@ impl CostTable {
     /// Whether a thread that goes on with `code` may need an entry within so many cycles.
     fn may_await(&self, code: &[Timing], entry: Entry, mut cycles: u32) -> bool {
         for timing in code {
-            let (reads, writes) = self.registers(timing);
+            let (reads, writes) = (self.reads(timing), self.writes(timing));
             if cycles == 0 {
                 break;
             } else if timing.kind == Kind::Branch || reads.iter().chain(writes).any(|&other| other == entry) {
@@ -177,55 +181,70 @@ impl CostTable {
     fn push(
         &mut self,
         instruction: &Instruction,
-        footprint: &Footprint,
+        Accesses { reads, checks, writes, holds }: &Accesses,
         block: u32,
+        conflict: u32,
         device: &Device,
         known: &mut StaticScoreboard,
     ) {
-        let (cost, kind) = (device.cost(instruction), Kind::of(instruction));
+        let (cost, kind) = (device.cost_without_conflicts(instruction), Kind::of(instruction));
         let is_free =
             device.free_spills && device.target.envelope(instruction).is_some_and(|it| it.message.is_scratch_block());
-        let cost = if is_free { Cost { issue: 0, busy: 0, ..cost } } else { cost };
+        let Cost { unit, issue, busy, .. } = if is_free { Cost { issue: 0, busy: 0, ..cost } } else { cost };
         let first = self.entries.len();
-        self.entries.extend(entries(&footprint.reads));
-        let read_count = self.entries.len() - first;
-        self.entries.extend(entries(&footprint.writes));
-        let (reads, writes) = self.entries[first..].split_at(read_count);
+        let ends = [reads, checks, writes, holds].map(|list| {
+            self.entries.extend_from_slice(list);
+            (self.entries.len() - first) as u16
+        });
 
-        let checks_destination = !instruction.options.no_dd_check;
-        let checked = if checks_destination { writes } else { &[] };
-        let waits = if kind == Kind::Wait { None } else { Waits::new(reads, checked, known) };
-        known.issue(cost.issue);
+        let waits = if kind == Kind::Wait { None } else { Waits::new(reads, checks, known) };
+        known.issue(issue + conflict);
         for &entry in writes {
             known.write(entry, (kind == Kind::Plain).then(|| latency(cost.latency as u16, entry, device)));
         }
-        if let Kind::Send { .. } = kind {
-            reads.iter().for_each(|&entry| known.hold(entry, device.latency.payload_release));
-        }
+        holds.iter().for_each(|&entry| known.hold(entry, device.latency.payload_release));
 
-        let conflict = device.bank_conflict_cycles(instruction);
         self.instructions.push(Timing {
             kind,
-            units: [cost.unit, if cost.unit == Unit::Fpu { Unit::Math } else { cost.unit }],
+            units: device.servers(unit),
             block,
-            issue: cost.issue,
-            busy: cost.busy + conflict,
+            issue: issue + conflict,
+            busy: busy + conflict,
             latency: cost.latency as u16,
             conflict: conflict as u16,
-            checks_destination,
+            distances: Distances::of(instruction, device.target),
+            is_answered: instruction.send.is_none_or(|send| send.response_length() != Some(0)),
             is_free,
             waits,
             shortcut: None,
             first: first as u32,
-            reads: reads.len() as u16,
-            writes: writes.len() as u16,
+            ends,
         });
     }
 
-    /// The entries that an instruction reads, and those that it writes.
     #[inline(always)]
-    pub fn registers(&self, timing: &Timing) -> (&[Entry], &[Entry]) {
-        let reads = usize::from(timing.reads);
-        self.entries[timing.first as usize..][..reads + usize::from(timing.writes)].split_at(reads)
+    fn list(&self, timing: &Timing, index: usize) -> &[Entry] {
+        let start = index.checked_sub(1).map_or(0, |before| timing.ends[before]);
+        &self.entries[timing.first as usize..][start.into()..timing.ends[index].into()]
+    }
+
+    #[inline(always)]
+    pub fn reads(&self, timing: &Timing) -> &[Entry] {
+        self.list(timing, 0)
+    }
+
+    #[inline(always)]
+    pub fn checks(&self, timing: &Timing) -> &[Entry] {
+        self.list(timing, 1)
+    }
+
+    #[inline(always)]
+    pub fn writes(&self, timing: &Timing) -> &[Entry] {
+        self.list(timing, 2)
+    }
+
+    #[inline(always)]
+    pub fn holds(&self, timing: &Timing) -> &[Entry] {
+        self.list(timing, 3)
     }
 }

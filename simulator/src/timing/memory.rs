@@ -4,7 +4,7 @@
 //! Each is a channel that serves requests in turn at a fixed rate. With nothing else in flight, a
 //! message that needs one cycle of its channel takes exactly the device's latency.
 
-use genlab_isa::Device;
+use genlab_isa::{Device, Occupancy};
 
 use super::cache::{Cache, Lookup};
 use crate::trace::{Access, Service, Transfer};
@@ -68,6 +68,8 @@ impl Uncore {
 /// L3 and everything beyond it.
 struct Hierarchy<'a> {
     device: &'a Device,
+    /// From the subslice, if that can be a limit.
+    link: Option<Channel>,
     l3: Cache,
     beyond: Uncore,
 }
@@ -76,6 +78,7 @@ impl Hierarchy<'_> {
     /// When the answer is back, for an access that reaches L3 at `now`. A write fetches nothing.
     #[inline(always)]
     fn access(&mut self, line: u64, transfer: Transfer, now: u64) -> u64 {
+        let now = self.link.as_mut().map_or(now, |link| link.serve(now, self.device.cache.line_bytes.into()));
         let (lookup, ready) = self.l3.access(line, transfer != Transfer::Read);
         if let Lookup::Miss { evicted } = lookup {
             if transfer != Transfer::Write {
@@ -91,14 +94,47 @@ impl Hierarchy<'_> {
     /// When there is room for more traffic: at most one trip to DRAM's worth may be queued.
     fn has_room(&self) -> u64 {
         let Uncore { llc_link, llc_write_link, dram, .. } = &self.beyond;
-        let written = llc_write_link.as_ref().map_or(0, |link| link.free);
-        llc_link.free.max(written).max(dram.free).saturating_sub(self.device.latency.dram.into())
+        let free = |link: &Option<Channel>| link.as_ref().map_or(0, |link| link.free);
+        let last = llc_link.free.max(free(llc_write_link)).max(free(&self.link)).max(dram.free);
+        last.saturating_sub(self.device.latency.dram.into())
+    }
+}
+
+/// The subslice's own cache, between the data port and L3. Atomics pass it by.
+struct L1 {
+    lines: Cache,
+    latency: u64,
+    writes_through: bool,
+}
+
+impl L1 {
+    /// When a read or write of these lines that reaches it at `now` is complete.
+    #[inline(never)]
+    fn access(&mut self, lines: &[u32], base: u64, writes: bool, now: u64, behind: &mut Hierarchy) -> u64 {
+        let mut done = now + self.latency;
+        for line in lines.iter().map(|&line| base + u64::from(line)) {
+            let (lookup, ready) = self.lines.access(line, writes && !self.writes_through);
+            if let Lookup::Miss { evicted } = lookup {
+                if !writes {
+                    *ready = behind.access(line, Transfer::Read, now);
+                }
+                if let Some(evicted) = evicted {
+                    behind.access(evicted, Transfer::Write, now);
+                }
+            }
+            done = done.max(*ready);
+            if writes && self.writes_through {
+                done = done.max(behind.access(line, Transfer::Write, now));
+            }
+        }
+        done
     }
 }
 
 pub(super) struct SharedUnits<'a> {
     device: &'a Device,
     data_port: Channel,
+    l1: Option<L1>,
     atomics: Channel,
     /// In passes over the banks.
     shared_memory: Channel,
@@ -113,12 +149,17 @@ pub(super) struct SharedUnits<'a> {
 }
 
 impl<'a> SharedUnits<'a> {
-    pub fn new(device: &'a Device) -> Self {
+    pub fn new(device: &'a Device, occupancy: &Occupancy) -> Self {
         let (rate, cache) = (&device.rate, &device.cache);
         let lines = |bytes: u32| Cache::new(bytes / cache.line_bytes, cache.ways);
         SharedUnits {
             device,
             data_port: Channel::new(rate.data_port_bytes_per_cycle),
+            l1: device.l1_latency().map(|latency| L1 {
+                lines: lines(device.l1_bytes(occupancy)),
+                latency: latency.into(),
+                writes_through: cache.l1_writes_through,
+            }),
             atomics: Channel::new(rate.atomics_per_cycle),
             shared_memory: Channel::new(1),
             bank_loads: vec![0; rate.shared_bytes_per_cycle.div_ceil(4) as usize],
@@ -129,6 +170,7 @@ impl<'a> SharedUnits<'a> {
             gateway: rate.gateway_messages_per_cycle.map(|rate| Channel::new((rate * GATEWAY_PARTS as f64) as u32)),
             hierarchy: Hierarchy {
                 device,
+                link: rate.l3_bytes_per_cycle.map(Channel::new),
                 l3: lines(cache.l3_bytes / cache.subslices),
                 beyond: Uncore {
                     llc: lines(cache.llc_bytes / cache.subslices),
@@ -140,9 +182,11 @@ impl<'a> SharedUnits<'a> {
         }
     }
 
-    /// How many lines L3 and the LLC hold together.
+    /// How many lines L1, L3 and the LLC hold together.
     pub fn cached_lines(&self) -> usize {
-        self.hierarchy.l3.capacity() + self.hierarchy.beyond.llc.capacity()
+        self.l1.as_ref().map_or(0, |l1| l1.lines.capacity())
+            + self.hierarchy.l3.capacity()
+            + self.hierarchy.beyond.llc.capacity()
     }
 
     /// Leaves the caches as an access from before the start would have.
@@ -150,6 +194,8 @@ impl<'a> SharedUnits<'a> {
         let (line, Hierarchy { l3, beyond, .. }) = (u64::from(line), &mut self.hierarchy);
         if sampled {
             self.sampler_cache.access(line, false);
+        } else if let Some(l1) = &mut self.l1 {
+            l1.lines.access(line, writes && !l1.writes_through);
         }
         if let (Lookup::Miss { evicted }, _) = l3.access(line, writes) {
             if !writes {
@@ -207,6 +253,9 @@ impl<'a> SharedUnits<'a> {
         let bytes = (u64::from(access.requests.max(1)) * u64::from(self.device.cache.line_bytes))
             .max(4 * u64::from(access.dwords));
         let sent = self.data_port.serve(now, bytes);
+        if let Some(l1) = self.l1.as_mut().filter(|_| access.transfer != Transfer::Atomic) {
+            return l1.access(lines, base, access.transfer == Transfer::Write, sent, &mut self.hierarchy);
+        }
         let mut done = sent + u64::from(latency.l3);
         for &line in lines {
             done = done.max(self.hierarchy.access(base + u64::from(line), access.transfer, sent));

@@ -2,8 +2,11 @@
 //!
 //! A workgroup starts when there is a slot for each of its threads, its shared memory, and a barrier
 //! if it uses one. A slot is free again when its thread ends, and the rest when the last one does.
+//!
+//! Where EUs are fused, an EU here is a pair of them and a thread a pair of threads. Workgroups of
+//! one thread then come and go in twos.
 
-use genlab_isa::{Device, Workgroup};
+use genlab_isa::{Device, Occupancy};
 
 #[derive(Clone, Copy, Default)]
 struct Group {
@@ -17,6 +20,8 @@ struct Group {
 pub(super) struct Residency {
     threads_per_eu: usize,
     threads_per_group: usize,
+    /// The real workgroups that each group here stands for.
+    together: usize,
     capacity: usize,
     /// As many as shared memory and barriers allow.
     groups: Vec<Group>,
@@ -27,16 +32,19 @@ pub(super) struct Residency {
 }
 
 impl Residency {
-    pub fn new(device: &Device, workgroup: Workgroup) -> Self {
-        let occupancy = device.occupancy(workgroup);
-        let slots = device.eus_per_subslice * occupancy.step.threads;
+    /// For workgroups of so many threads.
+    pub fn new(device: &Device, occupancy: &Occupancy, threads: usize) -> Self {
+        let fusion = 1 + usize::from(device.execution.fused);
+        let together = if threads == 1 && occupancy.workgroups > 1 { fusion } else { 1 };
+        let (eus, threads_per_eu) = (device.eus_per_subslice as usize / fusion, occupancy.step.threads as usize);
         Residency {
-            threads_per_eu: occupancy.step.threads as usize,
-            threads_per_group: workgroup.threads as usize,
-            capacity: occupancy.workgroups as usize,
-            groups: vec![Group::default(); occupancy.workgroup_limit as usize],
-            owners: vec![None; slots as usize],
-            loads: vec![0; device.eus_per_subslice as usize],
+            threads_per_eu,
+            threads_per_group: threads.div_ceil(fusion),
+            together,
+            capacity: occupancy.workgroups as usize / together,
+            groups: vec![Group::default(); occupancy.workgroup_limit as usize / together],
+            owners: vec![None; eus * threads_per_eu],
+            loads: vec![0; eus],
         }
     }
 
@@ -44,11 +52,11 @@ impl Residency {
         self.owners.len()
     }
 
-    pub fn threads_per_group(&self) -> usize {
-        self.threads_per_group
+    pub fn together(&self) -> usize {
+        self.together
     }
 
-    /// How many workgroups an empty subslice takes.
+    /// How many groups an empty subslice takes.
     pub fn capacity(&self) -> usize {
         self.capacity
     }

@@ -1,7 +1,9 @@
 //! When each of a thread's registers can next be read and written. Tracking is by whole GRF, and
 //! there is no renaming.
+//!
+//! Under a software scoreboard the hardware tracks no GRF, and tokens take their entries.
 
-use genlab_isa::Registers;
+use genlab_isa::{Footprint, GrfSet, Instruction, Registers, Target, Token, TokenMode};
 
 use crate::{Stall, Stalls};
 
@@ -13,19 +15,58 @@ pub(super) const ALWAYS_READY: Entry = ENTRY_COUNT as Entry;
 pub(super) const IGNORED: Entry = ALWAYS_READY + 1;
 const ENTRIES: usize = IGNORED as usize + 1;
 
-/// The entries of a set of registers.
-pub(super) fn entries(registers: &Registers) -> impl Iterator<Item = Entry> {
-    registers.indices().map(|index| index as Entry)
+/// Each token has an entry for its holder's result, and one for the reading of its sources.
+const TOKEN_RESULTS: Entry = Registers::GRFS.start as Entry;
+const TOKEN_SOURCES: Entry = TOKEN_RESULTS + u32::BITS as Entry;
+
+/// The entries of one instruction.
+#[derive(Default)]
+pub(super) struct Accesses {
+    /// It waits until these can be read,
+    pub reads: Vec<Entry>,
+    /// and until these can be written.
+    pub checks: Vec<Entry>,
+    pub writes: Vec<Entry>,
+    /// A message keeps these from being written for a while.
+    pub holds: Vec<Entry>,
+}
+
+impl Accesses {
+    /// Replaces them by those of an instruction.
+    pub fn set(&mut self, instruction: &Instruction, footprint: &Footprint, target: &Target) {
+        let Accesses { reads, checks, writes, holds } = self;
+        [&mut *reads, checks, writes, holds].into_iter().for_each(Vec::clear);
+        let tracked = |registers: Registers| {
+            let grfs = if target.scoreboard.is_some() { GrfSet::EMPTY } else { registers.grfs };
+            Registers { grfs, ..registers }.indices().map(|index| index as Entry)
+        };
+        reads.extend(tracked(footprint.reads));
+        writes.extend(tracked(footprint.writes));
+        holds.extend(reads.iter().filter(|&&entry| Registers::GRFS.contains(&entry.into())));
+        if target.scoreboard.is_some() {
+            let tokens = |mask: u32| (0..u32::BITS as Entry).filter(move |token| mask >> token & 1 != 0);
+            let mut awaited = instruction.awaited_tokens();
+            // Waiting for a token's last holder is a false dependence, as it is for a register's.
+            if let Some(Token { id, mode: TokenMode::Take }) = instruction.swsb.token {
+                awaited.results &= !(1 << id);
+                writes.push(TOKEN_RESULTS + Entry::from(id));
+                holds.push(TOKEN_SOURCES + Entry::from(id));
+            }
+            reads.extend(tokens(awaited.results).map(|token| TOKEN_RESULTS + token));
+            checks.extend(tokens(awaited.sources).map(|token| TOKEN_SOURCES + token));
+        }
+        if !instruction.options.no_dd_check {
+            checks.extend_from_slice(writes);
+        }
+        if !instruction.opcode.is_send() {
+            holds.clear();
+        }
+    }
 }
 
 #[inline(always)]
 pub(super) fn is_flag(entry: Entry) -> bool {
     Registers::FLAGS.contains(&entry.into())
-}
-
-#[inline(always)]
-pub(super) fn is_grf(entry: Entry) -> bool {
-    Registers::GRFS.contains(&entry.into())
 }
 
 const CAUSE_BITS: u32 = Stall::ALL.len().ilog2();
@@ -49,10 +90,12 @@ impl Scoreboard {
     }
 
     /// When an instruction's registers are ready, from `now` on. The wait for its sources is charged
-    /// to whatever produces the last of them, and any further wait to a false dependence.
+    /// to whatever produces the last of them, and any further wait to a false dependence. `computed`
+    /// is when the arithmetic is complete that it waits for by distance.
     #[inline(always)]
-    pub fn ready(&self, reads: &[Entry], writes: &[Entry], now: u64, stalls: &mut Stalls) -> u64 {
-        let last = reads.iter().fold(now << CAUSE_BITS, |last, &entry| last.max(self.0[usize::from(entry)].readable));
+    pub fn ready(&self, reads: &[Entry], writes: &[Entry], now: u64, computed: u64, stalls: &mut Stalls) -> u64 {
+        let first = now.max(computed) << CAUSE_BITS | Stall::Dependence as u64;
+        let last = reads.iter().fold(first, |last, &entry| last.max(self.0[usize::from(entry)].readable));
         let sources = last >> CAUSE_BITS;
         let all = writes.iter().fold(sources, |last, &entry| last.max(self.0[usize::from(entry)].writable));
         stalls[Stall::ALL[last as usize % Stall::ALL.len()]] += sources - now;

@@ -12,3 +12,4 @@ mod messages;
 mod sampler;
 mod steady;
 mod timing;
+mod timing_xe;

@@ -13,7 +13,8 @@ const HEADER_AND_MESSAGE: u32 = 3;
 /// A node for `repeats` machine instructions of one cost.
 pub(crate) fn node_costing(cost: Cost, repeats: u32) -> NodeInfo {
     let unit = match cost.unit {
-        genlab_isa::Unit::Math => Unit::Math,
+        genlab_isa::Unit::Math | genlab_isa::Unit::Long => Unit::Math,
+        genlab_isa::Unit::Integer => Unit::Integer,
         genlab_isa::Unit::Send => Unit::Send,
         genlab_isa::Unit::Fpu | genlab_isa::Unit::Branch => Unit::Alu,
     };
@@ -38,17 +39,17 @@ pub(crate) fn estimate(function: &Function, inst: &Inst, device: &Device) -> Nod
             opcode if opcode.is_math() => wide(Class::Math),
             Opcode::Lrp | Opcode::Pln => wide(Class::Plane),
             Opcode::Mul if !alu.ty.is_float() && inst.srcs[1].ty.bytes() == 4 => wide(Class::IntegerMultiply),
-            _ => wide(Class::Alu),
+            _ => wide(Class::giving(alu.ty)),
         },
         // A register of lanes makes two of doubles. Which moves will pack them is not known yet.
         Op::Double(_) => node_costing(device.class_cost(Class::Double, 2), grfs),
         Op::PackedCompare(_) => node_costing(device.class_cost(Class::Double, 2), inst.srcs.len() as u32 / 2),
         Op::Packed(..) => node_costing(device.class_cost(Class::Double, 2), 1),
-        Op::Pack(_) => narrow(Class::Alu, function.grfs(inst.defs[0])),
-        Op::Undefined => narrow(Class::Alu, 0),
-        Op::JoinPayload { .. } => narrow(Class::Alu, function.grfs(inst.defs[0])),
-        Op::Unpack { .. } | Op::Barycentric { .. } => narrow(Class::Alu, grfs),
-        Op::MulHigh | Op::ToHalf => narrow(Class::Alu, 2 * grfs),
+        Op::Pack(_) => narrow(Class::Integer, function.grfs(inst.defs[0])),
+        Op::Undefined => narrow(Class::Integer, 0),
+        Op::JoinPayload { .. } => narrow(Class::Integer, function.grfs(inst.defs[0])),
+        Op::Unpack { .. } | Op::Barycentric { .. } => narrow(Class::Integer, grfs),
+        Op::MulHigh | Op::ToHalf => narrow(Class::Integer, 2 * grfs),
         Op::BlockLoad { .. } => narrow(Class::Memory, HEADER_AND_MESSAGE),
         Op::Send(send) => wide(Class::of_message(&send.message)),
         Op::NarrowSend(send) => narrow(Class::of_message(&send.message), grfs * (1 + inst.srcs.len() as u32)),
@@ -56,6 +57,6 @@ pub(crate) fn estimate(function: &Function, inst: &Inst, device: &Device) -> Nod
         Op::Shuffle | Op::Scan(_) => narrow(Class::Alu, SUBGROUP_INSTRUCTIONS),
         Op::Barrier => narrow(Class::Barrier, HEADER_AND_MESSAGE),
         Op::Fence | Op::SharedFence if inst.temp.is_some() => narrow(Class::Fence, 1),
-        _ => wide(Class::Alu),
+        _ => wide(Class::Integer),
     }
 }

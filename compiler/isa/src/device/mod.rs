@@ -20,7 +20,7 @@ pub use cost::{Class, Cost, Unit};
 pub use error::DeviceError;
 pub(crate) use occupancy::grf_extent;
 pub use occupancy::{Occupancy, RegisterStep, Workgroup};
-pub use timing::{Caches, Execution, Latencies, Pipe, Rates};
+pub use timing::{Alus, Caches, Execution, Latencies, Pipe, Rates};
 
 use crate::Target;
 
@@ -48,6 +48,9 @@ pub struct Device {
     /// Its instruction set.
     #[serde(default = "targets::default", skip_serializing_if = "targets::is_default", with = "targets")]
     pub target: &'static Target,
+    /// False if no measurement has checked its timing. Reports then do not rank it against other targets.
+    #[serde(default = "yes", skip_serializing_if = "is_yes")]
+    pub calibrated: bool,
     pub grf_count: u32,
     pub eus_per_subslice: u32,
     pub threads_per_eu: u32,
@@ -74,6 +77,14 @@ pub struct Device {
     pub latency: Latencies,
     pub rate: Rates,
     pub cache: Caches,
+}
+
+fn yes() -> bool {
+    true
+}
+
+fn is_yes(answer: &bool) -> bool {
+    *answer
 }
 
 impl Device {

@@ -114,9 +114,22 @@ impl Device {
         let by_shared_memory = self.shared_memory_bytes.checked_div(shared_bytes).unwrap_or(slots);
         let by_barriers = if workgroup.uses_barrier { self.barriers } else { slots };
         let workgroup_limit = slots.min(by_shared_memory).min(by_barriers);
-        let workgroups = workgroup_limit.min(slots / workgroup.threads.max(1));
+        // Threads are fused within a workgroup, unless it has only one.
+        let is_odd = self.execution.fused && workgroup.threads > 1 && !workgroup.threads.is_multiple_of(2);
+        let workgroups = workgroup_limit.min(slots / workgroup.threads.max(1).saturating_add(is_odd.into()));
         let threads_per_eu = f64::from(workgroups * workgroup.threads) / f64::from(self.eus_per_subslice);
         Occupancy { step, workgroups, workgroup_limit, threads_per_eu, shared_bytes }
+    }
+
+    /// The time of a hit in L1, if there is one.
+    pub fn l1_latency(&self) -> Option<u32> {
+        self.latency.l1.filter(|_| self.cache.l1_bytes > 0)
+    }
+
+    /// What is left of L1 for caching.
+    pub fn l1_bytes(&self, occupancy: &Occupancy) -> u32 {
+        let shared = if self.cache.l1_holds_shared { occupancy.workgroups * occupancy.shared_bytes } else { 0 };
+        self.cache.l1_bytes.saturating_sub(shared)
     }
 
     fn allotted_shared_bytes(&self, declared: u32) -> u32 {

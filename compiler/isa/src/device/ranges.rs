@@ -52,6 +52,7 @@ pub(super) fn check(device: &Device) -> Checked {
     check_limits(device)?;
     check_execution(device)?;
     check_memory(device)?;
+    check_l1(device)?;
     check_mechanisms(&device.rate)
 }
 
@@ -98,7 +99,8 @@ fn check_execution(device: &Device) -> Checked {
     check_pipe("integer_divide", execution.integer_divide)?;
     all_in_range!(device.execution: flag_extra_latency bank_conflict_per_grf, 0, MAX_EXECUTION_CYCLES);
     all_in_range!(device.execution: branch send_issue, 1, MAX_EXECUTION_CYCLES);
-    Ok(())
+    let pairs_up = !execution.fused || device.eus_per_subslice.is_multiple_of(2);
+    require(pairs_up, "eus_per_subslice", "even, since `execution.fused` pairs them")
 }
 
 fn check_pipe(name: &str, pipe: Pipe) -> Checked {
@@ -118,6 +120,7 @@ fn check_mechanisms(rate: &Rates) -> Checked {
     power_of_two_in_range("rate.atomic_dwords_per_step", rate.atomic_dwords_per_step, 1, 256)?;
     real_in_range("rate.samples_per_buffer_texel", rate.samples_per_buffer_texel)?;
     real_in_range("rate.gateway_messages_per_cycle", rate.gateway_messages_per_cycle)?;
+    in_range("rate.l3_bytes_per_cycle", rate.l3_bytes_per_cycle.unwrap_or(1), 1, MAX_RATE)?;
     in_range("rate.llc_write_bytes_per_cycle", rate.llc_write_bytes_per_cycle.unwrap_or(1), 1, MAX_RATE)
 }
 
@@ -136,4 +139,15 @@ fn check_memory(device: &Device) -> Checked {
     // It holds the block that runs, and the one that is fetched ahead.
     all_in_range!(device.cache: instruction_bytes, 2 * block, MAX_CACHE_BYTES);
     Ok(())
+}
+
+fn check_l1(device: &Device) -> Checked {
+    let (cache, line) = (&device.cache, i64::from(device.cache.line_bytes));
+    if cache.l1_bytes == 0 {
+        return Ok(());
+    }
+    require(device.latency.l1.is_some(), "latency.l1", "given, since `cache.l1_bytes` is")?;
+    in_range("latency.l1", device.latency.l1.unwrap_or(1), 1, device.latency.l3.into())?;
+    let shared = if cache.l1_holds_shared { device.shared_memory_bytes.into() } else { 0 };
+    in_range("cache.l1_bytes", cache.l1_bytes, shared + line, MAX_CACHE_BYTES.min(MAX_CACHE_LINES * line))
 }

@@ -13,6 +13,33 @@ pub struct Pipe {
     pub latency: u32,
 }
 
+/// The arithmetic units of an EU. Threads issue to different units at the same time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Alus {
+    /// Two FPUs, of which one also does extended math and 64-bit types.
+    #[default]
+    TwoFpus,
+    /// Likewise, and only the other does integers.
+    OneIntegerFpu,
+    /// One for floats and integers, and one for extended math.
+    Single,
+    /// One each for floats, integers, doubles and extended math.
+    ByType,
+}
+
+impl Alus {
+    /// How many of them take floats.
+    pub fn fpus(self) -> u32 {
+        if matches!(self, Alus::TwoFpus | Alus::OneIntegerFpu) { 2 } else { 1 }
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
 /// Costs inside an EU.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +58,11 @@ pub struct Execution {
     pub bank_conflict_per_grf: u32,
     pub branch: u32,
     pub send_issue: u32,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub alus: Alus,
+    /// Whether EUs are timed in pairs, on which two threads follow one instruction stream.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub fused: bool,
 }
 
 /// Message latencies with nothing else in flight. Each is a total, not an increment over a nearer cache.
@@ -52,6 +84,9 @@ pub struct Latencies {
     pub payload_release: u32,
     pub message_queue: u32,
     pub instruction_miss: u32,
+    /// Counts only with [`Caches::l1_bytes`].
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub l1: Option<u32>,
 }
 
 /// Peak rates of one subslice.
@@ -85,6 +120,9 @@ pub struct Rates {
     /// Without it, write-backs share `llc_bytes_per_cycle` with reads.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub llc_write_bytes_per_cycle: Option<u32>,
+    /// Without it, L3 is as fast as the data port and the sampler.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub l3_bytes_per_cycle: Option<u32>,
 }
 
 /// Cache sizes.
@@ -100,4 +138,13 @@ pub struct Caches {
     pub instruction_block_bytes: u32,
     pub ways: u32,
     pub subslices: u32,
+    /// The subslice's own cache of buffers, storage images and scratch. 0 if it has none.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub l1_bytes: u32,
+    /// Whether the shared memory of resident workgroups is taken out of those bytes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub l1_holds_shared: bool,
+    /// Whether each write goes on to L3 at once.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub l1_writes_through: bool,
 }

@@ -41,6 +41,8 @@ pub static GEN9: Target = Target {
     widest: Simd::X16,
     // A register's parity, and the half of the file that it is in.
     bank_bits: &[0, 6],
+    bundle_bits: &[],
+    static_latency: 8,
     flags: 4,
     accumulators: 2,
     // A scratch block message has twelve bits for its offset.
@@ -139,6 +141,7 @@ pub static GEN8: Target = Target {
 /// Ice Lake.
 pub static GEN11: Target = Target {
     name: "gen11",
+    static_latency: 10,
     format: &format::GEN11,
     restrictions: Restrictions {
         bytes_come_first: true,

@@ -14,7 +14,7 @@ pub use self::family::Family;
 pub use self::grid::SlotGrid;
 pub use self::restrictions::Restrictions;
 use crate::{
-    DistancePipe, Envelope, Form, Format, Instruction, Message, Opcode, Place, SamplerOp, SendFields, Simd, Swsb, Type,
+    DistancePipe, Envelope, Format, Instruction, Message, Opcode, Place, SamplerOp, SendFields, Simd, Swsb, Type,
     UnknownMessage,
 };
 
@@ -35,6 +35,10 @@ pub struct Target {
     pub widest: Simd,
     /// The bits of a register's number that make up its bank, lowest first.
     pub bank_bits: &'static [u8],
+    /// Likewise its bundle within the bank, if banks have bundles.
+    pub bundle_bits: &'static [u8],
+    /// The latency of simple arithmetic in Mesa's model, for [`static_cycles`](crate::static_cycles).
+    pub static_latency: u8,
     /// Flags of 16 bits, at most 8.
     pub flags: u8,
     /// The accumulators that an instruction can name, each as large as a general register. At most 8.
@@ -261,22 +265,6 @@ impl Target {
             Place::Grf { reg, byte } => Some(reg as usize * self.grf_bytes + byte as usize),
             _ => None,
         }
-    }
-
-    pub fn bank(&self, grf: u8) -> u8 {
-        self.bank_bits.iter().rev().fold(0, |bank, bit| bank << 1 | grf >> bit & 1)
-    }
-
-    /// Whether it is a three-source instruction whose second and third source share a register bank.
-    ///
-    /// This is Mesa's empirical rule: a register that is read twice is fetched once.
-    pub fn has_bank_conflict(&self, instruction: &Instruction) -> bool {
-        let [first, Some(second), Some(third)] = instruction.src.map(|source| source.place.grf()) else { return false };
-        instruction.opcode.form() == Form::Ternary
-            && self.bank(second) == self.bank(third)
-            && second != third
-            && first != Some(second)
-            && first != Some(third)
     }
 
     /// A message, given the first GRF of its response and of each payload.

@@ -17,6 +17,7 @@ pub static XE_LP: Target = Target {
         ..GEN11.restrictions
     },
     bank_bits: &[0],
+    bundle_bits: &[1, 2, 3],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Implied], drains_at_end: true }),
     features: Features {
         pow: false,
@@ -47,6 +48,7 @@ pub static XE_HPG: Target = Target {
     grfs: 256,
     accumulators: 8,
     bank_bits: &[1],
+    bundle_bits: &[2, 3, 4, 5],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long], drains_at_end: true }),
     features: Features {
         half_addends: false,
@@ -72,6 +74,7 @@ pub static XE2: Target = Target {
     vertex_width: Simd::X16,
     widest: Simd::X32,
     bank_bits: &[0],
+    bundle_bits: &[1, 2, 3],
     flags: 8,
     scoreboard: Some(Scoreboard { tokens: [16, 32], pipes: &[Float, Integer, Long, Math], drains_at_end: false }),
     features: Features {

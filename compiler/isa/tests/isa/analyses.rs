@@ -59,6 +59,40 @@ fn bank_conflicts_follow_mesa() {
 }
 
 #[test]
+fn with_bundles_conflicts_depend_on_what_was_just_read() {
+    use genlab_isa::{XE_HPG, XE_LP};
+    let (add, mad) = (
+        |sources: [u8; 2]| float(Opcode::Add, 8, 100, &sources),
+        |lanes, to, sources: [u8; 3]| float(Opcode::Mad, lanes, to, &sources),
+    );
+    // Two in one bundle collide, and so do three in one bank.
+    for (instruction, on_lp, on_hpg) in [
+        (add([2, 4]), 0, 0),
+        (add([2, 18]), 1, 0),
+        (add([2, 3]), 0, 1),
+        (add([2, 2]), 0, 0),
+        (mad(8, 100, [2, 4, 6]), 1, 0),
+        (mad(8, 100, [2, 7, 10]), 0, 1),
+        (mad(8, 100, [2, 66, 130]), 2, 2),
+        (mad(16, 100, [2, 4, 6]), 2, 0),
+    ] {
+        let conflicts = [&XE_LP, &XE_HPG].map(|target| target.bank_conflicts(&[instruction])[0]);
+        assert_eq!(conflicts, [on_lp, on_hpg], "{instruction}");
+    }
+    let after = |before: &[Instruction], last| *XE_LP.bank_conflicts(&[before, &[last]].concat()).last().unwrap();
+    let last = mad(8, 100, [2, 4, 6]);
+    assert_eq!(after(&[add([9, 4])], last), 0);
+    // Not if it was read in another position, has been written, or has been displaced.
+    assert_eq!(after(&[add([4, 9])], last), 1);
+    assert_eq!(after(&[mad(8, 4, [9, 4, 11])], last), 1);
+    assert_eq!(after(&[add([9, 4]), add([9, 11])], last), 1);
+    // Only the second position keeps both registers of SIMD16.
+    assert_eq!(after(&[mad(16, 100, [8, 4, 10])], mad(16, 100, [2, 4, 6])), 0);
+    assert_eq!(after(&[mad(16, 100, [8, 10, 6])], mad(16, 100, [2, 4, 6])), 2);
+    assert_eq!(Counts::of(&[last, last, add([9, 11]), last], &XE_LP).bank_conflicts, 1);
+}
+
+#[test]
 fn static_cycles_weigh_stalls_and_loops() {
     let step = |size| float(Opcode::Add, size, 2, &[2, 4]);
     assert_eq!(static_cycles(&[step(8); 3], &GEN9), 2 + 10 + 10);

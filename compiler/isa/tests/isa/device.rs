@@ -102,3 +102,39 @@ fn costs_follow_class_and_size() {
     }
     assert_eq!(edited("l3 = 140", "l3 = 77").unwrap().class_cost(Class::Memory, 2).latency, 77);
 }
+
+#[test]
+fn each_builtin_device_opens_and_only_the_measured_ones_are_calibrated() {
+    for name in Device::builtin_names() {
+        let device = Device::builtin(name).unwrap();
+        assert_eq!((&*device.name, device.calibrated), (name, ["gen9", "gen11"].contains(&name)));
+        assert_eq!(Device::from_toml(&toml::to_string(&device).unwrap()), Ok(device));
+    }
+    // The hashes of configurations cover this text.
+    let gen9 = toml::to_string(&Device::gen9()).unwrap();
+    assert!(["calibrated", "alus", "fused", "l1"].iter().all(|key| !gen9.contains(key)), "{gen9}");
+}
+
+#[test]
+fn an_l1_or_pairs_that_cannot_be_are_refused() {
+    for (base, keys, message) in [
+        ("gen9", "cache.l1_bytes = 65536", "`latency.l1` must be given"),
+        ("xe2", "latency.l1 = 201", "`latency.l1` is 201, but must be from 1 to 200"),
+        ("xe2", "cache.l1_bytes = 131072", "`cache.l1_bytes` is 131072, but must be from 131136"),
+        ("xe2", "rate.l3_bytes_per_cycle = 0", "`rate.l3_bytes_per_cycle` is 0"),
+        ("xe-lp", "eus_per_subslice = 15", "`eus_per_subslice` must be even"),
+    ] {
+        let text = format!("format_version = 1\nname = 'a'\nbase = '{base}'\n{keys}");
+        let error = Device::from_toml(&text).unwrap_err().to_string();
+        assert!(error.contains(message), "{error}");
+    }
+}
+
+#[test]
+fn pairs_round_a_workgroup_up_and_shared_memory_comes_out_of_l1() {
+    let device = Device::builtin("xe-hpg").unwrap();
+    for (threads, shared_bytes, expected) in [(1, 0, (128, 192)), (3, 0, (32, 192)), (32, 16384, (4, 128))] {
+        let found = device.occupancy(Workgroup { threads, shared_bytes, uses_barrier: false, grfs: 128 });
+        assert_eq!((found.workgroups, device.l1_bytes(&found) >> 10), expected);
+    }
+}

@@ -19,7 +19,7 @@ use scratch::Misses;
 /// An [`Estimate`] is for this many lanes, so that widths compare.
 pub const LANES: u32 = 1024;
 
-/// The share of the accesses to buffers and images that is taken to miss the nearest cache.
+/// The share of the accesses to buffers and images that is taken to miss the nearer caches.
 const MISSED_SHARE: f64 = 0.25;
 
 /// The cycles that a full subslice would take for [`LANES`] lanes, if each of these were its only limit.
@@ -34,6 +34,8 @@ pub struct Estimate {
     pub arithmetic: f64,
     /// The units for extended math.
     pub math: f64,
+    /// The units for integers, where not every FPU takes them.
+    pub integer: f64,
     /// The busiest [`Port`].
     pub ports: f64,
     /// The busiest link between caches, with the scratch memory that does not fit.
@@ -46,7 +48,7 @@ impl Estimate {
     /// Limits that are close make threads queue, so it lies above the highest: two equal ones give 1.19 times either.
     /// A closed queue of seven threads at two FPUs gives about that.
     pub fn cycles(&self) -> f64 {
-        let limits = [self.latency, self.arithmetic, self.math, self.ports, self.misses];
+        let limits = [self.latency, self.arithmetic, self.math, self.ports, self.misses, self.integer];
         limits.into_iter().map(|limit| (limit * limit) * (limit * limit)).sum::<f64>().sqrt().sqrt()
     }
 
@@ -69,6 +71,7 @@ pub fn estimate(problem: &Problem, allocation: &Allocation) -> Estimate {
         fill_stalls: count * thread.fill_stalls / threads,
         arithmetic: count * thread.arithmetic / f64::from(machine.fpus.max(1)),
         math: count * thread.math / f64::from(machine.eus.max(1)),
+        integer: count * thread.integer / f64::from(machine.eus.max(1)),
         ports: count * thread.ports.into_iter().fold(0.0, f64::max),
         misses: count * misses.link_cycles,
     }
@@ -123,5 +126,6 @@ struct Demand {
     fill_stalls: f64,
     arithmetic: f64,
     math: f64,
+    integer: f64,
     ports: [f64; Port::COUNT],
 }

@@ -47,7 +47,8 @@ impl Misses {
         gaps.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
         let weight = 1.0 / SHARES.len() as f64;
         for (level, cache) in caches.iter().enumerate() {
-            let (mut reads, mut writes) = if level == 0 { missed_data(problem) } else { (0.0, 0.0) };
+            let is_missed = level < problem.machine.missed_caches().len();
+            let (mut reads, mut writes) = if is_missed { missed_data(problem) } else { (0.0, 0.0) };
             for share in SHARES.into_iter().filter(|_| is_exceeded(cache)) {
                 let memory = memory(&gaps, lifetime * share * f64::from(cache.spill_slots) / threads);
                 for access in accesses.iter().filter(|access| !access.writes && access.gap > memory) {
@@ -64,7 +65,7 @@ impl Misses {
     }
 }
 
-/// What the program's own loads and stores put on the nearest cache's links, in spill slots.
+/// What the program's own loads and stores put on a nearer cache's links, in spill slots.
 fn missed_data(problem: &Problem) -> (f64, f64) {
     let (mut reads, mut writes) = (0.0, 0.0);
     for (inst, info) in problem.insts.iter().filter(|(_, info)| info.cost.port == Some(Port::Data)) {

@@ -123,8 +123,9 @@ impl Thread<'_> {
             let extra = problem.machine.bank_conflict;
             (cost.issue, cost.busy, cost.latency) = (cost.issue + extra, cost.busy + extra, cost.latency + extra);
         }
-        if let (Some(Port::Data | Port::Sampler), Some(cache)) = (cost.port, problem.machine.caches.first()) {
-            cost.latency += (MISSED_SHARE * f64::from(cache.miss_latency)) as u32;
+        if let Some(Port::Data | Port::Sampler) = cost.port {
+            let miss: f64 = problem.machine.missed_caches().iter().map(|cache| f64::from(cache.miss_latency)).sum();
+            cost.latency += (MISSED_SHARE * miss) as u32;
         }
         let memory = cost.port.map(|port| self.memories[port as usize]).unwrap_or_default();
         let after = match cost.effect {
@@ -207,12 +208,13 @@ impl Thread<'_> {
 
     fn charge(&mut self, cost: Cost) {
         let busy = self.frequency * f64::from(cost.busy);
-        // The unit for extended math is one of the FPUs.
-        if cost.unit != Unit::Send {
+        if cost.unit == Unit::Alu || cost.unit != Unit::Send && !self.problem.machine.separate_units {
             self.demand.arithmetic += busy;
         }
-        if cost.unit == Unit::Math {
-            self.demand.math += busy;
+        match cost.unit {
+            Unit::Math => self.demand.math += busy,
+            Unit::Integer => self.demand.integer += busy,
+            _ => {}
         }
         if let Some(port) = cost.port {
             self.demand.ports[port as usize] += self.frequency * f64::from(cost.port_cycles);

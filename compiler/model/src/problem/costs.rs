@@ -64,10 +64,13 @@ pub struct Machine {
     /// The threads that run at once, by rising number of slots. There are several entries only on a device where
     /// the highest register that a thread uses decides that. The slots then start at 0 and have no gap.
     pub residency: Vec<Residency>,
-    /// Its EUs. Each has one unit for extended math.
+    /// Its EUs. Each has one unit for extended math, and at most one for integers alone.
     pub eus: u32,
     /// The FPUs of all of them.
     pub fpus: u32,
+    /// Whether the units for extended math and for integers stand beside the FPUs. If not, they are among them.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub separate_units: bool,
     /// Of [`Edit::Spill`](super::Edit::Spill).
     pub spill: Cost,
     /// Of [`Edit::Fill`](super::Edit::Fill).
@@ -139,6 +142,11 @@ impl Port {
 }
 
 impl Machine {
+    /// The caches that a miss of the program's own loads and stores is taken to miss: all but the last of several.
+    pub(crate) fn missed_caches(&self) -> &[Cache] {
+        &self.caches[..self.caches.len().saturating_sub(1).max(1).min(self.caches.len())]
+    }
+
     /// The threads that run at once if each uses so many slots.
     pub fn threads(&self, slots: usize) -> u32 {
         let fitting = self.residency.iter().find(|level| slots <= level.slots as usize);
@@ -153,6 +161,7 @@ impl Default for Machine {
             residency: vec![Residency::new(64, 56)],
             eus: 8,
             fpus: 16,
+            separate_units: false,
             spill: message,
             fill: message,
             copy: Cost::default(),

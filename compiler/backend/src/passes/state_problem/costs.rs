@@ -1,15 +1,14 @@
 //! What the problem says of time.
 
-use genlab_isa::{Class, Device, Workgroup};
+use genlab_isa::{Class, Device, Occupancy, Workgroup};
 
+use super::banks;
 use crate::dependences::{estimate, node_costing};
 use crate::mir::{Access, Function, Inst, Op, Send};
 use crate::problem::{Cache, Cost, Effect, Machine, Port, Residency};
 use crate::register_file::RegisterFile;
 use crate::schedule::{NodeInfo, Unit};
 
-/// Each EU has two.
-const FPUS_PER_EU: u32 = 2;
 /// A branch becomes one instruction where it parts and one where it joins or repeats.
 const BRANCH_INSTRUCTIONS: u32 = 2;
 
@@ -17,20 +16,23 @@ pub(super) fn machine(function: &Function, device: &Device, file: &RegisterFile)
     let grid = function.grid;
     let of_slot = |class| node_costing(device.class_cost(class, grid.piece_grfs().into()), grid.pieces().into());
     let (port, port_cycles) = port_of(Class::Memory, 1, function, device).expect("memory has a port");
-    let message = cost_of(&of_slot(Class::Memory)).through(port, port_cycles);
+    let mut message = cost_of(&of_slot(Class::Memory)).through(port, port_cycles);
+    message.latency -= saved_by_l1(device);
     let mut machine = Machine::default();
     machine.residency = residency(function, device, file);
-    (machine.eus, machine.fpus) = (device.eus_per_subslice, FPUS_PER_EU * device.eus_per_subslice);
+    let fpus = device.execution.alus.fpus();
+    (machine.eus, machine.fpus) = (device.eus_per_subslice, fpus * device.eus_per_subslice);
+    machine.separate_units = fpus == 1;
     (machine.spill, machine.fill) = (message, message);
-    (machine.copy, machine.remat) = (cost_of(&of_slot(Class::Alu)), cost_of(&of_slot(Class::Alu)));
+    (machine.copy, machine.remat) = (cost_of(&of_slot(Class::Integer)), cost_of(&of_slot(Class::Integer)));
     if !device.split_sends {
         // A spill's data is first moved next to its header.
         machine.spill.issue += machine.copy.issue;
     }
-    machine.bank_conflict = device.execution.bank_conflict_per_grf * u32::from(grid.slot_grfs());
+    machine.bank_conflict = banks::conflict_cycles(function, device);
     machine.payload_release = message.issue + device.latency.payload_release;
     machine.register_dwords = grid.grf_dwords();
-    machine.caches = caches(function, device);
+    machine.caches = caches(function, device, &occupancy(function, device, file.grfs()));
     machine
 }
 
@@ -43,30 +45,40 @@ fn residency(function: &Function, device: &Device, file: &RegisterFile) -> Vec<R
 }
 
 fn resident_threads(function: &Function, device: &Device, grfs: u32) -> u32 {
+    occupancy(function, device, grfs).workgroups.max(1) * function.workgroup_threads()
+}
+
+fn occupancy(function: &Function, device: &Device, grfs: u32) -> Occupancy {
     let threads = function.workgroup_threads();
     let uses_barrier = function.insts().any(|inst| inst.op == Op::Barrier);
     let workgroup = Workgroup { threads, shared_bytes: function.kernel.shared_bytes, uses_barrier, grfs };
-    device.occupancy(workgroup).workgroups.max(1) * threads
+    device.occupancy(workgroup)
 }
 
-/// L3 and the LLC. The subslice has its share of each.
-fn caches(function: &Function, device: &Device) -> Vec<Cache> {
+/// How much sooner a hit in L1 answers than one in L3, which schedulers expect of any load.
+fn saved_by_l1(device: &Device) -> u32 {
+    device.l1_latency().map_or(0, |l1| device.latency.l3 - l1)
+}
+
+/// Any L1, and the subslice's share of L3 and of the LLC.
+fn caches(function: &Function, device: &Device, occupancy: &Occupancy) -> Vec<Cache> {
     let (cache, latency, rate) = (&device.cache, &device.latency, &device.rate);
     let slot_bytes = 4 * u32::from(function.lanes());
     let level = |bytes: u32, miss_latency, read_rate: u32, write_rate: u32| {
         let cycles = |rate: u32| slot_bytes as f32 / rate as f32;
-        Cache::new(bytes / cache.subslices / slot_bytes, miss_latency, cycles(read_rate), cycles(write_rate))
+        Cache::new(bytes / slot_bytes, miss_latency, cycles(read_rate), cycles(write_rate))
     };
+    let l3 = rate.l3_bytes_per_cycle.unwrap_or(rate.data_port_bytes_per_cycle);
     let (llc, dram) = (rate.llc_bytes_per_cycle, rate.dram_bytes_per_cycle);
-    vec![
-        level(
-            cache.l3_bytes,
-            latency.llc.saturating_sub(latency.l3),
-            llc,
-            rate.llc_write_bytes_per_cycle.unwrap_or(llc),
-        ),
-        level(cache.llc_bytes, latency.dram.saturating_sub(latency.llc), dram, dram),
-    ]
+    let llc_writes = rate.llc_write_bytes_per_cycle.unwrap_or(llc);
+    let l1 = device.l1_latency().map(|_| level(device.l1_bytes(occupancy), saved_by_l1(device), l3, l3));
+    // The cost model takes each level alone, and what hits in L3 never reaches a smaller LLC.
+    let llc_bytes = cache.llc_bytes.max(cache.l3_bytes);
+    let shared = [
+        level(cache.l3_bytes / cache.subslices, latency.llc.saturating_sub(latency.l3), llc, llc_writes),
+        level(llc_bytes / cache.subslices, latency.dram.saturating_sub(latency.llc), dram, dram),
+    ];
+    l1.into_iter().chain(shared).collect()
 }
 
 pub(super) fn of_inst(function: &Function, inst: &Inst, device: &Device) -> Cost {
@@ -81,7 +93,12 @@ pub(super) fn of_inst(function: &Function, inst: &Inst, device: &Device) -> Cost
         if let Some((port, cycles)) = port_of(Class::of_message(&message), components as u32, function, device) {
             cost = cost.through(port, cycles);
         }
+        if Class::of_message(&message) == Class::Memory {
+            cost.latency -= saved_by_l1(device);
+        }
     }
+    let conflict = banks::unavoidable_cycles(function, inst, device);
+    (cost.issue, cost.busy, cost.latency) = (cost.issue + conflict, cost.busy + conflict, cost.latency + conflict);
     cost.effect = match inst.access() {
         Access::None => Effect::None,
         Access::Read(_) => Effect::Read,

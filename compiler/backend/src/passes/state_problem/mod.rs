@@ -1,12 +1,13 @@
 //! States the allocation problem of a function whose thread values and flags are placed.
 
+mod banks;
 mod costs;
 mod reservations;
 
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use genlab_isa::{Device, Form};
+use genlab_isa::Device;
 
 use crate::Error;
 use crate::analysis::place_alone;
@@ -36,7 +37,7 @@ fn state(
     file: &RegisterFile,
 ) -> Result<(Problem, SecondaryMap<Reg, Option<Value>>), Error> {
     let mut problem = Problem::new(function.lanes().into(), file.slots());
-    problem.banks = (0..file.grid_slots()).map(|slot| function.target.bank(file.grf(Slot(slot as u8), 0))).collect();
+    problem.banks = banks::of_slots(function, file);
     problem.fused = function.target.features.fused_eus;
     problem.loops = function.loops.clone();
     problem.insts.reserve(intervals.positions());
@@ -129,16 +130,10 @@ impl Builder<'_> {
         regs.filter_map(|reg| self.values[reg])
     }
 
-    /// Only the last two of three sources can conflict, and not if either is the first as well.
     fn bank_pair(&self, inst: &mir::Inst, info: &InstInfo) -> Option<(u8, u8)> {
-        let Op::Alu(alu) = inst.op else { return None };
-        let index = |source: usize| {
-            let value = self.values[inst.srcs.get(source)?.reg()?]?;
-            info.used().position(|used| used == value).map(|index| index as u8)
-        };
-        let (first, second, third) = (index(0), index(1)?, index(2)?);
-        let distinct = second != third && first != Some(second) && first != Some(third);
-        (alu.opcode.form() == Form::Ternary && distinct).then_some((second, third))
+        let index = |reg| info.used().position(|used| Some(used) == self.values[reg]).map(|index| index as u8);
+        let (first, second) = banks::pair(self.function, inst)?;
+        index(first).zip(index(second))
     }
 
     /// One cheap instruction gives the value, from thread values that outlive it unchanged.
