@@ -9,7 +9,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use genlab_isa::{DecodeError, Instruction, Target, assembly, decode};
+use genlab_isa::{DecodeError, Destination, Instruction, Opcode, Source, Target, assembly, decode};
 
 /// What `iga64` calls the targets that it knows.
 const PLATFORMS: [(&str, &str); 5] =
@@ -73,12 +73,15 @@ pub fn cross_check(code: &[u8], target: &Target, folder: &Path) -> Result<(), Di
     if warnings.is_empty() { Ok(()) } else { Err(Disagreement::Warned(warnings)) }
 }
 
-/// `iga64` prints neither the lanes nor the predicate of `sync`.
+/// `iga64` prints neither the lanes nor the predicate of `sync`, and no type or region for a return address.
 fn as_text_has_it(it: &Instruction) -> Instruction {
-    if it.opcode.is_sync() {
-        Instruction { exec_size: 1, channel_offset: 0, predicate: None, flag: Default::default(), ..*it }
-    } else {
-        *it
+    match it.opcode {
+        Opcode::Call => it.dst(Destination { place: it.dst.place, ..Destination::NULL }),
+        Opcode::Ret => it.sources(&[Source { place: it.src[0].place, ..Source::NULL }]),
+        _ if it.opcode.is_sync() => {
+            Instruction { exec_size: 1, channel_offset: 0, predicate: None, flag: Default::default(), ..*it }
+        }
+        _ => *it,
     }
 }
 

@@ -78,7 +78,7 @@ fn line(it: &Instruction, compacted: bool, target: &Target) -> String {
         parts.push(format!("{}<{}>{:?}", register(dst.place, dst.ty), dst.stride, dst.ty));
         parts.extend((0..it.opcode.source_count()).map(|index| source(it, index)));
         if it.opcode.is_math() && it.opcode.form() == Form::Unary {
-            parts.push("null<8,8,1>F".into());
+            parts.push(format!("null<8,8,1>{:?}", it.src[0].ty));
         }
     } else if it.opcode.is_sync() {
         parts.push(if it.src[0] == Source::NULL { "null<0,1,0>UB".into() } else { source(it, 0) });
@@ -87,7 +87,14 @@ fn line(it: &Instruction, compacted: bool, target: &Target) -> String {
     parts.extend(["{ align1".into(), channels(it)]);
     parts.extend(it.swsb.distance.map(|distance| distance.to_string()));
     parts.extend(it.swsb.token.map(|token| token.to_string()));
-    let options = [(compacted, "compacted"), (it.acc_write, "AccWrEnable"), (it.ends_thread(), "EOT"), (true, "}")];
+    // Mesa shows the bit of a send's `Serialize` under both of its names.
+    let options = [
+        (compacted, "compacted"),
+        (it.acc_write, "AccWrEnable"),
+        (it.options.serialize, "AccWrEnable FusionCtrl"),
+        (it.ends_thread(), "EOT"),
+        (true, "}"),
+    ];
     parts.extend(options.iter().filter(|option| option.0).map(|option| option.1.into()));
     parts.join(" ")
 }

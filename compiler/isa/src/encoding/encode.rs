@@ -3,7 +3,7 @@
 use super::writer::{Encoded, Writer, require};
 use super::{align1, align16, macros, send};
 use crate::format::{self as at, Ternary};
-use crate::{Destination, Form, Instruction, Opcode, Place, Swsb, Target, Type};
+use crate::{Destination, Form, Instruction, Opcode, Place, Source, Swsb, Target, Type};
 
 /// Branch distances are left zero.
 pub(super) fn word(it: &Instruction, target: &Target) -> Encoded<u128> {
@@ -120,9 +120,9 @@ impl Writer<'_> {
             require(!covers_function || (it.condition.is_none() && !it.opcode.is_math()), "immediate of 64 bits")?;
             self.source(index, source, it.align16)?;
         }
-        match self.format.unused_math_source {
-            Some(unused) if it.opcode.is_math() && count == 1 && !it.src[0].is_immediate() => {
-                self.source(1, unused, false)
+        match self.format.unused_math_region {
+            Some(region) if it.opcode.is_math() && count == 1 && !it.src[0].is_immediate() => {
+                self.source(1, Source::new(Place::Null, it.src[0].ty, region), false)
             }
             _ => Ok(()),
         }

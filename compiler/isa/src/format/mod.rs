@@ -8,7 +8,7 @@ pub(crate) mod swsb;
 
 use self::compaction::Compaction;
 pub(crate) use self::field::{Field, bits, sign_extend};
-use crate::{Condition, Opcode, PredicateMode, Source, Type};
+use crate::{Condition, Opcode, PredicateMode, Region, Source, Type};
 
 /// Where each field of an instruction lies, and what its codes mean. The encoder and the decoder read the same table.
 pub struct Format {
@@ -30,8 +30,8 @@ pub struct Format {
     pub(crate) ternary: Ternary,
     pub(crate) send: send::Layout,
     pub(crate) branches: Branches,
-    /// What `math` with one source has for a second, which the hardware ignores.
-    pub(crate) unused_math_source: Option<Source>,
+    /// If `math` with one source has `null` for a second, the region of that. The hardware ignores it.
+    pub(crate) unused_math_region: Option<Region>,
     pub(crate) compaction: Compaction,
 }
 

@@ -94,7 +94,7 @@ pub(super) const GEN9: Format = Format {
         jmpi_counts_from_next: true,
         full_operands: true,
     },
-    unused_math_source: None,
+    unused_math_region: None,
     compaction: compaction::GEN8,
 };
 

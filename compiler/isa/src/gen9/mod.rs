@@ -103,6 +103,7 @@ pub static GEN9: Target = Target {
     },
     restrictions: Restrictions {
         even_splits: false,
+        exact_byte_stride: true,
         strided_halves: false,
         narrow_mixed_floats: true,
         bytes_come_first: false,
@@ -122,7 +123,12 @@ pub static GEN9: Target = Target {
 pub static GEN8: Target = Target {
     name: "gen8",
     format: &format::GEN8,
-    restrictions: Restrictions { even_splits: true, strided_halves: true, ..GEN9.restrictions },
+    restrictions: Restrictions {
+        even_splits: true,
+        exact_byte_stride: false,
+        strided_halves: true,
+        ..GEN9.restrictions
+    },
     features: Features {
         split_sends: false,
         unread_flag_hazard: false,
@@ -144,6 +150,7 @@ pub static GEN11: Target = Target {
     static_latency: 10,
     format: &format::GEN11,
     restrictions: Restrictions {
+        exact_byte_stride: false,
         bytes_come_first: true,
         ternary_alignment: 8,
         one_ternary_immediate: true,

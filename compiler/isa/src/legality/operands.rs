@@ -171,7 +171,9 @@ fn destination_layout(it: &Instruction, target: &Target, broken: &mut Broken) {
         dst.ty == Type::HF && execution == Type::F && dst.stride == 1 && !target.restrictions.strided_halves;
     if execution.bytes() > dst.ty.bytes() && !moves_bytes && !packs_half {
         let aligned = byte % execution.bytes() <= usize::from(dst.ty.bytes() == 1) || dst.ty == Type::HF;
-        broken.unless(step == execution.bytes() && aligned, Rule::NarrowDestination);
+        let spaces_bytes =
+            dst.ty.bytes() == 1 && step == 4 && execution.bytes() == 2 && !target.restrictions.exact_byte_stride;
+        broken.unless((step == execution.bytes() && aligned) || spaces_bytes, Rule::NarrowDestination);
     }
     let converts_half = (dst.ty == Type::HF && !execution.is_float()) || (execution == Type::HF && !dst.ty.is_float());
     broken.when(converts_half && (step != 4 || !byte.is_multiple_of(4)), Rule::HalfConversion);

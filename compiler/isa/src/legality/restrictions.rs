@@ -42,8 +42,8 @@ fn has_its_types(it: &Instruction) -> bool {
     let all = |test: fn(Type) -> bool| test(dst) && sources.iter().all(|source| test(source.ty));
     match it.opcode {
         Opcode::Rol | Opcode::Ror => matches!(dst, Type::UD | Type::UW) && sources[0].ty == dst,
-        Opcode::Add3 => all(|ty| matches!(ty.bytes(), 2 | 4)),
-        Opcode::Bfn => all(|ty| matches!(ty, Type::UD | Type::UW)) && !it.saturate,
+        Opcode::Bfn if it.saturate => false,
+        Opcode::Add3 | Opcode::Bfn => all(|ty| matches!(ty.bytes(), 2 | 4)),
         Opcode::Dp4a => all(|ty| ty.bytes() == 4) || (sources[0].is_immediate() && dst.bytes() == 4),
         _ => true,
     }
@@ -75,6 +75,8 @@ fn three_sources(it: &Instruction, target: &Target, broken: &mut Broken) {
     };
     let immediates = || it.src.iter().filter(|source| source.is_immediate());
     let are_words = immediates().all(|source| source.ty.bytes() == 2 && !source.ty.is_vector());
+    let widens_half = it.dst.ty == Type::F && immediates().next().is_some();
+    broken.when(widens_half && !target.features.half_addends, Rule::ThreeSourceImmediate);
     broken.unless(immediates().count() <= most && are_words && !it.src[1].is_immediate(), Rule::ThreeSourceImmediate);
 }
 
@@ -106,9 +108,10 @@ fn lanes_in_place(it: &Instruction, broken: &mut Broken) {
         let (Some(byte), stride) = (first_byte(source.place), source.region.stride(it.exec_size)) else { return true };
         let step = stride.map(|stride| usize::from(stride) * source.ty.bytes());
         // Mesa's validator refuses packed halves here too, but IGC converts them so.
-        let widens_halves = it.opcode == Opcode::Mov && (source.ty, dst.ty, dst.stride) == (Type::HF, Type::F, 1);
+        let converts = matches!((source.ty, dst.ty), (Type::HF, Type::F) | (Type::F, Type::HF));
+        let converts_packed = it.opcode == Opcode::Mov && converts && dst.stride == 1 && stride == Some(1);
         step == Some(0)
-            || (widens_halves && stride == Some(1))
+            || converts_packed
             || (step == Some(dst.offset(1)) && byte == first_byte(dst.place).unwrap_or(0))
     };
     broken.unless(it.opcode.is_macro() || sources.iter().all(stays), Rule::ShiftedLanes);

@@ -6,6 +6,8 @@ pub struct Restrictions {
     /// Any destination in two registers is split evenly between them, and one in a single register that is fed from
     /// two, between its halves.
     pub even_splits: bool,
+    /// A result of bytes has exactly the stride of the execution type, as the manuals say. IGC also spaces them by dwords.
+    pub exact_byte_stride: bool,
     /// Floats become halves only in a destination with the stride of a dword.
     pub strided_halves: bool,
     /// An instruction that mixes F and HF takes one register of floats.

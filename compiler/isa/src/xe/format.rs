@@ -2,11 +2,11 @@
 
 use super::compaction;
 use crate::DistancePipe::{All, Float, Implied, Integer, Long, Math, Scalar};
-use crate::TokenMode::{Destination, Source as Sources, Take};
+use crate::TokenMode::{Destination, Source, Take};
 use crate::format::swsb::{self, Holder};
 use crate::format::{Branches, Controls, Format, Operand, Renumbered, SourceFields, Ternary, types};
 use crate::format::{Field, align1, bits, send};
-use crate::{Place, PredicateMode, Region, Sfid, Source, Type};
+use crate::{PredicateMode, Region, Sfid};
 
 pub(super) const XE_LP: Format = Format {
     renumbered: &[
@@ -42,7 +42,7 @@ pub(super) const XE_LP: Format = Format {
         jmpi_counts_from_next: false,
         full_operands: false,
     },
-    unused_math_source: Some(Source::new(Place::Null, Type::F, Region::new(8, 8, 1))),
+    unused_math_region: Some(Region::new(8, 8, 1)),
     compaction: compaction::XE_LP,
 };
 
@@ -138,7 +138,7 @@ const SWSB: swsb::Layout = swsb::Layout {
     field: bits![15:8],
     token_bits: 4,
     distances: &[(Implied, 0)],
-    tokens: [(Destination, 0x20), (Sources, 0x30), (Take, 0x40)],
+    tokens: [(Destination, 0x20), (Source, 0x30), (Take, 0x40)],
     pairs: &[
         (Holder::Send, Implied, Take, 0x80),
         (Holder::Math, Implied, Take, 0x80),
@@ -150,13 +150,13 @@ const XE2_SWSB: swsb::Layout = swsb::Layout {
     field: bits![17:8],
     token_bits: 5,
     distances: &[(Implied, 0), (All, 0x08), (Float, 0x10), (Integer, 0x18), (Long, 0x20), (Math, 0x28)],
-    tokens: [(Destination, 0x80), (Sources, 0xA0), (Take, 0xC0)],
+    tokens: [(Destination, 0x80), (Source, 0xA0), (Take, 0xC0)],
     pairs: &[
         (Holder::Send, All, Take, 0x100),
         (Holder::Send, Float, Take, 0x200),
         (Holder::Send, Integer, Take, 0x300),
         (Holder::Other, Implied, Destination, 0x100),
-        (Holder::Other, Implied, Sources, 0x200),
+        (Holder::Other, Implied, Source, 0x200),
         (Holder::Other, All, Destination, 0x300),
     ],
 };

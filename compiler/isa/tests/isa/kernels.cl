@@ -56,3 +56,11 @@ kernel void search(global int *o, global const int *x) {
     }
     o[i] = -1;
 }
+
+__attribute__((noinline)) int turn(int a, int b) { return a * b + rotate(a, b); }
+
+kernel void bytes(global char4 *c, global int *o) {
+    int i = get_global_id(0);
+    c[i] = c[i].wzyx + c[i + 1];
+    o[i] = turn(o[i], o[i + 1]);
+}

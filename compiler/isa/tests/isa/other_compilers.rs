@@ -158,8 +158,9 @@ fn igc_binaries_are_accepted() {
             run(Command::new("ocloc").args(arguments.split(' ')).args(["-device", chip]).current_dir(&folder));
         }
         let mut opcodes = Vec::new();
+        let bytes = (!device.target.restrictions.exact_byte_stride).then_some("bytes");
         let wide = device.target.features.doubles.then_some("wide");
-        for name in ["reduce", "private_array", "narrow", "image", "search"].into_iter().chain(wide) {
+        for name in ["reduce", "private_array", "narrow", "image", "search"].into_iter().chain(wide).chain(bytes) {
             let heap = fs::read(folder.path().join(format!("d/{name}_KernelHeap.dat"))).unwrap();
             // The padding is zeros, which decode as `illegal`.
             let padded =
