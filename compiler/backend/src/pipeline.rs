@@ -44,6 +44,7 @@ stages! {
     fn selection(shader: &Shader, device: &Device, simd: Simd) -> function: Function {
         function = select(shader, device, simd);
         function.remove_dead_code();
+        function.share_headers() if device.target.features.fetch_header_hazard;
         function.choose_classes();
     }
 
@@ -72,7 +73,7 @@ stages! {
         function.join_payloads() if !device.split_sends;
         function.assign_flags();
         function.lower_scalar_params();
-        function.isolate_tuples();
+        function.isolate_tuples(thresholds);
         function.reserve_staging(file.grfs(), staging);
         file = choose_slots(&function, file);
         function.fold_payload(&file);

@@ -1,4 +1,4 @@
-//! Spells out the float operations that a target has no instruction for.
+//! Spells out the float operations that a target has no instruction for, and the bits that its sampler drops.
 //!
 //! The steps round differently from the instruction, as they would on the hardware. So this is IR to IR, and the
 //! reference interprets the same shader that selection gets. All later lowering keeps every bit.
@@ -6,9 +6,9 @@
 use std::borrow::Cow;
 
 use genlab_ir::Operand::{self, Const};
-use genlab_ir::semantics::{Arithmetic, Evaluate, Op};
-use genlab_ir::{FloatMode, Inst, InstKind, Node, Region, Shader};
-use genlab_isa::Target;
+use genlab_ir::semantics::{Arithmetic, Dimension, Evaluate, Op, cube};
+use genlab_ir::{FloatMode, Inst, InstKind, Node, Region, SampleMode, Shader};
+use genlab_isa::{SamplerOp, Target};
 use rustc_hash::FxHashMap;
 
 const ONE: u32 = 1f32.to_bits();
@@ -18,13 +18,21 @@ const ONE: u32 = 1f32.to_bits();
 pub struct Rounding {
     lerp: bool,
     pow: bool,
+    /// A level in an array of cubes loses its low bits.
+    cube_level: bool,
 }
 
 impl Rounding {
     /// That of a shader on a target.
     pub fn of(shader: &Shader, target: &Target) -> Self {
         let has = |op| shader.body.instructions().iter().any(|inst| inst.kind == InstKind::Arith(op));
-        Rounding { lerp: !target.features.planes && has(Op::FLerp), pow: !target.features.pow && has(Op::Pow) }
+        let cube_level = target.features.packed_sampler_parameters
+            && shader.body.instructions().iter().any(|inst| has_cube_level(inst, shader));
+        Rounding {
+            lerp: !target.features.planes && has(Op::FLerp),
+            pow: !target.features.pow && has(Op::Pow),
+            cube_level,
+        }
     }
 
     /// The shader as the target computes it, with the same control flow and resources.
@@ -42,6 +50,9 @@ impl Rounding {
         let mut computed = FxHashMap::default();
         for mut node in std::mem::take(&mut region.nodes) {
             match &mut node {
+                Node::Inst(inst) if self.cube_level && has_cube_level(inst, shader) => {
+                    *inst = Steps { shader, nodes: &mut region.nodes, computed: &mut computed, of: inst }.cube_level();
+                }
                 Node::Inst(inst) => {
                     let mut steps = Steps { shader, nodes: &mut region.nodes, computed: &mut computed, of: inst };
                     let last = match inst.kind {
@@ -62,6 +73,16 @@ impl Rounding {
             region.nodes.push(node);
         }
     }
+}
+
+/// Whether it samples an array of cubes with a level or a bias, or with gradients, which become a level.
+fn has_cube_level(inst: &Inst, shader: &Shader) -> bool {
+    let InstKind::Sample { image, mode: SampleMode::Lod | SampleMode::Bias | SampleMode::Gradients, .. } = inst.kind
+    else {
+        return false;
+    };
+    let image = &shader.interface.images[image];
+    image.dimension == Dimension::Cube && image.arrayed
 }
 
 type Step = (Op, Vec<Operand>);
@@ -106,6 +127,26 @@ impl Steps<'_> {
         (Op::Exp2, vec![self.add(Op::FMul, &[logarithm, self.of.operands[1]])])
     }
 
+    /// The sample, with the low bits of its level cleared.
+    fn cube_level(&mut self) -> Inst {
+        let mut sample = self.of.clone();
+        if let InstKind::Sample { image, mode: mode @ SampleMode::Gradients, .. } = &mut sample.kind {
+            let (size, first) = (self.shader.new_value(), sample.operands.len() - 6);
+            self.nodes.push(Node::Inst(Inst::new(
+                InstKind::ImageSize(*image),
+                [Const(0)][..].into(),
+                [size][..].into(),
+            )));
+            let [direction, dx, dy] = [0, first, first + 3].map(|at| [0, 1, 2].map(|axis| sample.operands[at + axis]));
+            sample.operands.truncate(first);
+            sample.operands.push(cube::level(self, direction, [dx, dy], Operand::Value(size)));
+            *mode = SampleMode::Lod;
+        }
+        let level = sample.operands.last_mut().expect("the level comes last");
+        *level = self.add(Op::And, &[*level, Const(!0 << SamplerOp::CUBE_BITS)]);
+        sample
+    }
+
     fn add(&mut self, op: Op, operands: &[Operand]) -> Operand {
         let constants = operands.iter().map(|&operand| if let Const(bits) = operand { Some(bits) } else { None });
         if let Some(constants) = constants.collect::<Option<Vec<u32>>>() {
@@ -117,5 +158,17 @@ impl Steps<'_> {
             self.nodes.push(Node::Inst(step));
             Operand::Value(result)
         })
+    }
+}
+
+impl Arithmetic for Steps<'_> {
+    type Value = Operand;
+
+    fn constant(&self, bits: u32) -> Operand {
+        Const(bits)
+    }
+
+    fn apply(&mut self, op: Op, operands: &[Operand]) -> Operand {
+        self.add(op, operands)
     }
 }

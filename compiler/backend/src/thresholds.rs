@@ -65,6 +65,7 @@ thresholds! {
         constant_reach: u32 = 16, integer "constant-reach" up to 65536, "The most instructions between uses that one copy of a constant serves";
         load_reach: u32 = 256, integer "load-reach" up to 65536, "Likewise for a block load, which costs far more to repeat";
         reach_per_grf: u32 = 2, integer "reach-per-grf" up to 65536, "The most that either reach is, for each register of the budget";
+        gather_saving: f64 = 1.0, real "gather-saving" up to 16.0, "Where sends can gather, the registers of copies that one must save for each move to s0";
         least_step: bool = true, switch "least-step", "Where fewer registers buy threads, keep to the smallest step that needs no spill";
         spill_steps: u32 = 1, integer "spill-steps" up to 16, "How many steps below that `timed` and `ilp` try, where the highest register counts";
     }

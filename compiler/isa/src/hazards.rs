@@ -10,6 +10,22 @@ pub fn needs_nop_between(first: &Instruction, second: &Instruction, target: &Tar
         && second.writes_two_grfs(target)
 }
 
+/// The `mov` that must part two neighbours, if the second is a product that would take the first one's factor for its own.
+pub(crate) fn move_between(first: &Instruction, second: &Instruction, target: &Target) -> Option<Instruction> {
+    let factor = second.src[1].place.grf().filter(|_| target.features.repeated_factor_hazard)?;
+    let starts = |it: &Instruction| matches!(it.opcode, Opcode::Mul | Opcode::Mac);
+    let finishes = |it: &Instruction| matches!(it.opcode, Opcode::Mach | Opcode::Macl);
+    let is_packed = |it: &Instruction| it.exec_size > 1 && it.src[1].region.element(1) == 1;
+    let goes_wrong = if starts(first) {
+        starts(second) && !is_packed(first)
+    } else {
+        finishes(second) && !(finishes(first) && is_packed(first))
+    };
+    let share_a_pipe = first.opcode.is_arithmetic() && first.dst.ty.is_float() == second.dst.ty.is_float();
+    (goes_wrong && share_a_pipe && is_packed(second) && first.src[1].place.grf() == Some(factor))
+        .then(|| Instruction::mov(8, Destination::NULL, Source::ud(0)).no_mask())
+}
+
 /// Whether the instruction at `index` is a `break`, `cont` or `halt` whose lanes resume beyond `end`.
 fn leaves(code: &[Instruction], index: usize, end: usize) -> bool {
     matches!(code[index].opcode, Opcode::Break | Opcode::Cont | Opcode::Halt) && code[index].uip as usize > end

@@ -50,6 +50,14 @@ pub(super) struct Drawing<'a> {
     pub target: &'static Target,
 }
 
+/// The handle of the entry that an address lies in, as it would be if it were opaque, and the dword within the entry.
+pub(super) fn split_address(address: u32) -> Option<(u32, u32)> {
+    let within = |opaque: u32, (first, step): (u32, u32)| {
+        address.checked_sub(first).map(|offset| (opaque + offset / step, offset % step / 4))
+    };
+    within(OUTPUT_HANDLES, OUTPUT_ADDRESSES).or_else(|| within(INPUT_HANDLES, INPUT_ADDRESSES))
+}
+
 /// Dwords for the payload. `None` is undefined.
 pub(super) type Sink<'a> = dyn FnMut(&[Option<u32>]) -> Result<(), Cause> + 'a;
 

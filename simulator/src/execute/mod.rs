@@ -31,6 +31,7 @@ mod message;
 mod number;
 mod operation;
 mod payload;
+mod products;
 mod program;
 mod registers;
 mod run;

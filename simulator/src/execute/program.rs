@@ -7,6 +7,7 @@ use super::flow::Branch;
 use super::halves::Halves;
 use super::lanewise::check_operands;
 use super::message::{Send, Spill};
+use super::products::Product;
 use super::vector::Vector;
 use crate::trace::StaticAccess;
 use crate::{Cause, Engine, Fault};
@@ -18,6 +19,7 @@ const NOTIFICATIONS: Place = Place::Arf { reg: Arf::Notification, byte: 0 };
 pub(super) enum Action {
     Vector(Vector),
     Halves(Box<Halves>),
+    Product(Product),
     Lanewise,
     Branch(Branch),
     Send(Send),
@@ -106,7 +108,9 @@ fn action(
             check_operands(instruction, device.target)?;
             let fast = || {
                 let whole = Vector::new(instruction, footprint, device.target, engine).map(Action::Vector);
-                whole.or_else(|| Halves::new(instruction, device.target, engine).map(Action::Halves))
+                whole
+                    .or_else(|| Halves::new(instruction, device.target, engine).map(Action::Halves))
+                    .or_else(|| Product::new(instruction, device.target).map(Action::Product))
             };
             Ok(engine.takes_shortcuts().then(fast).flatten().unwrap_or(Action::Lanewise))
         }

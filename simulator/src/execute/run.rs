@@ -127,7 +127,8 @@ impl Thread {
         let mut next = self.at + 1;
         let mut ends = false;
         match &step.action {
-            Action::Vector(_) | Action::Halves(_) | Action::Lanewise => {
+            Action::Product(product) if product.execute(enable, active, &mut self.registers) => {}
+            Action::Vector(_) | Action::Halves(_) | Action::Product(_) | Action::Lanewise => {
                 lanewise::execute(&program.instructions[self.at], enable, active, &mut self.registers)?;
             }
             Action::Branch(branch) => {

@@ -49,7 +49,7 @@ pub(crate) fn estimate(function: &Function, inst: &Inst, device: &Device) -> Nod
         Op::Undefined => narrow(Class::Integer, 0),
         Op::JoinPayload { .. } => narrow(Class::Integer, function.grfs(inst.defs[0])),
         Op::Unpack { .. } | Op::Barycentric { .. } => narrow(Class::Integer, grfs),
-        Op::MulHigh | Op::ToHalf => narrow(Class::Integer, 2 * grfs),
+        Op::MulHigh | Op::MulLow | Op::ToHalf => narrow(Class::Integer, 2 * grfs),
         Op::BlockLoad { .. } => narrow(Class::Memory, HEADER_AND_MESSAGE),
         Op::Send(send) => wide(Class::of_message(&send.message)),
         Op::NarrowSend(send) => narrow(Class::of_message(&send.message), grfs * (1 + inst.srcs.len() as u32)),

@@ -34,12 +34,14 @@ pub(crate) enum Op {
     },
     /// The high dword of a product, by way of the accumulator.
     MulHigh,
+    /// Likewise its low dword.
+    MulLow,
     /// A float as a half in the low word, with zeros above.
     ToHalf,
     /// Arithmetic on doubles, until `pack_qwords`. A double is two sources or two results: its low dword and its high one,
     /// which has the modifiers. A single source is a dword that is converted.
     Double(Alu),
-    /// A thread value with a qword for each of some lanes, from their low and their high dwords.
+    /// A thread value with a qword for each of some lanes, from their low dwords and any high ones.
     Pack(Lanes),
     /// One instruction on packed doubles. Its result is packed too: a qword for each lane, whatever its type.
     Packed(Alu, Lanes),
@@ -163,6 +165,8 @@ pub(crate) struct Send {
     pub access: Access,
     /// It is the last block's terminator.
     pub ends_thread: bool,
+    /// Its payloads are no tuples: each part may lie anywhere, and may be a thread value with a dword for each lane.
+    pub gathers: bool,
     /// It writes its header just before its lane data, which has room for that. See `join_payloads`.
     pub joined: Option<Header>,
 }
@@ -405,7 +409,7 @@ impl Inst {
 
     /// Whether it can run once for the thread, given sources that are thread values.
     pub fn is_arithmetic(&self) -> bool {
-        matches!(self.op, Op::Alu(_) | Op::Select { .. } | Op::MulHigh | Op::ToHalf)
+        matches!(self.op, Op::Alu(_) | Op::Select { .. } | Op::MulHigh | Op::MulLow | Op::ToHalf)
     }
 
     /// Likewise, but it may have two results.
@@ -433,7 +437,7 @@ impl Inst {
                 Form::Ternary => index != 1 && self.srcs[index].ty.bytes() == 2,
                 _ => false,
             },
-            Op::Select { .. } | Op::MulHigh => index == 1,
+            Op::Select { .. } | Op::MulHigh | Op::MulLow => index == 1,
             Op::ToHalf | Op::Branch { .. } | Op::Demote { .. } => false,
             _ => true,
         }

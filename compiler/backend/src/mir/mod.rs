@@ -73,6 +73,8 @@ pub(crate) struct Function {
     pub header: Reg,
     /// The rest of the thread payload, in order. The entry block's label defines it.
     pub payload: Vec<(Reg, PayloadContent)>,
+    /// Where planes are packed: the fragment inputs that the payload has, in order.
+    pub planes: Arc<[u32]>,
     /// The pushed data that left the payload, and whose loads stand at the entry until they move to their uses.
     pub pulled: Vec<Reg>,
     /// The copies of parts of the payload, each with the register at which it must start.
@@ -136,6 +138,7 @@ impl Function {
             classes,
             header,
             payload: Vec::new(),
+            planes: Arc::default(),
             pulled: Vec::new(),
             pinned: Vec::new(),
             staging: Vec::new(),
@@ -167,6 +170,16 @@ impl Function {
     /// Whether the lanes can read different bits.
     pub fn varies(&self, src: Src) -> bool {
         matches!(src.origin, Origin::Vector { .. }) || src.reg().is_some_and(|reg| self.is_lane(reg))
+    }
+
+    /// Whether a source is whole registers with a dword for each lane, as a part of a payload must be.
+    pub fn fills_registers(&self, src: Src) -> bool {
+        match src.origin {
+            Origin::Vector { byte, pitch: 4, .. } => {
+                u32::from(byte).is_multiple_of(self.grid.grf_bytes()) && src.ty.bytes() == 4 && !src.negate && !src.abs
+            }
+            _ => src.plain().is_some_and(|reg| self.is_lane(reg)),
+        }
     }
 
     pub fn lanes(&self) -> u8 {
@@ -288,6 +301,7 @@ impl Function {
             payload,
             kernel,
             names,
+            planes: self.planes.clone(),
             pulled,
             pinned,
             staging,

@@ -100,6 +100,7 @@ fn mnemonic(op: Op) -> String {
         Op::Packed(alu, Lanes::From(lane)) => format!("{} from lane {lane}", mnemonic(Op::Alu(alu))),
         Op::Select { invert } => format!("select{}", not(invert)),
         Op::Branch { invert, divergent } => format!("branch{}{}", not(invert), if divergent { "" } else { ".uniform" }),
+        Op::Send(send) if send.gathers => format!("gathering send {:?}", send.message),
         Op::Send(send) | Op::NarrowSend(send) => format!("send {:?}", send.message),
         op => lower(op),
     }

@@ -2,21 +2,34 @@
 //!
 //! A part of a payload is born in place if it can be. Otherwise a copy goes just before the message,
 //! and it is for the allocator to coalesce it.
+//!
+//! Where sends can gather, a payload needs no tuple at all, at the price of listing its registers in s0. A message does so
+//! if that saves at least as much in copies.
 
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
+use genlab_isa::GrfList;
 
+use crate::Thresholds;
 use crate::mir::{Class, Function, Inst, Level, Op, Reg, Send, Src};
 use crate::problem::Block;
 
-pub(crate) fn run(function: &mut Function) {
+pub(crate) fn run(function: &mut Function, thresholds: &Thresholds) {
     let mut isolator = Isolator::default();
     for block in function.blocks.keys() {
         isolator.out.reserve(function.blocks[block].insts.len() * 5 / 4);
         for mut inst in std::mem::take(&mut function.blocks[block].insts) {
             match inst.op {
-                Op::Send(send) => isolator.message(function, block, send, &mut inst),
+                Op::Send(send) => {
+                    let payloads = isolator.plan(function, block, send, &inst);
+                    if gathering_pays(function, send, &inst, &payloads, thresholds.gather_saving) {
+                        isolator.gather(function, send, &mut inst);
+                    } else {
+                        isolator.make_tuples(function, payloads, &mut inst);
+                    }
+                    isolator.bind(&inst.defs);
+                }
                 Op::Jump => {
                     for arg in &mut inst.srcs {
                         if lane_value(function, *arg).is_none() {
@@ -45,33 +58,68 @@ struct Isolator {
     tuples: Vec<Vec<Reg>>,
 }
 
+/// What it takes to make some of a message's sources a tuple.
+struct Payload {
+    sources: Range<usize>,
+    /// Those of them that need a copy.
+    copies: Vec<usize>,
+}
+
+fn gathering_pays(function: &Function, send: Send, inst: &Inst, payloads: &[Payload], saving: f64) -> bool {
+    if !function.target.features.gathering_sends || function.grid.pieces() > 1 {
+        return false;
+    }
+    let (headers, parts) = inst.srcs.split_at(send.headers.into());
+    let slot_grfs = usize::from(function.grid.slot_grfs());
+    let header_grfs: u32 = headers.iter().filter_map(|header| header.reg()).map(|reg| function.grfs(reg)).sum();
+    let grfs = header_grfs as usize + slot_grfs * parts.len();
+    let is_copied = |&index: &usize| !function.fills_registers(parts[index]) && !parts[..index].contains(&parts[index]);
+    let saved = payloads.iter().map(|it| it.copies.len()).sum::<usize>() - (0..parts.len()).filter(is_copied).count();
+    grfs <= GrfList::CAPACITY && (saved * slot_grfs) as f64 >= saving * GrfList::moves_for(grfs) as f64
+}
+
 impl Isolator {
-    fn message(&mut self, function: &mut Function, block: Block, send: Send, inst: &mut Inst) {
+    fn plan(&self, function: &Function, block: Block, send: Send, inst: &Inst) -> Vec<Payload> {
         // Single values first: they can lie anywhere, so they need a copy least.
         let mut payloads: Vec<_> = send.payloads(inst.srcs.len()).collect();
         payloads.sort_by_key(Range::len);
         let mut taken = Vec::new();
-        for payload in payloads {
-            let parts = &mut inst.srcs[payload];
+        let plan = |sources: Range<usize>| {
+            let parts = &inst.srcs[sources.clone()];
             let regs: Option<Vec<Reg>> = parts.iter().map(|&part| lane_value(function, part)).collect();
             // A tuple that is sent again as it stands needs no copy, unless the other payload has one of its parts.
             let known = regs.is_some_and(|regs| self.tuple_of[regs[0]].is_some_and(|tuple| self.tuples[tuple] == regs));
             let whole = known && parts.iter().all(|part| !part.reg().is_some_and(|reg| taken.contains(&reg)));
-            let (alone, first) = (parts.len() == 1, taken.len());
-            for part in parts {
+            let mut copies = Vec::new();
+            for (index, &part) in sources.clone().zip(parts) {
                 // A value from another block would pin its place in the tuple for all the way here.
                 let unbound = |reg: Reg| self.tuple_of[reg].is_none() && self.home[reg] == Some(block);
-                let fits = |reg: &Reg| !taken.contains(reg) && (alone || whole || unbound(*reg));
-                if lane_value(function, *part).filter(fits).is_none() {
-                    *part = self.copy(function, *part);
+                let fits = |reg: &Reg| !taken.contains(reg) && (parts.len() == 1 || whole || unbound(*reg));
+                match lane_value(function, part).filter(fits) {
+                    Some(reg) => taken.push(reg),
+                    None => copies.push(index),
                 }
-                taken.extend(part.reg());
             }
-            if !whole {
-                self.bind(&taken[first..]);
-            }
+            Payload { sources, copies }
+        };
+        payloads.into_iter().map(plan).collect()
+    }
+
+    fn make_tuples(&mut self, function: &mut Function, payloads: Vec<Payload>, inst: &mut Inst) {
+        for Payload { sources, copies } in payloads {
+            copies.into_iter().for_each(|index| inst.srcs[index] = self.copy(function, inst.srcs[index]));
+            self.bind(&inst.srcs[sources].iter().filter_map(|part| part.reg()).collect::<Vec<_>>());
         }
-        self.bind(&inst.defs);
+    }
+
+    /// Equal parts share their copy, if they need one.
+    fn gather(&mut self, function: &mut Function, send: Send, inst: &mut Inst) {
+        let parts = &mut inst.srcs[send.headers.into()..];
+        while let Some(&part) = parts.iter().find(|&&part| !function.fills_registers(part)) {
+            let copy = self.copy(function, part);
+            parts.iter_mut().filter(|other| **other == part).for_each(|other| *other = copy);
+        }
+        inst.op = Op::Send(Send { gathers: true, ..send });
     }
 
     fn bind(&mut self, parts: &[Reg]) {

@@ -28,5 +28,6 @@ pub(crate) mod resolve_branches;
 pub(crate) mod resolve_hazards;
 pub(crate) mod select;
 pub(crate) mod set_scoreboard;
+pub(crate) mod share_headers;
 pub(crate) mod sink;
 pub(crate) mod state_problem;

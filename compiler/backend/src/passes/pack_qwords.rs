@@ -160,13 +160,27 @@ impl Packer<'_> {
         self.cache[index].parts.iter().map(source).collect()
     }
 
+    /// A dword that becomes a double. Where floats cannot change their place, it is first moved to where the double will be.
+    fn converted(&mut self, dword: Src, code: &mut Vec<Inst>) -> SmallVec<[Src; 4]> {
+        if !self.function.target.restrictions.lanes_stay_in_place || !self.function.varies(dword) {
+            return [dword].into_iter().collect();
+        }
+        let parts = self.parts(true);
+        let spread = |lanes| {
+            let reg = self.new_part();
+            code.push(Inst::new(Op::Pack(lanes), [reg], [Src::new(dword.origin)]));
+            Src { origin: Origin::Vector { reg, byte: 0, pitch: 8 }, ..dword }
+        };
+        parts.into_iter().map(spread).collect()
+    }
+
     fn arithmetic(&mut self, alu: Alu, inst: &Inst) {
         let mut code = Vec::new();
         let mut operands: Vec<_> = doubles(inst).iter().map(|halves| self.packed(halves, &mut code)).collect();
         let varies = inst.srcs.iter().any(|&src| self.function.varies(src));
         if operands.is_empty() {
             self.unpack_for(&inst.srcs);
-            operands.push(inst.srcs.iter().copied().collect());
+            operands.push(self.converted(inst.srcs[0], &mut code));
         }
         let sources = |part: usize| operands.iter().map(move |parts| parts[part % parts.len()]);
         let all = self.parts(varies);

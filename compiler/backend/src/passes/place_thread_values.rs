@@ -7,8 +7,9 @@
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use genlab_isa::{Form, PayloadEntry};
+use genlab_isa::Form;
 
+use super::select::payload_entries;
 use crate::Error;
 use crate::mir::{Class, Function, Inst, Interval, Intervals, Op, Reg};
 use crate::placed::{Addresses, ThreadsPlaced};
@@ -17,9 +18,7 @@ use crate::register_file::RegisterFile;
 pub(crate) fn run(mut function: Function, file: RegisterFile) -> Result<ThreadsPlaced, Error> {
     let intervals = Intervals::of(&function);
     let addresses = scan(&function, &intervals, &file)?;
-    let entry =
-        |(reg, content): &(Reg, _)| PayloadEntry { at: 4 * u32::from(addresses[*reg]), content: Clone::clone(content) };
-    function.kernel.payload = function.payload.iter().map(entry).collect();
+    function.kernel.payload = payload_entries(&function, |reg| 4 * u32::from(addresses[reg]));
     Ok(ThreadsPlaced { function, file, addresses, intervals })
 }
 

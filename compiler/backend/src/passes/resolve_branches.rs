@@ -2,15 +2,15 @@
 //!
 //! A branch has two: `jip`, where the thread goes when no lane is left, and `uip`, where its lanes resume.
 
-use genlab_isa::{Instruction, Opcode, PredicateMode, Target};
+use genlab_isa::{Features, Instruction, Opcode, PredicateMode, Target};
 
 use crate::Error;
 use crate::code::{Code, Guard, Item, Program, Provenance};
 use crate::mir::Function;
 
 pub(crate) fn run(Code { items, lanes, edits }: Code, target: &'static Target) -> Result<Program, Error> {
-    let else_hazard = target.features.else_hazard;
-    let mut layout = Layout { program: Vec::new(), provenance: Vec::new(), lanes, else_hazard, halts: Vec::new() };
+    let mut layout =
+        Layout { program: Vec::new(), provenance: Vec::new(), lanes, features: target.features, halts: Vec::new() };
     let mut exits = Vec::new();
     layout.region(&items, &mut exits);
     assert!(exits.is_empty(), "a `break` or a `continue` is outside all loops");
@@ -21,7 +21,7 @@ struct Layout {
     program: Vec<Instruction>,
     provenance: Vec<Provenance>,
     lanes: u8,
-    else_hazard: bool,
+    features: Features,
     /// The indices of the `halt` instructions so far.
     halts: Vec<usize>,
 }
@@ -50,8 +50,10 @@ impl Layout {
                 Item::Loop(body, guard, provenance) => self.repeat(body, *guard, *provenance),
                 Item::Halt(provenance) => {
                     let halt = self.branch(Opcode::Halt, None, *provenance);
+                    // A lane must run on while its quad has a live pixel. Failing a test of that, the thread halts as one.
+                    let group = if self.features.group_predicates { 4 } else { self.lanes };
                     self.program[halt] =
-                        self.program[halt].predicated_by(Function::LIVE_PIXELS, PredicateMode::Any(4), true);
+                        self.program[halt].predicated_by(Function::LIVE_PIXELS, PredicateMode::Any(group), true);
                     self.halts.push(halt);
                     skips.push(halt);
                 }
@@ -96,7 +98,7 @@ impl Layout {
         let middle = (!otherwise.is_empty()).then(|| {
             let middle = self.close(Opcode::Else, None, &skips, provenance);
             skips = self.region(otherwise, exits);
-            if self.else_hazard && all_may_leave {
+            if self.features.else_hazard && all_may_leave {
                 // Only with a place to join of its own does the `else` reach the `endif`, which tests for no lanes.
                 (self.program[middle].jip, self.program[middle].branch_control) = (self.program.len() as u32, true);
                 self.push(Instruction::nop(), provenance);
@@ -115,7 +117,8 @@ impl Layout {
         let (start, mut exits) = (self.program.len(), Vec::new());
         let skips = self.region(body, &mut exits);
         // A `while` must go back by at least one instruction.
-        if self.program.len() == start {
+        let last = self.program[start..].last();
+        if last.is_none_or(|last| self.features.while_hazard && last.opcode.is_branch()) {
             self.push(Instruction::nop(), provenance);
         }
         let end = self.close(Opcode::While, guard, &skips, provenance);

@@ -109,6 +109,7 @@ impl Class {
         match message {
             _ if message.surface() == Some(SURFACE_SHARED) => Self::Shared,
             Sample { .. } | SampleWords { .. } => Self::Sampler,
+            Lsc(message) if message.port == crate::LscPort::Urb => Self::Urb,
             Lsc(message) if matches!(message.op, LscOp::Atomic { .. }) => Self::Atomic,
             UntypedAtomic { .. } | TypedAtomic { .. } | A64Atomic { .. } => Self::Atomic,
             UrbRead { .. } | UrbWrite { .. } => Self::Urb,

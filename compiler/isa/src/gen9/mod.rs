@@ -25,7 +25,7 @@ mod descriptors;
 mod format;
 
 pub(crate) use self::format::PREDICATES;
-use crate::hazards::{flag_reads_before_ends, needs_nop_between};
+use crate::hazards::{flag_reads_before_ends, move_between, needs_nop_between};
 use crate::{
     Envelope, Family, Features, Instruction, Opcode, PushLimits, Restrictions, SendFields, Sfid, Simd, Target,
     UnknownMessage,
@@ -71,6 +71,13 @@ pub static GEN9: Target = Target {
         lsc_urb: false,
         merged_pixel_headers: false,
         packed_planes: false,
+        wide_graphics: false,
+        packed_sampler_parameters: false,
+        group_predicates: true,
+        active_barriers: false,
+        fetch_header_hazard: false,
+        while_hazard: false,
+        repeated_factor_hazard: false,
         fused_eus: false,
         doubles: true,
         last_grf_hazard: true,
@@ -196,6 +203,9 @@ impl Family for Gen9Family {
         for (index, instruction) in instructions.iter().enumerate() {
             if index > 0 && needs_nop_between(&instructions[index - 1], instruction, target) {
                 safe.push((index, Instruction::nop()));
+            }
+            if index > 0 {
+                safe.extend(move_between(&instructions[index - 1], instruction, target).map(|it| (index, it)));
             }
             safe.extend(reads.iter().filter(|&&(end, _)| end == index));
             safe.push((index, *instruction));

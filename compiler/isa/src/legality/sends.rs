@@ -26,6 +26,7 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
     broken.when(reaches_last && payloads.iter().any(|payload| overlap(payload, &response)), Rule::ResponseInLastGrf);
     if send.end_of_thread {
         let in_window = payloads.iter().all(|payload| payload.is_empty() || payload.start >= first_eot_grf);
+        let in_window = in_window && it.gathered.as_slice().iter().all(|&grf| u32::from(grf) >= first_eot_grf);
         broken.unless(in_window && response.is_empty(), Rule::EndOfThread);
     }
 

@@ -13,7 +13,7 @@ pub const SURFACE_STATELESS: u8 = 255;
 
 /// What a send asks for.
 ///
-/// `surface` is a binding table index, `simd` is 8 or 16, and `components` has a bit for each **enabled** one of
+/// `surface` is a binding table index, `simd` is one or two registers of lanes, and `components` has a bit for each **enabled** one of
 /// R, G, B, A. `high` takes the mask of lanes 8 to 15 of a group of 16, for messages that are SIMD8 only.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Message {

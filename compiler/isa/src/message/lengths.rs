@@ -82,6 +82,7 @@ impl Message {
             RenderTargetWrite { layout, .. } => match layout {
                 RenderTargetLayout::Simd8 => (4..=9, 0..=0),
                 RenderTargetLayout::Simd16Replicated => (1..=2, 0..=0),
+                RenderTargetLayout::Simd32 => (4 * grfs(Simd::X32)..=7 * grfs(Simd::X32), 0..=0),
                 _ => (4 * grfs(Simd::X16)..=7 * grfs(Simd::X16), 0..=0),
             },
             Interpolate { at: InterpolateAt::PerLaneOffset, simd, .. } => exactly(2 * grfs(simd), 2 * grfs(simd)),

@@ -32,6 +32,8 @@ pub enum LscPort {
     Shared,
     /// Storage images. An address is up to four coordinates: u, v, r, lod.
     Typed,
+    /// Vertices, where [`Features::lsc_urb`](crate::Features::lsc_urb) holds. An address is a handle, plus bytes.
+    Urb,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -139,6 +141,9 @@ impl Lsc {
     /// The cache policy that passes the L1 by, and uses L3.
     pub const COHERENT: u8 = 2;
 
+    /// The one that passes L3 by too.
+    pub const UNCACHED: u8 = 1;
+
     /// A message on dwords, with 32-bit addresses.
     pub const fn new(port: LscPort, op: LscOp, surface: LscSurface, shape: LscShape, lanes: u8) -> Self {
         Self { port, op, surface, address_bytes: 4, element: LscElement::D32, shape, lanes, offset: 0, cache: 0 }
@@ -146,7 +151,7 @@ impl Lsc {
 
     /// Whether it is served by L3 or memory, whatever the L1 holds.
     pub const fn bypasses_l1(&self) -> bool {
-        matches!(self.op, LscOp::Atomic { .. }) || matches!(self.cache, 1 | Self::COHERENT)
+        matches!(self.op, LscOp::Atomic { .. }) || matches!(self.cache, Self::UNCACHED | Self::COHERENT)
     }
 
     /// The GRFs of addresses, of data and of response, if the registers are laid out for `lanes`.

@@ -1,5 +1,7 @@
 //! The choices within a kind of message.
 
+use crate::Simd;
+
 /// An atomic operation. All return the old value but `PreDecrement`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOp {
@@ -40,6 +42,7 @@ impl AtomicOp {
 }
 
 /// A sampler operation and its parameters, of which trailing ones may be left off and read as zero.
+/// [`Features::packed_sampler_parameters`](crate::Features::packed_sampler_parameters) changes some.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum SamplerOp {
     /// u, v, r, array index
@@ -89,6 +92,13 @@ pub enum SamplerOp {
 }
 
 impl SamplerOp {
+    /// In a packed parameter: the low bits of a level that give way to the index into an array of cubes.
+    pub const CUBE_BITS: u32 = 9;
+    /// Likewise the low bits that hold the layer of a comparing gather with offsets, or sample with gradients.
+    pub const LAYER_BITS: u32 = 12;
+    /// Likewise the bits of a gather's offset along u, above any layer, and then along v.
+    pub const OFFSET_BITS: u32 = 6;
+
     /// Whether it gives one component of four texels.
     pub const fn gathers(self) -> bool {
         matches!(self, Self::Gather4 | Self::Gather4Compare | Self::Gather4Offset | Self::Gather4OffsetCompare)
@@ -106,6 +116,28 @@ pub enum RenderTargetLayout {
     /// Two colours for lanes 8 to 15.
     DualSourceHigh = 3,
     Simd8 = 4,
+    /// Only where a register holds 16 lanes.
+    Simd32 = 5,
+}
+
+impl RenderTargetLayout {
+    /// The plain layout of a width.
+    pub const fn of(simd: Simd) -> Self {
+        match simd {
+            Simd::X8 => Self::Simd8,
+            Simd::X16 => Self::Simd16,
+            Simd::X32 => Self::Simd32,
+        }
+    }
+
+    /// The pixels that it writes.
+    pub const fn simd(self) -> Simd {
+        match self {
+            Self::Simd8 | Self::DualSourceLow | Self::DualSourceHigh => Simd::X8,
+            Self::Simd16 | Self::Simd16Replicated => Simd::X16,
+            Self::Simd32 => Simd::X32,
+        }
+    }
 }
 
 /// Where the pixel interpolator evaluates barycentrics.

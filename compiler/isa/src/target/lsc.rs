@@ -49,8 +49,12 @@ const ELEMENTS: [LscElement; 6] = {
     [D8, D16, D32, D64, D8U32, D16U32]
 };
 const COUNTS: [u8; 8] = [1, 2, 3, 4, 8, 16, 32, 64];
-const PORTS: [(LscPort, Sfid); 3] =
-    [(LscPort::Global, Sfid::LSC_GLOBAL), (LscPort::Shared, Sfid::LSC_SHARED), (LscPort::Typed, Sfid::LSC_TYPED)];
+const PORTS: [(LscPort, Sfid); 4] = [
+    (LscPort::Global, Sfid::LSC_GLOBAL),
+    (LscPort::Shared, Sfid::LSC_SHARED),
+    (LscPort::Typed, Sfid::LSC_TYPED),
+    (LscPort::Urb, Sfid::URB),
+];
 
 /// A value that is not in the table gets a code that reads back as something else.
 fn code_in<T: PartialEq>(table: &[T], value: T) -> u32 {
@@ -117,7 +121,9 @@ fn control(message: &Lsc) -> u32 {
 
 /// The message, if it is one of this module's.
 pub(super) fn read(fields: &SendFields, descriptor: u32, lanes: u8, target: &Target) -> Option<Envelope> {
-    let message = match PORTS.iter().find(|&&(_, sfid)| sfid == fields.sfid) {
+    let is_its_port =
+        |&&(port, sfid): &&(LscPort, Sfid)| sfid == fields.sfid && (port != LscPort::Urb || target.features.lsc_urb);
+    let message = match PORTS.iter().find(is_its_port) {
         Some(&(port, _)) if descriptor & 63 == FENCE => {
             Message::LscFence { port, scope: (descriptor >> 9 & 7) as u8, flush: (descriptor >> 12 & 7) as u8 }
         }
@@ -192,6 +198,11 @@ fn exists(message: &Lsc, target: &Target) -> bool {
     let port_fits = match port {
         LscPort::Global => address_bytes < 8 || surface == LscSurface::Flat,
         LscPort::Shared => address_bytes < 8 && surface == LscSurface::Flat,
+        LscPort::Urb => {
+            let is_dwords =
+                element == LscElement::D32 && address_bytes == 4 && !matches!(shape, LscShape::Transposed(_));
+            is_dwords && !is_atomic && surface == LscSurface::Flat && lanes <= target.vertex_width.lanes()
+        }
         LscPort::Typed => {
             let is_texel = is_atomic || matches!(shape, LscShape::Channels(_));
             let fits = target.features.wide_typed_messages || 4 * usize::from(lanes) <= target.grf_bytes;

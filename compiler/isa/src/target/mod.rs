@@ -7,6 +7,7 @@ mod family;
 mod grid;
 mod lsc;
 mod restrictions;
+mod wide;
 
 use std::fmt;
 
@@ -111,6 +112,20 @@ pub struct Features {
     pub merged_pixel_headers: bool,
     /// The plane of a fragment input is three dwords, and a register holds as many as fit.
     pub packed_planes: bool,
+    /// The sampler and render targets take up to 32 lanes, and have other descriptors for that.
+    pub wide_graphics: bool,
+    /// Some sampler messages have a layer or a gather's offsets as integers in part of a parameter.
+    pub packed_sampler_parameters: bool,
+    /// A predicate can ask for any or all of a quad's lanes, and not only of the instruction's.
+    pub group_predicates: bool,
+    /// A barrier can leave out the threads that have ended.
+    pub active_barriers: bool,
+    /// A texel fetch goes wrong without a header.
+    pub fetch_header_hazard: bool,
+    /// A `while` that directly follows another branch is mispredicted.
+    pub while_hazard: bool,
+    /// A product can go wrong if the instruction before it had the same register as its second source.
+    pub repeated_factor_hazard: bool,
     /// Two threads follow one instruction stream, so a thread may run a block that none of its lanes entered.
     pub fused_eus: bool,
     /// A response that overlaps its payload must stay out of the last register.
@@ -276,7 +291,11 @@ impl Target {
         payload: u8,
         second: Option<u8>,
     ) -> Instruction {
-        let (opcode, fields) = self.family.lower_message(&envelope, second.is_some());
+        let (opcode, fields) = if self.features.wide_graphics {
+            wide::lower(&envelope, second.is_some(), self)
+        } else {
+            self.family.lower_message(&envelope, second.is_some())
+        };
         let later = self.features.lsc.then(|| lsc::lower(&envelope, lanes, self)).flatten();
         Instruction::send(opcode, lanes, later.unwrap_or(fields), response, payload, second)
     }
@@ -292,7 +311,11 @@ impl Target {
         if let Some(envelope) = self.features.lsc.then(|| lsc::read(fields, descriptor, lanes, self)).flatten() {
             return Ok(envelope);
         }
-        let envelope = self.family.read_message(fields.sfid, descriptor, fields.second_length)?;
+        let envelope = if self.features.wide_graphics {
+            wide::read(fields, descriptor, self).ok_or(UnknownMessage { sfid: fields.sfid, descriptor })?
+        } else {
+            self.family.read_message(fields.sfid, descriptor, fields.second_length)?
+        };
         if self.features.lsc && lsc::replaces(envelope.message) {
             return Err(UnknownMessage { sfid: fields.sfid, descriptor });
         }

@@ -4,7 +4,7 @@ mod compaction;
 mod format;
 
 use crate::DistancePipe::{Float, Implied, Integer, Long, Math, Scalar};
-use crate::{Features, GEN11, Restrictions, Scoreboard, Simd, Target};
+use crate::{Features, GEN11, PushLimits, Restrictions, Scoreboard, Simd, Target};
 
 /// Tiger Lake.
 pub static XE_LP: Target = Target {
@@ -87,6 +87,14 @@ pub static XE2: Target = Target {
         lsc_urb: true,
         merged_pixel_headers: true,
         packed_planes: true,
+        wide_graphics: true,
+        packed_sampler_parameters: true,
+        group_predicates: false,
+        active_barriers: true,
+        while_hazard: true,
+        repeated_factor_hazard: true,
+        // The same number of bytes as before.
+        push_limits: Some(PushLimits { ranges: 4, grfs: 32 }),
         ..XE_HPG.features
     },
     ..XE_HPG
@@ -101,6 +109,6 @@ pub static XE3: Target = Target {
         pipes: &[Float, Integer, Long, Math, Scalar],
         drains_at_end: false,
     }),
-    features: Features { gathering_sends: true, ..XE2.features },
+    features: Features { gathering_sends: true, fetch_header_hazard: true, ..XE2.features },
     ..XE2
 };

@@ -4,12 +4,12 @@
 //! zero. A render target write stores the covered lanes that are enabled and pass the predicate or, with a header, are
 //! in its pixel mask. The others may hold poison. The last message ends the thread even if no lane is stored.
 
-use genlab_isa::{Envelope, Message, RenderTargetLayout, SendFields, Target};
+use genlab_isa::{Envelope, Lsc, LscOp, LscPort, LscShape, Message, RenderTargetLayout, SendFields, Target};
 use genlab_semantics::{Buffer, DrawStage};
 
 use super::transaction::{END_FIELDS, Transaction};
 use crate::Cause;
-use crate::execute::draw::{Drawing, HALF};
+use crate::execute::draw::{Drawing, HALF, split_address};
 use crate::execute::enable::{first_lanes, lanes_of};
 use crate::execute::registers::LEGACY_ROW;
 use crate::trace::{Service, Transfer};
@@ -23,7 +23,9 @@ pub(super) fn check_stage(stage: DrawStage, message: Message, ends_thread: bool)
         (Message::Barrier | Message::EndOfThread, ..) => "only a compute thread can send this message",
         (_, _, false) | (Message::RenderTargetWrite { last: true, .. }, DrawStage::Fragment { .. }, _) => return Ok(()),
         (_, DrawStage::Fragment { .. }, _) => "a fragment thread ends with a render target write that is marked last",
-        (Message::UrbWrite { .. }, ..) => return Ok(()),
+        (Message::UrbWrite { .. } | Message::Lsc(Lsc { port: LscPort::Urb, op: LscOp::Store, .. }), ..) => {
+            return Ok(());
+        }
         _ => "a vertex or geometry thread ends with a URB write",
     };
     Err(Cause::Illegal(problem.into()))
@@ -33,7 +35,12 @@ pub(super) fn check_stage(stage: DrawStage, message: Message, ends_thread: bool)
 pub(super) fn check_target_index(envelope: &Envelope, fields: SendFields, target: &Target) -> Result<(), Cause> {
     let Message::RenderTargetWrite { surface, .. } = envelope.message else { return Ok(()) };
     let named = fields.extended.immediate().map(|bits| bits >> 12 & TARGET_INDEX);
-    if target.features.headerless_targets && !envelope.header && named != Some(u32::from(surface) & TARGET_INDEX) {
+    // Where it is wide, reading the message has checked that.
+    if target.features.headerless_targets
+        && !target.features.wide_graphics
+        && !envelope.header
+        && named != Some(u32::from(surface) & TARGET_INDEX)
+    {
         return Err(Cause::Illegal("the extended descriptor must hold the render target's index".into()));
     }
     Ok(())
@@ -86,6 +93,33 @@ impl<'a> Transaction<'a> {
         Ok(())
     }
 
+    /// A load or store in the load/store cache's form, whose addresses are handles plus bytes.
+    pub(super) fn access_urb(&mut self, message: &Lsc) -> Result<(), Cause> {
+        let (drawing, lanes) = (self.drawing()?, self.lanes & first_lanes(message.lanes.into()));
+        let dwords = match message.shape {
+            LscShape::Channels(channels) => channels.into(),
+            shape => first_lanes(shape.count().into()),
+        };
+        let transfer = if message.op == LscOp::Load { Transfer::Read } else { Transfer::Write };
+        for lane in lanes_of(lanes) {
+            let address = self.defined(lane, lane, "a URB handle")?.wrapping_add_signed(message.offset);
+            let stray = || Cause::Handle { lane: lane as u32 };
+            let (handle, first) = split_address(address).ok_or_else(stray)?;
+            for (number, dword) in lanes_of(dwords).map(|dword| first + dword as u32).enumerate() {
+                if transfer == Transfer::Read {
+                    self.respond(number * self.row + lane, drawing.vertex_input(handle, dword).ok_or_else(stray)?, 0);
+                } else if let Some(slot) =
+                    drawing.stage.slot_address(drawing.record(handle).ok_or_else(stray)?, dword / 4)
+                {
+                    let value = self.defined((1 + number) * self.row + lane, lane, "an output")?;
+                    self.memory.outputs.store(Buffer::component_address(slot, dword as usize % 4), 4, value);
+                }
+            }
+        }
+        self.thread.trace.record(Service::Urb, transfer, lanes.count_ones(), lanes.count_ones() * dwords.count_ones());
+        Ok(())
+    }
+
     /// Stores the lanes that are enabled and covered. The others may hold poison.
     pub(super) fn write_target(&mut self, target: u8, layout: RenderTargetLayout, upper: bool) -> Result<(), Cause> {
         let drawing = self.drawing()?;
@@ -93,8 +127,9 @@ impl<'a> Transaction<'a> {
             return Err(Cause::Surface(target));
         }
         let width = match layout {
-            RenderTargetLayout::Simd8 => LEGACY_ROW,
-            RenderTargetLayout::Simd16 => HALF,
+            RenderTargetLayout::Simd8 | RenderTargetLayout::Simd16 | RenderTargetLayout::Simd32 => {
+                usize::from(layout.simd().lanes())
+            }
             _ => return Err(Cause::Unsupported(format!("the render target layout {layout:?}"))),
         };
         let has_depth = self.body_length() == 5 * width;
@@ -102,7 +137,7 @@ impl<'a> Transaction<'a> {
             return Err(Cause::Unsupported("a render target write of more than colour and depth".into()));
         }
         let first = usize::from(upper) * HALF;
-        if self.channel_offset != first || width != drawing.width.min(HALF) {
+        if self.channel_offset != first || width < drawing.width.min(HALF) || first + width > drawing.width {
             return Err(Cause::Illegal("the render target write is for other pixels than its lanes".into()));
         }
         let enabled = if self.envelope.header && self.features().header_picks_pixels { !0 } else { self.lanes };

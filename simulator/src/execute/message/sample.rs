@@ -249,6 +249,37 @@ impl Transaction<'_> {
         self.memory.sampler((moved / STATE_BYTES) as usize + usize::from(index))
     }
 
+    /// The coordinates and the level or offsets of a message that has some of them packed. It has `needed` coordinates.
+    fn unpack(
+        &self,
+        sent: Parameters,
+        (mode, compares): (Mode, bool),
+        needed: usize,
+    ) -> Result<Option<[[Column; 4]; 2]>, Cause> {
+        let first = usize::from(compares);
+        // Where the plain coordinates and the packed parameter are, and the bits that the layer has at its low end.
+        let (plain, at, layer_bits): (&[usize], _, _) = match (mode, compares, needed) {
+            _ if !self.features().packed_sampler_parameters => return Ok(None),
+            (Mode::Bias | Mode::Lod, _, 4) => (&[first + 1, first + 2, first + 3], first, SamplerOp::CUBE_BITS),
+            (Mode::Gradients, true, 3) => (&[1, 4], 7, SamplerOp::LAYER_BITS),
+            (Mode::GatherOffset, true, _) => (&[1, 2], 3, SamplerOp::LAYER_BITS),
+            (Mode::GatherOffset, false, _) => (&[0, 1, 3][..needed.min(3)], 2, 0),
+            _ => return Ok(None),
+        };
+        let (mut coordinates, packed) =
+            (self.columns(sent, plain, "a coordinate")?, self.column(sent, at, "a packed parameter")?);
+        let mut own = [Column::default(); 4];
+        if layer_bits > 0 && needed > plain.len() {
+            coordinates[plain.len()] = packed.map(|bits| ((bits & first_lanes(layer_bits)) as f32).to_bits());
+        }
+        if mode == Mode::GatherOffset {
+            [own[0], own[1]] = [0, SamplerOp::OFFSET_BITS].map(|axis| packed.map(|bits| bits >> (layer_bits + axis)));
+        } else {
+            own[0] = packed.map(|bits| bits & !first_lanes(layer_bits));
+        }
+        Ok(Some([coordinates, own]))
+    }
+
     /// Serves a message that uses a sampler, and gives the number of bilinear samples that it took.
     fn filter(
         &mut self,
@@ -269,17 +300,22 @@ impl Transaction<'_> {
         let needed = if mode == Mode::Query { axes } else { coordinate_count(&shape, true) };
         let first = usize::from(compares);
         let indices = mode.coordinates().map(|index| first + index);
-        let coordinates = self.columns(sent, &indices[..needed], "a coordinate")?;
+        let packed = self.unpack(sent, (mode, compares), needed)?;
+        let coordinates = match packed {
+            Some([coordinates, _]) => coordinates,
+            None => self.columns(sent, &indices[..needed], "a coordinate")?,
+        };
         if shape.dimension == Dimension::Cube && self.features().divided_cube_directions {
             check_cube(mode, &coordinates, sent.lanes)?;
         }
         let references = compares.then(|| self.column(sent, 0, "a reference")).transpose()?;
         let gradient = |step| self.columns(sent, &indices.map(|index| index + step)[..axes], "a gradient");
         // What the mode has besides: a level or a bias, two offsets, or two gradients.
-        let (own, dy) = match mode {
-            Mode::Bias | Mode::Lod => (self.columns(sent, &[first], "a level")?, Default::default()),
-            Mode::GatherOffset => (self.columns(sent, &[first + 2, first + 3], "an offset")?, Default::default()),
-            Mode::Gradients => (gradient(1)?, gradient(2)?),
+        let (own, dy) = match (mode, packed) {
+            (Mode::Gradients, _) => (gradient(1)?, gradient(2)?),
+            (_, Some([_, own])) => (own, Default::default()),
+            (Mode::Bias | Mode::Lod, _) => (self.columns(sent, &[first], "a level")?, Default::default()),
+            (Mode::GatherOffset, _) => (self.columns(sent, &[first + 2, first + 3], "an offset")?, Default::default()),
             _ => Default::default(),
         };
         let kind = match mode {

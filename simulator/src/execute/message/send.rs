@@ -1,6 +1,6 @@
 //! A `send`: checking its descriptor, gathering its payload, and passing it to its shared function.
 
-use genlab_isa::{Descriptor, Envelope, Instruction, Message, Place, SURFACE_SHARED, SendFields, Target};
+use genlab_isa::{Descriptor, Envelope, Instruction, LscPort, Message, Place, SURFACE_SHARED, SendFields, Target};
 
 use super::block::Block;
 use super::graphics::{check_stage, check_target_index};
@@ -174,6 +174,7 @@ impl Send {
             Route::Scatter(scatter) => transaction.scatter(scatter, *engine),
             Route::Block(block) => transaction.block(block),
             Route::Other => match &self.envelope.message {
+                Message::Lsc(message) if message.port == LscPort::Urb => transaction.access_urb(message),
                 Message::Lsc(message) => transaction.lsc(message, *engine, *tagged_shared),
                 _ => transaction.serve(),
             },

@@ -39,7 +39,8 @@ fn counts(inst: &Inst, has_flags: bool) -> Checked {
         Op::Select { .. } => 2 + condition,
         Op::Branch { .. } => condition,
         Op::Packed(alu, _) => alu.opcode.source_count(),
-        Op::MulHigh | Op::Shuffle | Op::Pack(_) => 2,
+        Op::MulHigh | Op::MulLow | Op::Shuffle => 2,
+        Op::Pack(_) => inst.srcs.len().clamp(1, 2),
         Op::ToHalf | Op::FirstLane | Op::Demote { .. } | Op::Derivative { .. } | Op::Scan(_) | Op::Ballot { .. } => 1,
         Op::Send(send) | Op::NarrowSend(send) => inst.srcs.len().max(send.split.into()),
         _ => inst.srcs.len(),
@@ -106,6 +107,11 @@ fn isolation(function: &Function, inst: &Inst, tuples: &mut SecondaryMap<Reg, Tu
     };
     match inst.op {
         Op::Jump => lane_values(&inst.srcs).map(drop),
+        Op::Send(send) if send.gathers => {
+            let parts = &inst.srcs[send.headers.into()..];
+            require(parts.iter().all(|&part| function.fills_registers(part)), "gathers less than whole registers")?;
+            bind(&inst.defs)
+        }
         Op::Send(send) => {
             send.payloads(inst.srcs.len()).try_for_each(|payload| bind(&lane_values(&inst.srcs[payload])?))?;
             bind(&inst.defs)

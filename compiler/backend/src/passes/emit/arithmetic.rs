@@ -49,15 +49,16 @@ impl Emitter<'_> {
     }
 
     /// `mul` leaves the product with the second source's low word in the accumulator, which holds
-    /// one register of integers, and `mach` finishes it.
-    pub(super) fn multiply_high(&mut self, inst: &Inst, operands: &Operands) {
+    /// one register of integers, and `mach` or `macl` finishes it.
+    pub(super) fn multiply(&mut self, finish: Opcode, inst: &Inst, operands: &Operands) {
         let ty = inst.srcs[0].ty;
         for chunk in operands.chunks(inst, self.grid.grf_lanes()) {
             let partial = [operands.source(inst.srcs[0], chunk), operands.source(inst.srcs[1].typed(Type::UW), chunk)];
             self.push(chunk.confine(Instruction::alu(Opcode::Mul, chunk.size, Destination::acc(ty), &partial)));
             let dst = operands.destination(inst.defs[0], ty, 0, chunk);
-            let high = Instruction::alu(Opcode::Mach, chunk.size, dst, &operands.sources(inst, chunk));
-            self.push(chunk.confine(high).acc_write());
+            let last = Instruction::alu(finish, chunk.size, dst, &operands.sources(inst, chunk));
+            // Where there is `macl`, both write the accumulator unasked.
+            self.push(Instruction { acc_write: !self.target.features.macl, ..chunk.confine(last) });
         }
     }
 

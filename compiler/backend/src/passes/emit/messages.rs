@@ -5,7 +5,7 @@ use genlab_isa::{Destination, Envelope, Instruction, Message, Opcode, Source, Ty
 use super::Emitter;
 use super::operands::{Chunk, Operands};
 use crate::code::Item;
-use crate::mir::{Function, Inst, Send};
+use crate::mir::{Access, Function, Inst, Send};
 
 /// The dword and the bits of r0 that a header needs: the size and base of scratch.
 const SCRATCH_SIZE: (u8, u32) = (3, 0xf);
@@ -34,7 +34,7 @@ impl Emitter<'_> {
             let lead = lead.reg().expect("a payload is in registers");
             let envelope = if send.headers > 0 {
                 let envelope = Envelope::new(message, function.grfs(lead) as u8, length(second.len()));
-                if send.is_a64() { envelope } else { envelope.with_header() }
+                if send.is_a64() || matches!(message, Message::Lsc(_)) { envelope } else { envelope.with_header() }
             } else {
                 Envelope::new(message, length(first.len()), length(second.len()))
             };
@@ -49,15 +49,26 @@ impl Emitter<'_> {
             };
             let envelope = envelope.with_response_length(length(inst.defs.len()));
             let mut instruction = chunk.confine(self.target.send(chunk.size, envelope, response, lead, rest));
-            if let (Message::RenderTargetWrite { surface: index @ 1.., .. }, false) = (message, envelope.header) {
+            if let (Message::RenderTargetWrite { surface: index @ 1.., .. }, false) = (message, envelope.header)
+                && !self.target.features.wide_graphics
+            {
                 instruction = self.name_target(instruction, index);
             }
-            code.push(if guarded { instruction.predicated(Function::LIVE_PIXELS, false) } else { instruction });
+            if guarded {
+                instruction = instruction.predicated(Function::LIVE_PIXELS, false);
+            }
+            if send.gathers {
+                code.extend(self.gather(instruction, envelope, send, inst, operands));
+            } else {
+                code.push(instruction);
+            }
         }
         if send.ends_thread {
             self.items.push(Item::End(code, self.provenance));
         } else {
-            code.into_iter().for_each(|instruction| self.push_access(instruction, send.access));
+            for instruction in code {
+                self.push_access(instruction, if instruction.send.is_some() { send.access } else { Access::None });
+            }
         }
     }
 

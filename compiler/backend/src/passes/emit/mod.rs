@@ -3,6 +3,7 @@
 mod arithmetic;
 mod edits;
 mod flow;
+mod gather;
 mod joined;
 mod messages;
 mod operands;
@@ -10,7 +11,7 @@ mod pixels;
 mod qwords;
 mod subgroups;
 
-use genlab_isa::{Destination, Device, Fills, Instruction, Message, Region, SlotGrid, Source, Target, Type};
+use genlab_isa::{Destination, Device, Fills, Instruction, Message, Opcode, Region, SlotGrid, Source, Target, Type};
 
 use crate::Error;
 use crate::code::{Code, EditCounts, Emitted, Guard, Item, Provenance};
@@ -37,6 +38,7 @@ pub(crate) fn run(allocated: &Allocated, device: &Device) -> Result<Code, Error>
         counts,
         provenance,
         next_edit: 0,
+        lists: 0,
         staged,
         last_staged,
     };
@@ -58,6 +60,8 @@ struct Emitter<'a> {
     provenance: Provenance,
     /// Blocks are emitted in layout order, by which the edits are sorted.
     next_edit: usize,
+    /// The place in s0 of the latest gathering send's list.
+    lists: u8,
     staged: StagedFills,
     /// For each register, how many fills there had been when it last staged one.
     last_staged: Vec<u32>,
@@ -123,7 +127,8 @@ impl Emitter<'_> {
             Op::Label | Op::Undefined | Op::Jump | Op::Branch { .. } => {}
             Op::Alu(alu) => self.alu(alu, inst, &operands),
             Op::Select { invert } => self.select(invert, inst, &operands),
-            Op::MulHigh => self.multiply_high(inst, &operands),
+            Op::MulHigh => self.multiply(Opcode::Mach, inst, &operands),
+            Op::MulLow => self.multiply(Opcode::Macl, inst, &operands),
             Op::ToHalf => self.convert_to_half(inst, &operands),
             Op::Double(_) => unreachable!("doubles are packed"),
             Op::Pack(lanes) => self.pack(lanes, inst, &operands),

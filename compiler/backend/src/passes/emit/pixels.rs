@@ -8,6 +8,7 @@ use super::Emitter;
 use super::messages::CONTROL_DWORD;
 use super::operands::{Chunk, Operands};
 use crate::mir::{Function, Inst, Src};
+use crate::passes::select::pixel_header_byte;
 
 /// Where a pixel header has the coverage mask, and the first quad's x, in words.
 const COVERAGE_WORD: u8 = 14;
@@ -61,18 +62,23 @@ impl Emitter<'_> {
     }
 
     pub(super) fn pixel_coordinate(&mut self, y: bool, inst: &Inst, operands: &Operands) {
-        for (grf, &pixels) in (operands.grf(inst.defs[0], 0)..).zip(&inst.srcs) {
-            let quads = Source::scalar(operands.first_grf(pixels), FIRST_X_WORD + u8::from(y), Type::UW);
+        for (half, &pixels) in (0..).zip(&inst.srcs) {
+            let quads = self.pixel_word(pixels, FIRST_X_WORD + u8::from(y), operands);
             let sources =
                 [quads.region(Region::new(2, 4, 0)), Source::immediate(Type::UV, WITHIN_QUAD[usize::from(y)])];
             let lanes = self.placed.function.lanes().min(PayloadContent::HALF_LANES);
-            self.push(Instruction::alu(Opcode::Add, lanes, Destination::grf(grf, Type::UW), &sources).no_mask());
+            let dst = self.array_destination(operands.grf(inst.defs[0], 0), half * lanes, Type::UW, 1);
+            self.push(Instruction::alu(Opcode::Add, lanes, dst, &sources).no_mask());
         }
+    }
+
+    fn pixel_word(&self, pixels: Src, word: u8, operands: &Operands) -> Source {
+        operands.source(pixels.part(Type::UW, pixel_header_byte(self.target) + 2 * u16::from(word)), Chunk::ONE)
     }
 
     pub(super) fn load_coverage(&mut self, inst: &Inst, operands: &Operands) {
         for (flag, &pixels) in (Function::LIVE_PIXELS.0..).zip(&inst.srcs) {
-            let coverage = Source::scalar(operands.first_grf(pixels), COVERAGE_WORD, Type::UW);
+            let coverage = self.pixel_word(pixels, COVERAGE_WORD, operands);
             self.push(Instruction::mov(1, Destination::flag(Flag(flag), Type::UW), coverage).no_mask());
         }
     }

@@ -6,7 +6,7 @@ use genlab_isa::{Condition, Destination, Instruction, Opcode, Region, Source, Ty
 
 use super::Emitter;
 use super::operands::{Chunk, Operands};
-use crate::mir::{Alu, FlagScope, Inst, Lanes, Src};
+use crate::mir::{Alu, FlagScope, Inst, Lanes, Origin, Src};
 
 /// The hardware runs an instruction that writes two registers as two halves, and no row may span those.
 fn halved(source: Source, chunk: Chunk) -> Source {
@@ -31,6 +31,9 @@ impl Emitter<'_> {
     fn packed_source(&self, src: Src, chunk: Chunk, operands: &Operands) -> Source {
         if src.ty == Type::DF {
             Source { negate: src.negate, abs: src.abs, ..Source::grf(operands.first_grf(src), Type::DF) }
+        } else if let Origin::Vector { pitch: 8, .. } = src.origin {
+            // It holds only this chunk's lanes.
+            operands.source(src, Chunk { first: 0, ..chunk })
         } else {
             halved(operands.source(src, chunk), chunk)
         }

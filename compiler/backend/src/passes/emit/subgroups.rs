@@ -6,6 +6,9 @@ use super::Emitter;
 use super::operands::{Chunk, Operands};
 use crate::mir::{Inst, Origin, Scan, Src};
 
+/// The size of a0.
+const ADDRESS_WORDS: u8 = 16;
+
 impl Emitter<'_> {
     /// Fills the GRFs from `grf` on with the active lanes' values, and `neutral` for the others.
     pub(super) fn stage(&mut self, value: Src, neutral: u32, grf: u8, operands: &Operands) -> u8 {
@@ -37,7 +40,7 @@ impl Emitter<'_> {
         let base = Source::uw(u16::from(grf) * self.target.grf_bytes as u16);
         let (a0, addresses) = (Destination::arf(Arf::Address, 0, Type::UW), Source::arf(Arf::Address, 0, Type::UW));
         let addresses = addresses.region(Region::strided(Type::UW, 1));
-        for chunk in self.pieces() {
+        for chunk in Chunk::split(lanes, ADDRESS_WORDS) {
             // The hardware reads the addresses of inactive lanes too.
             self.push(Instruction::mov(chunk.size, a0, base).no_mask());
             let lane = operands.source(inst.srcs[1].typed(Type::UW), chunk);

@@ -54,6 +54,12 @@ impl Selector<'_> {
             return times_word(addend, self.dword(wide), word);
         }
         let Const(constant) = b else {
+            // The accumulator takes one register of lanes at a time, and a uniform factor is shifted only once.
+            let is_alike = self.divergence.is_divergent(a) == self.divergence.is_divergent(b);
+            let is_narrow = self.function.grid.slot_grfs() == 1 || !self.divergence.is_divergent(a);
+            if self.function.target.features.macl && is_alike && is_narrow {
+                return (Op::MulLow, smallvec![self.dword(a), self.dword(b)]);
+            }
             // The shifted factor is a scalar if either can be.
             let (a, b) = if self.divergence.is_divergent(a) { (b, a) } else { (a, b) };
             let shifted = self.shifted_by_word(a);

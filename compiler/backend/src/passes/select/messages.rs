@@ -38,6 +38,7 @@ impl Selector<'_> {
             split: first.len() as u8,
             access,
             ends_thread: false,
+            gathers: false,
             joined: None,
         };
         let srcs = first.iter().chain(second).copied();

@@ -14,6 +14,7 @@ mod images;
 mod integers;
 mod memory;
 mod messages;
+mod packed_parameters;
 mod payload;
 mod ranges;
 mod resources;
@@ -31,7 +32,7 @@ use genlab_isa::{Device, Simd};
 
 use crate::mir::{Function, Op, Reg, Src};
 use crate::{Error, Rounding};
-pub(crate) use payload::sort as sort_payload;
+pub(crate) use payload::{entries as payload_entries, pixel_header_byte, sort as sort_payload};
 pub(crate) use resources::index_in;
 use selector::Selector;
 

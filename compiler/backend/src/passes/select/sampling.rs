@@ -120,7 +120,8 @@ impl Selector<'_> {
         let control = header_control(mode, &offset);
         let sampler = self.resources.sampler(self.shader.interface.samplers[sampler].binding);
         let surface = self.image_surface(image);
-        self.sampler_message(Request { op, surface, sampler, control }, [reference, parameters].concat(), inst);
+        let parameters = self.pack_parameters(op, image, [reference, parameters].concat());
+        self.sampler_message(Request { op, surface, sampler, control }, parameters, inst);
     }
 
     pub(super) fn image_size(&mut self, image: ImageId, inst: &ir::Inst) {
@@ -154,7 +155,9 @@ impl Selector<'_> {
         }
         let channels = response.len() as u8;
         // A message cannot be empty, so one without parameters needs a header too.
-        let header = (control != 0 || state != 0 || parameters.is_empty())
+        let is_fetch = matches!(op, SamplerOp::Load | SamplerOp::LoadLz);
+        let needs_header = parameters.is_empty() || (is_fetch && self.function.target.features.fetch_header_hazard);
+        let header = (control != 0 || state != 0 || needs_header)
             .then(|| Src::of(self.compute_grfs(Op::SamplerHeader { control, state, channels }, 1, [r0])));
 
         let gradients = matches!(op, SamplerOp::SampleGradients | SamplerOp::SampleGradientsCompare);

@@ -27,6 +27,8 @@ pub(super) struct Selector<'a> {
     /// The uniform factors that each block has shifted up by a word.
     pub shifted_uniforms: FxHashMap<(Block, Operand), Src>,
     pub split_sends: bool,
+    /// The last message may leave from any register.
+    pub ends_anywhere: bool,
     pub resources: Resources,
     pub function: Function,
     /// Where each IR value can be read.
@@ -86,6 +88,7 @@ impl<'a> Selector<'a> {
             ranges: (features.align1_ternary || !features.dword_multiply).then(|| Ranges::of(shader)),
             shifted_uniforms: FxHashMap::default(),
             split_sends: device.split_sends,
+            ends_anywhere: features.gathering_sends && device.first_eot_grf == 0,
             function: Function::new(device.target, resources.kernel().clone()),
             resources,
             sources: SecondaryMap::with_capacity(shader.value_count as usize),

@@ -1,18 +1,25 @@
 //! Selects the inputs and outputs of the graphics stages, and what a fragment shader does to pixels.
 
 use genlab_ir::{self as ir, Operand, Stage};
-use genlab_isa::{Condition, Message, Opcode, PayloadContent, RenderTargetLayout, Simd, Type};
+use genlab_isa::{
+    Condition, Lsc, LscOp, LscPort, LscShape, LscSurface, Message, Opcode, PayloadContent, RenderTargetLayout, Type,
+};
 
 use super::Selector;
 use super::messages::Payload;
+use super::payload::pixel_header_byte;
 use crate::mir::{Access, Alu, Class, Inst, Memory, Op, Send, Src};
 
 /// An URB message has eleven bits for its offset.
 const URB_OFFSETS: u32 = 1 << 11;
 /// Where a plane has the factors of u and v and its constant term, in bytes.
 const PLANE_TERMS: [u16; 3] = [0, 4, 12];
+const PACKED_PLANE_TERMS: [u16; 3] = [4, 8, 0];
 /// The byte of the first pixel header at which some targets have the word that marks a back face.
 const FACE_WORD: u16 = 4;
+/// The bit of that word, where the header is part of r0. Elsewhere it is the sign.
+const BACK_FACE: u32 = 1 << 11;
+const SLOT_BYTES: u32 = 16;
 
 impl Selector<'_> {
     pub(super) fn input(&mut self, input: u32, result: ir::Value) {
@@ -24,7 +31,8 @@ impl Selector<'_> {
 
     fn plane_terms(&mut self, input: u32) -> [Src; 3] {
         let plane = self.plane(input);
-        PLANE_TERMS.map(|byte| plane.part(Type::F, byte))
+        let terms = if self.function.target.features.packed_planes { PACKED_PLANE_TERMS } else { PLANE_TERMS };
+        terms.map(|byte| plane.part(Type::F, byte))
     }
 
     /// A set has u and v by turns, which only `pln` can read so. They become lane values at the start.
@@ -66,6 +74,13 @@ impl Selector<'_> {
             (0..vertices).for_each(|vertex| _ = self.payload(PayloadContent::VertexHandles { vertex }));
         }
         let handles = Src::of(self.payload(PayloadContent::VertexHandles { vertex }));
+        if self.function.target.features.lsc_urb {
+            // A load moves up to four dwords, or eight.
+            let (mut response, count) = (self.define_all(&inst.results), inst.results.len());
+            response.resize_with(if count > 4 { 8 } else { count }, || self.function.classes.push(Class::Lane));
+            let message = self.urb_access(LscOp::Load, response.len(), slot);
+            return self.send_into(message, Access::None, response, Payload::Headed { headers: &[handles], data: &[] });
+        }
         let message = Message::UrbRead { offset: slot as u16, per_lane_offsets: false };
         self.send(message, Access::None, &inst.results, Payload::Headed { headers: &[handles], data: &[] });
     }
@@ -78,9 +93,19 @@ impl Selector<'_> {
         };
         data.drain(..usize::from(offset.is_some()));
         let (offset, per_lane_offsets) = (offset.unwrap_or(0), offset.is_none());
-        let (message, access) =
+        let (mut message, access) =
             (Message::UrbWrite { offset, per_lane_offsets, channel_masks: false }, Access::Write(Memory::Outputs));
-        if self.is_last(inst) {
+        if self.function.target.features.lsc_urb {
+            message = self.urb_access(LscOp::Store, inst.operands.len() - 1, offset.into());
+            if per_lane_offsets {
+                let bytes = [data[0], Src::immediate(SLOT_BYTES.ilog2())];
+                let bytes = self.compute(Op::Alu(Alu::new(Opcode::Shl, Type::UD)), bytes);
+                let addresses =
+                    self.compute(Op::Alu(Alu::new(Opcode::Add, Type::UD)), [Src::vector(handles, Type::UD), bytes]);
+                return self.send(message, access, &[], Payload::Lanes(&[addresses], &data[1..]));
+            }
+        }
+        if self.is_last(inst) && !self.ends_anywhere {
             // The last message must come from the top of the file, so the handles are copied there.
             self.send(message, access, &[], Payload::Lanes(&[Src::vector(handles, Type::UD)], &data));
         } else {
@@ -88,9 +113,14 @@ impl Selector<'_> {
         }
     }
 
+    /// So many dwords for each vertex, from a slot on.
+    fn urb_access(&self, op: LscOp, dwords: usize, slot: u32) -> Message {
+        let plain = Lsc::new(LscPort::Urb, op, LscSurface::Flat, LscShape::Vector(dwords as u8), self.function.lanes());
+        Message::Lsc(Lsc { offset: (slot * SLOT_BYTES).cast_signed(), cache: Lsc::UNCACHED, ..plain })
+    }
+
     pub(super) fn write_target(&mut self, target: u32, inst: &ir::Inst) {
-        let layout =
-            if self.message_simd() == Simd::X8 { RenderTargetLayout::Simd8 } else { RenderTargetLayout::Simd16 };
+        let layout = RenderTargetLayout::of(self.message_simd());
         let message =
             Message::RenderTargetWrite { surface: target as u8, layout, upper: false, last: self.is_last(inst) };
         let (access, data) = (Access::Write(Memory::Coverage), self.raw_all(&inst.operands));
@@ -174,7 +204,8 @@ impl Selector<'_> {
 
     pub(super) fn pixel_coordinate(&mut self, y: bool, result: ir::Value) -> Src {
         let pixels = self.payload_halves(|half| PayloadContent::PixelHeader { half });
-        let words = self.compute_grfs(Op::PixelCoordinate { y }, pixels.len() as u8, pixels.into_iter().map(Src::of));
+        let grfs = self.function.grid.grfs_for(u32::from(self.function.lanes()) / 2) as u8;
+        let words = self.compute_grfs(Op::PixelCoordinate { y }, grfs, pixels.into_iter().map(Src::of));
         self.widen(Src::vector(words, Type::UW), result)
     }
 
@@ -190,8 +221,13 @@ impl Selector<'_> {
         }
     }
 
-    /// The sign of a word marks a back face.
     pub(super) fn front_facing(&mut self) -> Src {
+        if self.function.target.features.merged_pixel_headers {
+            let word = Src::at(self.function.header, pixel_header_byte(self.function.target) + FACE_WORD);
+            let back = self.compute(Op::Alu(Alu::new(Opcode::And, Type::UD)), [word, Src::immediate(BACK_FACE)]);
+            return self
+                .compute(Op::Alu(Alu::new(Opcode::Cmp, Type::UD).when(Condition::Eq)), [back, Src::immediate(0)]);
+        }
         let word = if self.function.target.features.face_in_pixel_header {
             Src::at(self.payload(PayloadContent::PixelHeader { half: 0 }), FACE_WORD).typed(Type::W)
         } else {

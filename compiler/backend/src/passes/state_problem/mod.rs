@@ -102,8 +102,12 @@ impl Builder<'_> {
                 let payload = |range: Range<usize>| {
                     Operand::new(self.lane_values(inst.srcs[range].iter().filter_map(|src| src.reg())))
                 };
-                info.uses = send.payloads(inst.srcs.len()).map(payload).collect();
-                info.separate_uses = info.uses.len() > 1;
+                if send.gathers {
+                    info.uses = self.single_uses(inst).collect();
+                } else {
+                    info.uses = send.payloads(inst.srcs.len()).map(payload).collect();
+                    info.separate_uses = info.uses.len() > 1;
+                }
                 if send.ends_thread {
                     info.uses.iter_mut().for_each(|operand| operand.within = self.file.final_slots());
                 }
@@ -114,16 +118,19 @@ impl Builder<'_> {
                 info.defs.iter_mut().for_each(|response| response.within = within);
             }
             _ => {
-                for value in self.lane_values(inst.uses()) {
-                    if !info.used().any(|used| used == value) {
-                        info.uses.push(Operand::new([value]));
-                    }
-                }
+                info.uses = self.single_uses(inst).collect();
                 info.defs = defs.map(|value| Operand::new([value])).collect();
                 info.bank_pair = self.bank_pair(inst, &info);
             }
         }
         info
+    }
+
+    /// An operand for each lane value that it reads, however often.
+    fn single_uses(&self, inst: &mir::Inst) -> impl Iterator<Item = Operand> {
+        let values = self.lane_values(inst.uses()).enumerate();
+        let firsts = values.filter(|&(index, value)| !self.lane_values(inst.uses()).take(index).any(|it| it == value));
+        firsts.map(|(_, value)| Operand::new([value]))
     }
 
     fn lane_values(&self, regs: impl Iterator<Item = Reg>) -> impl Iterator<Item = Value> {
