@@ -5,24 +5,29 @@ use std::fmt::Write;
 
 use genlab_ir::{Shader, interpret};
 use genlab_isa::legality::{self, Rule};
-use genlab_isa::{Device, Features, GEN9, Instruction, Kernel, Opcode, PayloadContent, Simd, decode};
+use genlab_isa::{Device, Features, Instruction, Kernel, Opcode, PayloadContent, Simd, decode};
 use genlab_semantics::{Binding, Dimension, Format, Image, ImageShape, Numeric, Sampler, Workload};
 use genlab_simulator::{Options, simulate};
 use genlab_workloads::STEP_LIMIT;
 
-use crate::harness::{Cell, noise, run_everywhere, width_for, workload};
+use crate::harness::{Cell, OTHER_DEVICES, noise, run_everywhere, workload};
 use crate::stages::drawing;
 
 const FRAGMENT: &str = "fragment 2 : float; buffer0; buffer1 uniform\n";
 const INPUTS: &str = "%a = interpolate.0; %b = interpolate.1; %c = interpolate.2; %x = pixel.x\n";
 
 fn compiled(text: &str, change: impl FnOnce(&mut Features)) -> (Kernel, Vec<Instruction>) {
-    let (shader, target): (Shader, _) = (text.parse().unwrap(), Box::leak(Box::new(GEN9)));
-    let mut cell = Cell::new(width_for(&shader, Simd::X16), 128, "linear-scan", "none");
+    compiled_for("gen9", text, change)
+}
+
+fn compiled_for(device: &str, text: &str, change: impl FnOnce(&mut Features)) -> (Kernel, Vec<Instruction>) {
+    let shader: Shader = text.parse().unwrap();
+    let mut cell = Cell::new(Simd::X16, 128, "linear-scan", "none").on(device, &shader);
+    let target = Box::leak(Box::new(*cell.device.target));
     change(&mut target.features);
     cell.device.target = target;
     let kernel = cell.compile(&shader).unwrap().kernel;
-    let code = decode(&kernel.code, &GEN9).unwrap().instructions;
+    let code = decode(&kernel.code, cell.device.target).unwrap().instructions;
     (kernel, code)
 }
 
@@ -32,10 +37,14 @@ fn count(text: &str, opcode: Opcode) -> usize {
 
 /// Checks the shader, and gives what Gen9 has against its code once the compiler has forgotten a feature.
 fn objection(text: &str, workload: &Workload, forget: impl FnOnce(&mut Features)) -> String {
+    objection_of("gen9", text, workload, forget)
+}
+
+fn objection_of(device: &str, text: &str, workload: &Workload, forget: impl FnOnce(&mut Features)) -> String {
     run_everywhere(text, workload);
-    let ((kernel, code), device) = (compiled(text, forget), Device::gen9());
+    let ((kernel, code), device) = (compiled_for(device, text, forget), Device::builtin(device).unwrap());
     let broken = legality::check(&code, &device).map_err(|violation| violation.rule);
-    if let Err(rule) = broken.and(legality::check_kernel(&kernel, &code, &GEN9)) {
+    if let Err(rule) = broken.and(legality::check_kernel(&kernel, &code, device.target)) {
         return rule.to_string();
     }
     let expected = interpret(&text.parse::<Shader>().unwrap(), workload, 16, STEP_LIMIT).unwrap().resources;
@@ -177,6 +186,42 @@ fn kept_denormals_are_asked_for_in_the_control_register() {
     assert_eq!(compiled(text, |_| {}).1[0].src[1], genlab_isa::Source::ud(1 << 7));
 }
 
+#[test]
+fn gen8_is_sent_only_the_sampler_messages_that_it_has() {
+    let sampling = |sample| format!("{FRAGMENT}image0; sampler0; {INPUTS}%r = {sample}; write_target.0 %r, 0, 0, 0");
+    let objection = |sample| {
+        objection_of("gen8", &sampling(sample), &textured(Dimension::D2, 1), |it| it.level_zero_sampling = true)
+    };
+    assert_eq!(objection("sample_lod image0 sampler0 %a, %b, 0"), Rule::UnknownMessage.to_string());
+    assert_eq!(objection("fetch image0 %x, 2, 1"), "other bytes");
+}
+
+#[test]
+fn the_headers_of_gen11_have_its_barrier_id_and_no_stray_flags() {
+    let text = "compute 64; buffer0; shared 256; %id = local_index; %at = shl %id, 2; store shared %at, %id
+        fence.shared; barrier; %last = load shared 252; store buffer0 %at, %last";
+    let found = objection_of("gen11", text, &workload([noise(1, 64)]), |it| it.barrier_id = 0x8f00_0000);
+    assert!(found.contains("is not what the thread was given"), "{found}");
+    let length = |fences| compiled_for("gen11", text, |it| it.shared_fence = fences).1.len();
+    assert_eq!(length(true), length(false) + 2);
+
+    // The size of scratch is in the low bits of r0.3.
+    let text = format!(
+        "{FRAGMENT}image0; sampler0; var0 64; {INPUTS}store var0 %x, %a; %u = load var0 3
+        %r = sample image0 sampler0 offset(1, 0, 0) %u, %b; write_target.0 %r, 0, 0, 0"
+    );
+    let found = objection_of("gen11", &text, &textured(Dimension::D2, 1), |it| it.sampler_header_flags = false);
+    assert!(found.contains("has flags set"), "{found}");
+}
+
+#[test]
+fn xe_lp_finds_the_face_in_the_pixel_header_and_clears_the_accumulator() {
+    let text = format!("{FRAGMENT}{INPUTS}%f = front_facing; %h = umulhigh %a, %b; write_target.0 %f, %h, 0, 0");
+    assert_eq!(objection_of("xe-lp", &text, &drawing(), |it| it.face_in_pixel_header = false), "other bytes");
+    let found = objection_of("xe-lp", &text, &drawing(), |it| it.accumulator_hazard = false);
+    assert_eq!(found, Rule::UnclearedAccumulator.to_string());
+}
+
 /// A shader that copies a row of texels to a buffer, and a row in which each channel takes all the values that fit.
 fn copying(format: Format, declared: bool, texels: u32) -> (String, Workload) {
     let numeric = match format.numeric() {
@@ -210,6 +255,15 @@ fn every_value_of_every_format_is_read_exactly_from_a_storage_image() {
             cell.run(&text.parse().unwrap(), &workload).unwrap_or_else(|error| panic!("{format}: {error}"));
         }
     }
+    for (device, format) in OTHER_DEVICES.iter().flat_map(|device| Format::ALL.iter().map(move |&it| (device, it))) {
+        let (text, workload) = copying(format, true, 64);
+        let shader = text.parse().unwrap();
+        let cell = Cell::new(Simd::X16, 128, "linear-scan", "none").on(device, &shader);
+        cell.run(&shader, &workload).unwrap_or_else(|error| panic!("{format}: {error}"));
+    }
+    let (text, workload) = copying(Format::Rg16F, false, 64);
+    assert_eq!(objection_of("gen8", &text, &workload, |it| it.raw_narrow_reads = false), "other bytes");
+    assert_eq!(objection_of("gen8", &text, &workload, |it| it.typed_headers = false), Rule::UnknownMessage.to_string());
     for declared in [true, false] {
         let (text, workload) = copying(Format::Rgba8, declared, 64);
         assert_eq!(objection(&text, &workload, |it| it.raw_normalised_reads = false), "other bytes");

@@ -4,7 +4,7 @@ use genlab_backend::{Compiled, Config, Error, Rounding, Selected, compile, only_
 use genlab_corpus::builtin;
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
 use genlab_ir::{InstKind, OptimiseOptions, Shader, Stage, interpret, optimise};
-use genlab_isa::{Device, Simd};
+use genlab_isa::{Device, GEN9, Simd, Target};
 use genlab_model::problem::{Allocation, Problem};
 use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Scheduler, Strategy};
 use genlab_semantics::{Binding, Buffer, Workload};
@@ -97,20 +97,23 @@ pub fn run_everywhere(text: &str, workload: &Workload) {
     let shader: Shader = text.parse().unwrap();
     genlab_ir::verify(&shader).unwrap();
     let folder = tempfile::tempdir().unwrap();
+    let cross_check = |compiled: &Compiled, target: &Target| {
+        if iga::knows(target) && iga::available() {
+            iga::cross_check(&compiled.kernel.code, target, folder.path()).unwrap_or_else(|error| panic!("{error}"));
+        }
+    };
     for simd in Simd::ALL.into_iter().filter(|&simd| width_for(&shader, simd) == simd) {
         let (compiled, _) = Cell::new(simd, 128, "linear-scan", "none").run(&shader, workload).unwrap();
         Cell::new(simd, 128, "spill-all", "pressure").run(&shader, workload).unwrap();
-        if iga::available() {
-            iga::cross_check(&compiled.kernel.code, &genlab_isa::GEN9, folder.path())
-                .unwrap_or_else(|error| panic!("{error}"));
-        }
+        cross_check(&compiled, &GEN9);
     }
     let mut widths = Simd::ALL.into_iter().cycle().skip(text.len() % Simd::ALL.len());
     for device in OTHER_DEVICES.iter().filter(|device| can_run(device, &shader, workload)) {
-        for ((allocator, scheduler), simd) in [("ssa", "none"), ("spill-all", "pressure")].into_iter().zip(&mut widths)
-        {
-            Cell::new(simd, 128, allocator, scheduler).on(device, &shader).run(&shader, workload).unwrap();
-        }
+        let mut cell =
+            |allocator, scheduler| Cell::new(widths.next().unwrap(), 128, allocator, scheduler).on(device, &shader);
+        let (plain, spilling) = (cell("ssa", "none"), cell("spill-all", "pressure"));
+        cross_check(&plain.run(&shader, workload).unwrap().0, plain.device.target);
+        spilling.run(&shader, workload).unwrap();
     }
 }
 

@@ -55,6 +55,13 @@ pub(crate) fn flag_reads_before_ends(code: &[Instruction], target: &Target) -> V
     .collect()
 }
 
+/// Whether the instruction at `index` ends a thread that may have left something other than zeros in the accumulator.
+pub(crate) fn leaves_accumulator(code: &[Instruction], index: usize, target: &Target) -> bool {
+    let mut writes = code[..index].iter().rev().filter(|it| Footprint::of(it, target).writes.accumulators != 0);
+    let clears = |it: &Instruction| it.opcode == Opcode::Mov && it.no_mask && it.src[0].place == Place::Immediate(0);
+    target.features.accumulator_hazard && code[index].ends_thread() && writes.next().is_some_and(|last| !clears(last))
+}
+
 fn may_touch_flags(it: &Instruction) -> bool {
     let is_flag = |place| matches!(place, Place::Arf { reg: Arf::Flag(_), .. });
     it.names_flag() || is_flag(it.dst.place) || it.src.iter().any(|source| is_flag(source.place))

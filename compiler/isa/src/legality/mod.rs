@@ -13,7 +13,7 @@ use self::rule::Broken;
 pub use self::rule::Rule;
 use crate::device::grf_extent;
 pub use crate::hazards::needs_nop_between;
-use crate::hazards::{else_may_run_on, flag_reads_before_ends};
+use crate::hazards::{else_may_run_on, flag_reads_before_ends, leaves_accumulator};
 use crate::{Device, Form, Instruction, Opcode};
 
 /// An instruction that breaks a rule.
@@ -41,6 +41,7 @@ pub fn violations<'a>(instructions: &'a [Instruction], device: &'a Device) -> im
         broken.unless(targets_are_sound(it, index, instructions.len()), Rule::BranchTarget);
         broken.when(index > 0 && needs_nop_between(&instructions[index - 1], it, device.target), Rule::PowHazard);
         broken.when(missing_reads.iter().any(|&(end, _)| end == index), Rule::UnreadFlag);
+        broken.when(leaves_accumulator(instructions, index, device.target), Rule::UnclearedAccumulator);
         broken.when(else_may_run_on(instructions, index, device.target), Rule::ElseAfterExit);
         if it.opcode.is_arithmetic() {
             operands::check(it, device, &mut broken);

@@ -74,6 +74,7 @@ rules! {
     ResponseInLastGrf "a response that overlaps a payload must not include r127"
     EndOfThread "the last message must be sent from the device's end-of-thread registers, and have no response"
     UnreadFlag "a flag that was written must be read before the thread ends"
+    UnclearedAccumulator "an accumulator that was written must be cleared before the thread ends"
     ElseAfterExit "the `else` of an `if` whose first arm lanes can leave must be `else.b`, and go to a `nop` before the `endif`"
     ControlSwitch "an instruction that names cr0 must have the option `Switch`"
     MultiplyHighModifier "`mach`, and `mul` into the accumulator, take no modifier on the second integer source"
@@ -86,7 +87,7 @@ rules! {
 impl Rule {
     /// Whether code that Mesa or IGC has shipped breaks it, so that it says nothing of whether a binary is damaged.
     pub fn is_broken_by_others(self) -> bool {
-        matches!(self, Self::HalvesOverlap | Self::UnreadFlag | Self::ElseAfterExit)
+        matches!(self, Self::HalvesOverlap | Self::UnreadFlag | Self::ElseAfterExit | Self::UnclearedAccumulator)
     }
 }
 

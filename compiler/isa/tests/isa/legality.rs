@@ -158,6 +158,9 @@ fn each_rule_is_tripped() {
     cases.push((vec![Rule::PowHazard], pow.to_vec(), &device));
     cases.push((vec![Rule::SplitSendUnavailable], vec![write(4, 6, 2)], &gen8));
     cases.push((vec![Rule::UnreadFlag], vec![compare(Flag::F0_1), end(112)], &device));
+    let xe_lp = Device::builtin("xe-lp").unwrap();
+    let accumulate = float(Opcode::Add, 8, 2, &[4, 5]).acc_write();
+    cases.push((vec![Rule::UnclearedAccumulator], vec![accumulate, end(112)], &xe_lp));
     cases.push((vec![Rule::ElseAfterExit], arms(Instruction::branch(Opcode::Break, 8, 2, 5), false), &device));
     // Bytes execute as words, so one cannot be broken without the other.
     let bytes = packed(Opcode::Add, 8, Type::UB, 2, &[4, 5]);

@@ -49,6 +49,7 @@ pub fn examples() -> Vec<(Envelope, u32, &'static str)> {
         (new(ScratchRead { offset: 5, grfs: 2, dword_mode: false }, 1, 0), 0x022C1005, "scratch"),
         (new(ScratchWrite { offset: 5, grfs: 2, dword_mode: true }, 1, 2), 0x020F1005, "scratch"),
         (new(Fence { commit: true }, 1, 0), 0x0219E000, "fence"),
+        (new(SharedFence { commit: true }, 1, 0), 0x0219E0FE, "fence"),
         (new(Barrier, 1, 0), 0x02000004, "barrier"),
         (new(EndOfThread, 1, 0), 0x02000010, "end of thread"),
         (sample(SamplerOp::Sample, X8, 2), 0x04420001, "simd8 sample"),
