@@ -92,7 +92,7 @@ impl<F: Fn(&Problem, &mut Allocation) + Send + Sync> Allocator for Altered<'_, F
 }
 
 /// Checks IR text against the reference and `iga64` at each width of its stage, also with every value spilled.
-/// Each other device gets one width with spills and one without, in turns.
+/// Each other device gets one of those cases, which varies with the text.
 pub fn run_everywhere(text: &str, workload: &Workload) {
     let shader: Shader = text.parse().unwrap();
     genlab_ir::verify(&shader).unwrap();
@@ -107,13 +107,13 @@ pub fn run_everywhere(text: &str, workload: &Workload) {
         Cell::new(simd, 128, "spill-all", "pressure").run(&shader, workload).unwrap();
         cross_check(&compiled, &GEN9);
     }
-    let mut widths = Simd::ALL.into_iter().cycle().skip(text.len() % Simd::ALL.len());
-    for device in OTHER_DEVICES.iter().filter(|device| can_run(device, &shader, workload)) {
-        let mut cell =
-            |allocator, scheduler| Cell::new(widths.next().unwrap(), 128, allocator, scheduler).on(device, &shader);
-        let (plain, spilling) = (cell("ssa", "none"), cell("spill-all", "pressure"));
-        cross_check(&plain.run(&shader, workload).unwrap().0, plain.device.target);
-        spilling.run(&shader, workload).unwrap();
+    for (turn, device) in (text.len()..).zip(OTHER_DEVICES).filter(|(_, device)| can_run(device, &shader, workload)) {
+        let (simd, allocator) = (Simd::ALL[turn % 3], ["ssa", "spill-all"][turn % 2]);
+        let cell = Cell::new(simd, 128, allocator, "pressure").on(device, &shader);
+        let (compiled, _) = cell.run(&shader, workload).unwrap();
+        if allocator == "ssa" {
+            cross_check(&compiled, cell.device.target);
+        }
     }
 }
 

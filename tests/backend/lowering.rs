@@ -78,7 +78,7 @@ fn only_true_rotations_and_dot_products_become_one_instruction() {
         assert_eq!(count(&code("gen11", &rotation(up, down)), &[Opcode::Rol, Opcode::Ror]), expected, "{up} {down}");
     }
     let dots = [[false, false], [true, false], [true, true]].map(|signed| dot_product(signed) + "; %r = iadd %b, %x");
-    let skewed = dots[0].replace("imul %xa1, %xb1", "imul %xa1, %xb2");
+    let skewed = dots[0].replace("imul %xa1, %xb1", "imul %xa1, %xb0");
     for (body, expected) in dots.iter().zip([1; 3]).chain([(&skewed, 0)]) {
         assert_eq!(count(&code("xe-lp", body), &[Opcode::Dp4a]), expected, "{body}");
     }

@@ -9,7 +9,9 @@
 use std::path::Path;
 use std::process::Command;
 
-use genlab_isa::{DecodeError, Destination, Instruction, Opcode, Source, Target, assembly, decode};
+use genlab_isa::{
+    DecodeError, Descriptor, Destination, GEN8, Instruction, Opcode, SendFields, Sfid, Source, Target, assembly, decode,
+};
 
 /// What `iga64` calls the targets that it knows.
 const PLATFORMS: [(&str, &str); 5] =
@@ -62,19 +64,39 @@ pub fn cross_check(code: &[u8], target: &Target, folder: &Path) -> Result<(), Di
         } else {
             &theirs
         };
-        let differs = |&index: &usize| ours.get(index).map(as_text_has_it) != theirs.get(index).map(as_text_has_it);
+        let differs = |&index: &usize| {
+            ours.get(index).map(|it| as_text_has_it(it, target))
+                != theirs.get(index).map(|it| as_text_has_it(it, target))
+        };
         if let Some(index) = (0..ours.len().max(theirs.len())).find(differs) {
             let show =
                 |code: &[Instruction]| code.get(index).map_or("nothing".into(), |it| it.text(target).to_string());
             return Err(Disagreement::Differs { index, route, ours: show(&ours), theirs: show(theirs) });
         }
-        warnings += &messages;
+        warnings += &without_false_warnings(&messages, target);
     }
     if warnings.is_empty() { Ok(()) } else { Err(Disagreement::Warned(warnings)) }
 }
 
-/// `iga64` prints neither the lanes nor the predicate of `sync`, and no type or region for a return address.
-fn as_text_has_it(it: &Instruction) -> Instruction {
+/// `iga64` lacks the multiply of two dwords in its table of Gen8's types. Mesa and IGC both use it there.
+fn without_false_warnings(messages: &str, target: &Target) -> String {
+    // A warning is its text, the instruction, and a line that points into that.
+    let lines: Vec<&str> = messages.split_inclusive('\n').collect();
+    let is_false = |warning: &&[&str]| match warning {
+        [text, instruction, _] if *target == GEN8 && text.contains("invalid operand type combination") => {
+            instruction.contains("mul (") && instruction.matches(":d").count() == 3
+        }
+        _ => false,
+    };
+    lines.chunks(3).filter(|warning| !is_false(warning)).flatten().copied().collect()
+}
+
+/// `iga64` prints neither the lanes nor the predicate of `sync`, and no type or region for a return address. Before Xe
+/// it prints no shared function for a send whose extended descriptor is in a0.
+fn as_text_has_it(it: &Instruction, target: &Target) -> Instruction {
+    if let (Some(send @ SendFields { extended: Descriptor::Address(_), .. }), None) = (it.send, target.scoreboard) {
+        return Instruction { send: Some(SendFields { sfid: Sfid(0), ..send }), ..*it };
+    }
     match it.opcode {
         Opcode::Call => it.dst(Destination { place: it.dst.place, ..Destination::NULL }),
         Opcode::Ret => it.sources(&[Source { place: it.src[0].place, ..Source::NULL }]),

@@ -104,6 +104,7 @@ pub static GEN9: Target = Target {
         face_in_pixel_header: false,
         shared_fence: false,
         barrier_id: 0x8f00_0000,
+        ends_keep_urb: true,
         accumulator_hazard: false,
         all_vertex_handles: true,
         push_limits: Some(PushLimits { ranges: 4, grfs: 64 }),
@@ -179,6 +180,7 @@ pub static GEN11: Target = Target {
         sampler_header_flags: true,
         headerless_targets: true,
         shared_fence: true,
+        ends_keep_urb: false,
         barrier_id: 0x7f00_0000,
         ..GEN9.features
     },

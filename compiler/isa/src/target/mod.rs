@@ -15,8 +15,8 @@ pub use self::family::Family;
 pub use self::grid::SlotGrid;
 pub use self::restrictions::Restrictions;
 use crate::{
-    DistancePipe, Envelope, Format, Instruction, Message, Opcode, Place, SamplerOp, SendFields, Simd, Swsb, Type,
-    UnknownMessage,
+    Descriptor, DistancePipe, Envelope, Format, Instruction, Message, Opcode, Place, SamplerOp, SendFields, Simd, Swsb,
+    Type, UnknownMessage,
 };
 
 /// One generation of the instruction set.
@@ -178,6 +178,8 @@ pub struct Features {
     pub shared_fence: bool,
     /// The bits of r0.2 that a barrier message must repeat.
     pub barrier_id: u32,
+    /// A compute thread's last message sets bit 4, so that its URB entry is not freed twice. Later that bit is reserved.
+    pub ends_keep_urb: bool,
     /// A thread that has written the accumulator must clear it before it ends.
     pub accumulator_hazard: bool,
     /// A geometry thread gets the handles of all its primitive's vertices, or of none.
@@ -291,11 +293,14 @@ impl Target {
         payload: u8,
         second: Option<u8>,
     ) -> Instruction {
-        let (opcode, fields) = if self.features.wide_graphics {
+        let (opcode, mut fields) = if self.features.wide_graphics {
             wide::lower(&envelope, second.is_some(), self)
         } else {
             self.family.lower_message(&envelope, second.is_some())
         };
+        if let (Message::EndOfThread, Descriptor::Immediate(bits)) = (envelope.message, &mut fields.descriptor) {
+            *bits &= !(u32::from(!self.features.ends_keep_urb) << 4);
+        }
         let later = self.features.lsc.then(|| lsc::lower(&envelope, lanes, self)).flatten();
         Instruction::send(opcode, lanes, later.unwrap_or(fields), response, payload, second)
     }

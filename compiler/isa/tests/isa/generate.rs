@@ -67,7 +67,9 @@ impl Generator {
         program.push(Instruction::nop());
         // Random targets can pair an `if` with any `else`, and any flag can reach an end of the thread, whose
         // registers depend on the highest in the program.
-        let spans_program = |rule| matches!(rule, Rule::ElseAfterExit | Rule::UnreadFlag | Rule::EndOfThread);
+        let spans_program = |rule| {
+            matches!(rule, Rule::ElseAfterExit | Rule::UnreadFlag | Rule::UnclearedAccumulator | Rule::EndOfThread)
+        };
         loop {
             let found: Vec<_> = legality::violations(&program, &device).filter(|it| spans_program(it.rule)).collect();
             if found.is_empty() {
