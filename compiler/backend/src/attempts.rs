@@ -12,7 +12,7 @@ use crate::clock::Clock;
 use crate::mir::Function;
 use crate::observer::Observer;
 use crate::passes::pre_schedule::BlockOrders;
-use crate::passes::reserve_staging::Staging;
+use crate::passes::reserve_staging::{Staging, spills_need_registers};
 use crate::placed::{Allocated, Placed};
 use crate::problem::{InstKind, Problem, Value};
 use crate::register_file::RegisterFile;
@@ -106,7 +106,8 @@ impl Attempts<'_> {
             let lacks_spare = || staged_fills::find(&allocated).values().any(|spare| spare.is_empty());
             let needed = Staging {
                 fills: staging.fills || (device.fills != Fills::Masked && lacks_spare()),
-                spills: staging.spills || (!device.split_sends && allocated.allocation.spill_slot_count() > 0),
+                spills: staging.spills
+                    || (spills_need_registers(device) && allocated.allocation.spill_slot_count() > 0),
             };
             match &scheduled {
                 Some(order) if needed != staging => (placed, staging) = (self.lower(order.clone(), needed)?, needed),
@@ -124,7 +125,7 @@ impl Attempts<'_> {
         let function =
             self.clock.scheduling(|| pipeline::scheduling(&mut self.orders, attempt, slots, self.observer))?;
         let device = self.config.device;
-        let scheduled = (device.fills != Fills::Masked || !device.split_sends).then(|| function.clone());
+        let scheduled = (device.fills != Fills::Masked || spills_need_registers(device)).then(|| function.clone());
         let mut placed = self.lower(function, Staging::default())?;
         let problem = &placed.problem;
         let worth_allocating = self.clock.allocating(|| match self.spilling {
@@ -136,7 +137,8 @@ impl Attempts<'_> {
             return Err(Error::NoAllocation("the order does not fit beside the thread values".to_owned()));
         }
         // Where spills are certain, no allocation is needed to show it.
-        let staging = Staging { fills: false, spills: !must_fit && !device.split_sends && must_spill(problem) };
+        let staging =
+            Staging { fills: false, spills: !must_fit && spills_need_registers(device) && must_spill(problem) };
         if let Some(order) = scheduled.as_ref().filter(|_| staging.spills) {
             placed = self.lower(order.clone(), staging)?;
         }

@@ -1,4 +1,4 @@
-//! Spells out the float operations that a target has no instruction for, and the bits that its sampler drops.
+//! Spells out the float operations that a target has no instruction or message for, and the bits that its sampler drops.
 //!
 //! The steps round differently from the instruction, as they would on the hardware. So this is IR to IR, and the
 //! reference interprets the same shader that selection gets. All later lowering keeps every bit.
@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use genlab_ir::Operand::{self, Const};
 use genlab_ir::semantics::{Arithmetic, Dimension, Evaluate, Op, cube};
-use genlab_ir::{FloatMode, Inst, InstKind, Node, Region, SampleMode, Shader};
+use genlab_ir::{FloatMode, ImageId, Inst, InstKind, Node, Region, SampleMode, Shader};
 use genlab_isa::{SamplerOp, Target};
 use rustc_hash::FxHashMap;
 
@@ -20,6 +20,8 @@ pub struct Rounding {
     pow: bool,
     /// A level in an array of cubes loses its low bits.
     cube_level: bool,
+    volume_gradients: bool,
+    gather_offsets: bool,
 }
 
 impl Rounding {
@@ -28,9 +30,15 @@ impl Rounding {
         let has = |op| shader.body.instructions().iter().any(|inst| inst.kind == InstKind::Arith(op));
         let cube_level = target.features.packed_sampler_parameters
             && shader.body.instructions().iter().any(|inst| has_cube_level(inst, shader));
+        let samples = |is_such: fn(&Shader, InstKind) -> bool| {
+            shader.body.instructions().iter().any(|inst| is_such(shader, inst.kind))
+        };
         Rounding {
             lerp: !target.features.planes && has(Op::FLerp),
             pow: !target.features.pow && has(Op::Pow),
+            volume_gradients: target.features.planar_gradients && samples(has_volume_gradients),
+            gather_offsets: !target.features.gather_offsets
+                && samples(|_, kind| matches!(kind, InstKind::Sample { mode: SampleMode::GatherOffset(_), .. })),
             cube_level,
         }
     }
@@ -52,6 +60,12 @@ impl Rounding {
             match &mut node {
                 Node::Inst(inst) if self.cube_level && has_cube_level(inst, shader) => {
                     *inst = Steps { shader, nodes: &mut region.nodes, computed: &mut computed, of: inst }.cube_level();
+                }
+                Node::Inst(inst) if matches!(inst.kind, InstKind::Sample { .. }) => {
+                    let mut steps = Steps { shader, nodes: &mut region.nodes, computed: &mut computed, of: inst };
+                    if let Some((lowered, operands)) = steps.sample(self) {
+                        (inst.kind, inst.operands) = (lowered, operands.into());
+                    }
                 }
                 Node::Inst(inst) => {
                     let mut steps = Steps { shader, nodes: &mut region.nodes, computed: &mut computed, of: inst };
@@ -83,6 +97,11 @@ fn has_cube_level(inst: &Inst, shader: &Shader) -> bool {
     };
     let image = &shader.interface.images[image];
     image.dimension == Dimension::Cube && image.arrayed
+}
+
+fn has_volume_gradients(shader: &Shader, kind: InstKind) -> bool {
+    let InstKind::Sample { image, mode: SampleMode::Gradients, .. } = kind else { return false };
+    shader.interface.images[image].dimension == Dimension::D3
 }
 
 type Step = (Op, Vec<Operand>);
@@ -145,6 +164,44 @@ impl Steps<'_> {
         let level = sample.operands.last_mut().expect("the level comes last");
         *level = self.add(Op::And, &[*level, Const(!0 << SamplerOp::CUBE_BITS)]);
         sample
+    }
+
+    /// A sample with a level in place of three gradients, or a gather at moved coordinates in place of an offset.
+    fn sample(&mut self, rounding: Rounding) -> Option<(InstKind, Vec<Operand>)> {
+        let InstKind::Sample { image, sampler, mode, compare, offset } = self.of.kind else { return None };
+        let mut operands = self.of.operands.to_vec();
+        let mode = match mode {
+            SampleMode::Gradients if rounding.volume_gradients && has_volume_gradients(self.shader, self.of.kind) => {
+                let (gradients, size) = (operands.split_off(operands.len() - 6), self.size::<3>(image));
+                let squares = [0, 3].map(|first| {
+                    let [x, y, z] = [0, 1, 2].map(|axis| self.add(Op::FMul, &[gradients[first + axis], size[axis]]));
+                    let square = self.add(Op::FMul, &[x, x]);
+                    [y, z].into_iter().fold(square, |sum, texels| self.add(Op::FMad, &[texels, texels, sum]))
+                });
+                let longest = self.add(Op::FMax, &squares);
+                let logarithm = self.add(Op::Log2, &[longest]);
+                operands.push(self.add(Op::FMul, &[logarithm, Const(0.5f32.to_bits())]));
+                SampleMode::Lod
+            }
+            SampleMode::GatherOffset(component) if rounding.gather_offsets => {
+                let (texels, size) = (operands.split_off(operands.len() - 2), self.size::<2>(image));
+                for axis in 0..2 {
+                    let (steps, step) = (self.add(Op::SToF, &[texels[axis]]), self.add(Op::Rcp, &[size[axis]]));
+                    operands[axis] = self.add(Op::FMad, &[steps, step, operands[axis]]);
+                }
+                SampleMode::Gather(component)
+            }
+            _ => return None,
+        };
+        Some((InstKind::Sample { image, sampler, mode, compare, offset }, operands))
+    }
+
+    /// The texels of an image's first level along its first axes, as floats.
+    fn size<const AXES: usize>(&mut self, image: ImageId) -> [Operand; AXES] {
+        let results = [(); 4].map(|()| self.shader.new_value());
+        let query = Inst::new(InstKind::ImageSize(image), [Const(0)][..].into(), results[..].into());
+        self.nodes.push(Node::Inst(Inst { line: self.of.line, ..query }));
+        std::array::from_fn(|axis| self.add(Op::UToF, &[Operand::Value(results[axis])]))
     }
 
     fn add(&mut self, op: Op, operands: &[Operand]) -> Operand {

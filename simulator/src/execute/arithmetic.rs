@@ -6,7 +6,7 @@
 use genlab_isa::{Condition, Instruction, Opcode, Type};
 use genlab_semantics::{Op, double, float};
 
-use super::integer::dot_bytes;
+use super::integer::{boolean_function, dot_bytes};
 use super::number::Number;
 use super::operation::{Domain, operation};
 use super::registers::low_bytes;
@@ -100,6 +100,8 @@ fn integer(instruction: &Instruction, [a, b, c]: [i128; 3]) -> Option<Outcome> {
             a + i128::from(dot_bytes([b as u32, c as u32], signed))
         }
         (Opcode::Rol | Opcode::Ror, _) => rotate(instruction, a, b),
+        (Opcode::Add3, _) => a + b + c,
+        (Opcode::Bfn, _) => boolean_function(instruction.truth_table, [a, b, c].map(|source| source as u32)).into(),
         (Opcode::Avg, _) => (a + b + 1) >> 1,
         (Opcode::Mach | Opcode::Macl, _) => {
             // The `mul` before it left the product with the low word of the second source.
@@ -143,7 +145,7 @@ pub(super) fn poison(instruction: &Instruction, [a, b, c]: &[Operand; 3]) -> u64
     }
     let (x, y) = (a.value.integer() as u64, b.value.integer() as u64);
     match instruction.opcode {
-        Opcode::Not | Opcode::Xor => any,
+        Opcode::Not | Opcode::Xor | Opcode::Bfn => any,
         // A defined 0 decides an `and`, and a defined 1 an `or`.
         Opcode::And => any & (x | a.poison) & (y | b.poison),
         Opcode::Or => any & (!x | a.poison) & (!y | b.poison),

@@ -14,6 +14,15 @@ pub(super) fn dot_bytes(dwords: [u32; 2], signed: [bool; 2]) -> i32 {
     (0..4).map(|index| byte(0, index) * byte(1, index)).sum()
 }
 
+/// For each bit, the entry of the truth table that the sources' bits name.
+#[inline(always)]
+pub(super) fn boolean_function(table: u8, [a, b, c]: [u32; 3]) -> u32 {
+    let entry = |index: u32| u32::from(table >> index & 1).wrapping_neg();
+    let choose = |by: u32, clear: u32, set: u32| clear ^ (clear ^ set) & by;
+    let pair = |first: u32| choose(a, entry(first), entry(first + 1));
+    choose(c, choose(b, pair(0), pair(2)), choose(b, pair(4), pair(6)))
+}
+
 macro_rules! lanes {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $value:expr) => {
         Loop::of_function(|_, a, b, c, results| {
@@ -31,6 +40,7 @@ pub(super) fn integer_loop(instruction: &Instruction) -> Option<Loop> {
     Some(match instruction.opcode {
         _ if instruction.dst.ty.is_float() => return None,
         Opcode::Mad => lanes!(|a, b, c| b.wrapping_mul(c).wrapping_add(a)),
+        Opcode::Add3 => lanes!(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
         Opcode::Rol if first.bytes() == 4 => lanes!(|a, b, _| a.rotate_left(b)),
         Opcode::Ror if first.bytes() == 4 => lanes!(|a, b, _| a.rotate_right(b)),
         Opcode::Dp4a => match [second, third].map(|ty| ty.is_signed_integer()) {

@@ -10,7 +10,7 @@ use genlab_semantics::float;
 
 use super::enable::{Enable, LaneBits};
 use super::input::Input;
-use super::integer::integer_loop;
+use super::integer::{boolean_function, integer_loop};
 use super::loops::{Lanes, Loop, each_lane};
 use super::operation::{Domain, comparison, operation};
 use super::registers::{LEGACY_ROW, Registers, WORDS, locate};
@@ -23,6 +23,8 @@ enum Action {
     Pick,
     /// `pln`, with the index of its plane. The inputs are u and v.
     Plane(u16),
+    /// `bfn`, with its truth table.
+    Logic(u8),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -161,6 +163,7 @@ impl Vector {
             },
             (_, true) => return None,
             (Opcode::Pln, _) => (Action::Plane((target.address(instruction.src[0].place)? / 4) as u16), [0, 1, 0]),
+            (Opcode::Bfn, _) => (Action::Logic(instruction.truth_table), [0, 1, 2]),
             (Opcode::Sel, _) if instruction.condition.is_none() => (Action::Pick, [0, 1, 2]),
             (Opcode::Sel, _) if instruction.predicate.is_some() => return None,
             _ => match operation(instruction, from) {
@@ -208,6 +211,7 @@ impl Vector {
         match self.action {
             Action::Compute(each) => each.run([a, b, c], result),
             Action::Pick => *result = blend(predicate.set, a, b),
+            Action::Logic(table) => *result = each_lane(|lane| boolean_function(table, [a[lane], b[lane], c[lane]])),
             Action::Plane(at) => {
                 let [x, y, constant] = plane_dwords(at).map(|at| f32::from_bits(registers.data[at]));
                 *result = each_lane(|lane| {

@@ -57,6 +57,12 @@ pub(crate) enum Op {
     CopyGrfs,
     /// The numbers of the lanes, as words.
     LaneNumbers,
+    /// `first` plus four times the number of each of so many lanes.
+    LaneOffsets {
+        ty: Type,
+        lanes: u8,
+        first: u32,
+    },
     /// The header of messages to private memory, made from r0.
     ScratchHeader,
     /// Constants at a fixed byte offset, read through the constant cache.
@@ -152,6 +158,8 @@ pub(crate) struct Alu {
     pub ty: Type,
     pub saturate: bool,
     pub condition: Option<Condition>,
+    /// Of `bfn`.
+    pub truth_table: u8,
 }
 
 /// A message whose sources are its payload and whose definitions are its response.
@@ -334,7 +342,11 @@ impl Send {
         use Message::*;
         matches!(
             self.message,
-            A64UntypedRead { .. } | A64UntypedWrite { .. } | A64ScatteredRead { .. } | A64ScatteredWrite { .. }
+            A64UntypedRead { .. }
+                | A64UntypedWrite { .. }
+                | A64ScatteredRead { .. }
+                | A64ScatteredWrite { .. }
+                | Lsc(genlab_isa::Lsc { address_bytes: 8, .. })
         )
     }
 
@@ -346,6 +358,11 @@ impl Send {
 }
 
 impl Scan {
+    /// Whether a lane's operand must first be moved to that lane, which only an integer instruction may do.
+    pub fn shifts_as_integers(self, target: &Target) -> bool {
+        target.restrictions.lanes_stay_in_place && (self.alu.ty.is_float() || self.alu.opcode == Opcode::Mul)
+    }
+
     pub fn multiplies_by_words(self, target: &Target) -> bool {
         self.alu.opcode == Opcode::Mul && !self.alu.ty.is_float() && !target.features.dword_multiply
     }
@@ -353,7 +370,7 @@ impl Scan {
 
 impl Alu {
     pub fn new(opcode: Opcode, ty: Type) -> Self {
-        Alu { opcode, ty, saturate: false, condition: None }
+        Alu { opcode, ty, saturate: false, condition: None, truth_table: 0 }
     }
 
     pub fn when(self, condition: Condition) -> Self {

@@ -83,6 +83,8 @@ pub(crate) struct Function {
     pub staging: Vec<Reg>,
     /// The registers after r0, if spills must pass through them. From their definition on, they live to the end too.
     pub spill_data: Option<Reg>,
+    /// If spills have an address for each lane: the lanes' offsets, and then where sums of those can go. Likewise.
+    pub spill_addresses: Vec<Reg>,
     /// [`Function::LIVE_PIXELS`] is in use.
     pub tracks_live_pixels: bool,
 }
@@ -143,6 +145,7 @@ impl Function {
             pinned: Vec::new(),
             staging: Vec::new(),
             spill_data: None,
+            spill_addresses: Vec::new(),
             tracks_live_pixels: false,
         }
     }
@@ -159,7 +162,8 @@ impl Function {
 
     /// The thread values that spills and fills may need anywhere.
     pub fn ever_live(&self) -> impl Iterator<Item = Reg> {
-        std::iter::once(self.header).chain(self.staging.iter().copied()).chain(self.spill_data)
+        let reserved = self.staging.iter().chain(&self.spill_addresses).copied();
+        std::iter::once(self.header).chain(reserved).chain(self.spill_data)
     }
 
     /// The size of the thread payload, with r0.
@@ -305,6 +309,7 @@ impl Function {
             pulled,
             pinned,
             staging,
+            spill_addresses: self.spill_addresses.clone(),
             ..*self
         }
     }

@@ -91,6 +91,9 @@ impl Function {
 fn mnemonic(op: Op) -> String {
     let not = |invert: bool| if invert { ".not" } else { "" };
     match op {
+        Op::Alu(alu) if alu.opcode == genlab_isa::Opcode::Bfn => {
+            format!("bfn.{:#04x}:{}", alu.truth_table, lower(alu.ty))
+        }
         Op::Alu(alu) => {
             let condition = alu.condition.map(|condition| format!(".{}", lower(condition))).unwrap_or_default();
             let saturate = if alu.saturate { ".sat" } else { "" };

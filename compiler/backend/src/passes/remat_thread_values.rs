@@ -73,7 +73,9 @@ fn high_pressure(
 /// How far apart the uses of one copy may be, if the instruction's thread value can be made anywhere.
 fn reach(function: &Function, inst: &Inst, thresholds: &Thresholds) -> Option<u32> {
     match inst.op {
-        Op::BlockLoad { .. } | Op::LaneNumbers | Op::ScratchHeader => Some(thresholds.load_reach),
+        Op::BlockLoad { .. } | Op::LaneNumbers | Op::LaneOffsets { .. } | Op::ScratchHeader => {
+            Some(thresholds.load_reach)
+        }
         Op::SamplerHeader { .. } => Some(thresholds.constant_reach),
         Op::Alu(_) if !function.is_lane(inst.defs[0]) && inst.uses().next().is_none() => {
             Some(thresholds.constant_reach)

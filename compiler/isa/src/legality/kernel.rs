@@ -13,6 +13,9 @@ pub fn check_kernel(kernel: &Kernel, code: &[Instruction], target: &Target) -> R
         let (ranges, bytes) = pushed(&kernel.payload);
         require(ranges <= limits.ranges && bytes <= limits.grfs * target.grf_bytes as u32, Rule::PushedRanges)?;
     }
+    if let (Some(most), Stage::Compute { .. }) = (target.features.inline_bytes, &kernel.stage) {
+        require(pushed(&kernel.payload).1 <= most, Rule::PushedRanges)?;
+    }
     let vertices = kernel.payload.iter().filter_map(|it| match it.content {
         PayloadContent::VertexHandles { vertex } => Some(vertex),
         _ => None,

@@ -79,7 +79,7 @@ rules! {
     ControlSwitch "an instruction that names cr0 must have the option `Switch`"
     MultiplyHighModifier "`mach`, and `mul` into the accumulator, take no modifier on the second integer source"
     DenormalMode "a shader that needs denormals kept must start by saying so in cr0"
-    PushedRanges "a graphics stage must not have more ranges or registers of data pushed than the target allows"
+    PushedRanges "a stage must not have more ranges or registers of data pushed than the target allows"
     VertexHandles "a geometry shader's payload must not skip the handles of a vertex"
     BarePayload "a fragment shader's payload must hold a plane or pushed data"
 }

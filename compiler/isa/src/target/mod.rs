@@ -104,6 +104,12 @@ pub struct Features {
     pub wide_typed_messages: bool,
     /// The sampler takes gradients along two axes only.
     pub planar_gradients: bool,
+    /// The sampler's gathers can have an offset for each lane.
+    pub gather_offsets: bool,
+    /// A thread must not end before its writes that pass the L1 by are fenced.
+    pub uncached_write_hazard: bool,
+    /// The bytes that a compute thread can have pushed, if that is limited. It must load the rest.
+    pub inline_bytes: Option<u32>,
     /// A send can take its payload from any registers, which s0 lists.
     pub gathering_sends: bool,
     /// URB messages have the load/store cache's form, and a handle is an address in bytes.

@@ -47,6 +47,8 @@ pub static XE_HPG: Target = Target {
     },
     grfs: 256,
     accumulators: 8,
+    // All of scratch, which is 256 KB.
+    spill_reach: 1 << 13,
     bank_bits: &[1],
     bundle_bits: &[2, 3, 4, 5],
     scoreboard: Some(Scoreboard { tokens: [16, 16], pipes: &[Float, Integer, Long], drains_at_end: true }),
@@ -58,6 +60,9 @@ pub static XE_HPG: Target = Target {
         ternary_integers: true,
         lsc: true,
         planar_gradients: true,
+        gather_offsets: false,
+        uncached_write_hazard: true,
+        inline_bytes: Some(32),
         raw_packed_reads: false,
         ..XE_LP.features
     },
@@ -76,6 +81,7 @@ pub static XE2: Target = Target {
     bank_bits: &[0],
     bundle_bits: &[1, 2, 3],
     flags: 8,
+    spill_reach: 1 << 12,
     scoreboard: Some(Scoreboard { tokens: [16, 32], pipes: &[Float, Integer, Long, Math], drains_at_end: false }),
     features: Features {
         doubles: true,
@@ -83,6 +89,7 @@ pub static XE2: Target = Target {
         macl: true,
         fused_eus: false,
         address_offsets: true,
+        uncached_write_hazard: false,
         wide_typed_messages: true,
         lsc_urb: true,
         merged_pixel_headers: true,

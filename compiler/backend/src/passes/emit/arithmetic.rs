@@ -7,7 +7,7 @@ use super::operands::{Chunk, Operands};
 use crate::mir::{Alu, FlagScope, Inst, Op};
 
 /// The numbers 0 to 7, as a packed vector of nibbles.
-const FIRST_EIGHT: u64 = 0x7654_3210;
+pub(super) const FIRST_EIGHT: u64 = 0x7654_3210;
 
 /// The most lanes that one machine instruction of this kind takes.
 pub(super) fn widest(alu: Alu, grid: SlotGrid) -> u8 {
@@ -20,7 +20,8 @@ impl Emitter<'_> {
         let build = |dst: Destination, chunk: Chunk| {
             let instruction = Instruction::alu(alu.opcode, chunk.size, dst, &operands.sources(inst, chunk));
             let flag = inst.flag.map_or(Flag::F0_0, |flag| flag.flag);
-            chunk.confine(Instruction { saturate: alu.saturate, condition: alu.condition, flag, ..instruction })
+            let Alu { saturate, condition, truth_table, .. } = alu;
+            chunk.confine(Instruction { saturate, condition, truth_table, flag, ..instruction })
         };
         let (null, all_lanes) = (Destination::null(alu.ty), Chunk::split(self.placed.function.lanes(), widest));
         // A flag needs instructions of its own if there is no result, or a scalar must set it for all lanes.

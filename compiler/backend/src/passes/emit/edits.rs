@@ -3,9 +3,10 @@
 //! Spill slots follow the private arrays in scratch. Spills are scratch block writes in dword mode,
 //! which honours the execution mask. Fills are the matching reads or, on a device that does not trust
 //! those with the mask, NoMask reads that are staged wherever parked lanes have data in their slot.
+//! Where there is a load/store cache, the messages are those of `lsc.rs`.
 
 use cranelift_entity::EntityRef;
-use genlab_isa::{Destination, Envelope, Fills, Instruction, Message, Opcode, Source, Type};
+use genlab_isa::{Destination, Envelope, Fills, Instruction, LscOp, Message, Opcode, Source, Type};
 
 use super::Emitter;
 use super::arithmetic::widest;
@@ -62,6 +63,11 @@ impl Emitter<'_> {
         let file = self.placed.file;
         for chunk in self.pieces() {
             let (offset, grfs) = (self.offset(to, chunk), self.grid.piece_grfs());
+            self.counts.spills += 1;
+            if self.target.features.lsc {
+                self.move_spill(LscOp::Store, file.grf(from, chunk.first), offset, chunk);
+                continue;
+            }
             let (message, data) =
                 (Message::ScratchWrite { offset, grfs, dword_mode: true }, file.grf(from, chunk.first));
             let store = if self.device.split_sends {
@@ -73,7 +79,6 @@ impl Emitter<'_> {
                 self.target.send(chunk.size, Envelope::new(message, 1 + grfs, 0), None, 0, None)
             };
             self.push_access(chunk.confine(store), Access::Write(Memory::Spill(offset)));
-            self.counts.spills += 1;
         }
     }
 
@@ -82,9 +87,13 @@ impl Emitter<'_> {
         for chunk in self.pieces() {
             let stage = self.staging_for(chunk);
             let (offset, grfs, target) = (self.offset(from, chunk), self.grid.piece_grfs(), file.grf(to, chunk.first));
-            let envelope = Envelope::new(Message::ScratchRead { offset, grfs, dword_mode: masked }, 1, 0);
-            let load = self.target.send(chunk.size, envelope, Some(stage.unwrap_or(target)), 0, None);
-            self.push_access(Chunk { masked, ..chunk }.confine(load), Access::Read(Memory::Spill(offset)));
+            if self.target.features.lsc {
+                self.move_spill(LscOp::Load, stage.unwrap_or(target), offset, Chunk { masked, ..chunk });
+            } else {
+                let envelope = Envelope::new(Message::ScratchRead { offset, grfs, dword_mode: masked }, 1, 0);
+                let load = self.target.send(chunk.size, envelope, Some(stage.unwrap_or(target)), 0, None);
+                self.push_access(Chunk { masked, ..chunk }.confine(load), Access::Read(Memory::Spill(offset)));
+            }
             self.counts.fills += 1;
             if let Some(stage) = stage {
                 let settle =

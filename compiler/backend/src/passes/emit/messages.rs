@@ -1,6 +1,6 @@
 //! Emits messages and their headers.
 
-use genlab_isa::{Destination, Envelope, Instruction, Message, Opcode, Source, Type};
+use genlab_isa::{Destination, Envelope, Instruction, Lsc, LscElement, Message, Opcode, Source, Type};
 
 use super::Emitter;
 use super::operands::{Chunk, Operands};
@@ -9,7 +9,7 @@ use crate::mir::{Access, Function, Inst, Send};
 
 /// The dword and the bits of r0 that a header needs: the size and base of scratch.
 const SCRATCH_SIZE: (u8, u32) = (3, 0xf);
-const SCRATCH_BASE: (u8, u32) = (5, 0xffff_fc00);
+pub(super) const SCRATCH_BASE: (u8, u32) = (5, 0xffff_fc00);
 const OWORD_BYTES: u32 = 16;
 /// The dword of a header that says what is asked for: an offset, sampler controls or a render target.
 pub(super) const CONTROL_DWORD: u8 = 2;
@@ -82,11 +82,15 @@ impl Emitter<'_> {
         let areas = inst.temp.map_or(1, |temp| self.placed.function.grfs(temp) as u8 / size);
         let area = |chunk: Chunk| operands.temp(inst) + grid.grf_offset(chunk.first) % areas * size + lead;
         // One register of response needs no tuple, so it can land in its slot.
-        let is_direct = send.is_a64() && response == 1;
+        let is_direct = (send.is_a64() || matches!(send.message, Message::Lsc(_))) && response == 1;
+        let data_grfs =
+            if let Message::Lsc(it) = send.message { it.envelope(self.target.grf_bytes).second_length } else { 0 };
         let chunks: Vec<Chunk> = self.grf_chunks().collect();
         // So many dwords at the start of the payload, and of the response, are the halves of qwords.
         let (packed, packed_response) = match send.message {
-            Message::A64Atomic { wide: true, .. } => (payload, response),
+            Message::A64Atomic { wide: true, .. } | Message::Lsc(Lsc { element: LscElement::D64, .. }) => {
+                (payload, response)
+            }
             Message::A64Atomic { .. } => (2, 0),
             _ if send.is_a64() => (2, 0),
             _ => (0, 0),
@@ -114,7 +118,14 @@ impl Emitter<'_> {
                         operands.first_grf(header),
                         Some(area(chunk)),
                     ),
-                    (None, _) => (Envelope::new(message, payload, 0), area(chunk), None),
+                    (None, _) => {
+                        let addresses = payload - data_grfs;
+                        (
+                            Envelope::new(message, addresses, data_grfs),
+                            area(chunk),
+                            (data_grfs > 0).then(|| area(chunk) + addresses),
+                        )
+                    }
                 };
                 let reply =
                     inst.defs.first().map(|&def| if is_direct { operands.grf(def, chunk.first) } else { area(chunk) });
@@ -153,6 +164,9 @@ impl Emitter<'_> {
     /// The header is built where the response will land.
     pub(super) fn block_load(&mut self, surface: u8, offset: u32, inst: &Inst, operands: &Operands) {
         let (grf, owords) = (operands.grf(inst.defs[0], 0), self.placed.function.dwords(inst.defs[0]) as u8 / 4);
+        if self.target.features.lsc {
+            return self.load_transposed(surface, offset, grf, 4 * owords);
+        }
         self.header(grf, &[]);
         if offset != 0 {
             self.set_dword(grf, CONTROL_DWORD, offset / OWORD_BYTES);
@@ -166,7 +180,12 @@ impl Emitter<'_> {
     }
 
     pub(super) fn barrier(&mut self, grf: u8) {
-        self.header(grf, &[(CONTROL_DWORD, self.target.features.barrier_id)]);
+        if self.target.features.lsc {
+            self.header(grf, &[]);
+            self.count_barrier_threads(grf);
+        } else {
+            self.header(grf, &[(CONTROL_DWORD, self.target.features.barrier_id)]);
+        }
         let signal =
             self.target.send(self.grid.grf_lanes(), Envelope::new(Message::Barrier, 1, 0), None, grf, None).no_mask();
         self.items.push(Item::Pinned(vec![signal, Instruction::wait()], self.provenance));

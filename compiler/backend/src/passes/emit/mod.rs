@@ -5,6 +5,7 @@ mod edits;
 mod flow;
 mod gather;
 mod joined;
+mod lsc;
 mod messages;
 mod operands;
 mod pixels;
@@ -124,6 +125,7 @@ impl Emitter<'_> {
             self.clear_accumulator();
         }
         match inst.op {
+            Op::Label if id.as_u32() == 0 => self.name_scratch(),
             Op::Label | Op::Undefined | Op::Jump | Op::Branch { .. } => {}
             Op::Alu(alu) => self.alu(alu, inst, &operands),
             Op::Select { invert } => self.select(invert, inst, &operands),
@@ -141,11 +143,15 @@ impl Emitter<'_> {
                 (0..self.placed.function.grfs(inst.defs[0]) as u8).for_each(|grf| self.copy_grf(from + grf, to + grf));
             }
             Op::LaneNumbers => self.lane_numbers(operands.grf(inst.defs[0], 0)),
+            Op::LaneOffsets { ty, lanes, first } => self.lane_offsets(operands.grf(inst.defs[0], 0), ty, lanes, first),
             Op::ScratchHeader => self.scratch_header(operands.grf(inst.defs[0], 0)),
             Op::BlockLoad { surface, offset } => self.block_load(surface, offset, inst, &operands),
             Op::Send(send) => self.send(send, inst, &operands),
             Op::NarrowSend(send) => self.narrow_send(send, inst, &operands),
             Op::Barrier => self.barrier(operands.temp(inst)),
+            Op::Fence | Op::SharedFence if self.target.features.lsc && inst.temp.is_some() => {
+                self.fence_ports(inst.op == Op::SharedFence, operands.temp(inst))
+            }
             Op::Fence => self.fence(Message::Fence { commit: true }, inst.temp.map(|temp| operands.grf(temp, 0))),
             Op::SharedFence => self.fence(Message::SharedFence { commit: true }, Some(operands.temp(inst))),
             Op::JoinPayload { header, first } => self.join_payload(header, first, inst, &operands),
@@ -162,6 +168,10 @@ impl Emitter<'_> {
             Op::Demote { invert } => self.demote(invert, inst.srcs[0], &operands),
             Op::Halt => self.items.push(Item::Halt(self.provenance)),
             Op::IsHelper => self.is_helper(inst, &operands),
+            Op::Derivative { y, fine } if self.target.restrictions.lanes_stay_in_place => {
+                let converged = self.placed.function.blocks[self.placed.problem.insts[id].block].converged;
+                self.swizzled_derivative(y, fine, converged, inst, &operands)
+            }
             Op::Derivative { y, fine } => self.derivative(y, fine, inst, &operands),
             Op::Shuffle => self.shuffle(inst, &operands),
             Op::Scan(scan) => self.scan(scan, inst, &operands),

@@ -125,6 +125,44 @@ impl Emitter<'_> {
         }
     }
 
+    /// Where floats cannot change lanes, integer moves first give each lane its two operands, in the temporary's two slots.
+    pub(super) fn swizzled_derivative(
+        &mut self,
+        y: bool,
+        fine: bool,
+        converged: bool,
+        inst: &Inst,
+        operands: &Operands,
+    ) {
+        let (grid, value) = (self.grid, inst.srcs[0]);
+        let [far, near] = [0, 1].map(|slot| operands.temp(inst) + slot * grid.slot_grfs());
+
+        let in_place = value.plain().filter(|&reg| self.placed.function.is_lane(reg) && converged);
+        if in_place.is_none() {
+            self.stage(value, 0, far, operands);
+        }
+        for chunk in self.pieces() {
+            let [far, near] = [far, near].map(|grf| grf + grid.grf_offset(chunk.first));
+            let from = in_place.map_or(far, |reg| operands.grf(reg, chunk.first));
+            for (to, corner) in [(near, 0), (far, if y { 2 } else { 1 })] {
+                // Rows that repeat within a quad are no one region, so each column is moved by itself.
+                let (columns, region) = match (y, fine) {
+                    (true, true) => (2, Region::new(4, 2, 0)),
+                    (false, true) => (1, Region::new(2, 2, 0)),
+                    (_, false) => (1, Region::new(4, 4, 0)),
+                };
+                for column in 0..columns {
+                    let source = Source::scalar(from, corner + column, Type::UD).region(region);
+                    let dst = self.array_destination(to, column, Type::UD, columns);
+                    self.push(Instruction::mov(chunk.size / columns, dst, source).no_mask());
+                }
+            }
+            let sources = [Source::grf(far, Type::F), Source::grf(near, Type::F).negated()];
+            let dst = operands.destination(inst.defs[0], Type::F, 0, chunk);
+            self.push(chunk.confine(Instruction::alu(Opcode::Add, chunk.size, dst, &sources)));
+        }
+    }
+
     pub(super) fn derivative(&mut self, y: bool, fine: bool, inst: &Inst, operands: &Operands) {
         let staged = inst.temp.map(|_| self.stage(inst.srcs[0], 0, operands.temp(inst), operands));
         // Rows that repeat within a quad cannot be written as one region, so that form goes quad by quad.

@@ -55,6 +55,7 @@ impl Emitter<'_> {
             let dst = operands.destination(inst.defs[0], Type::UD, 0, chunk);
             self.push(chunk.confine(Instruction::mov(chunk.size, dst, Source::indirect_per_lane(0, Type::UD))));
         }
+        self.name_scratch();
     }
 
     pub(super) fn scan(&mut self, scan: Scan, inst: &Inst, operands: &Operands) {
@@ -89,6 +90,18 @@ impl Emitter<'_> {
             if scan.multiplies_by_words(this.target) {
                 return this.multiply_in_place(count, from, grf, to, stride);
             }
+            let from = if scan.shifts_as_integers(this.target) && stride > 1 {
+                let spare = grf + this.grid.slot_grfs();
+                let shift = Instruction::mov(
+                    count,
+                    this.array_destination(spare, to, Type::UD, stride),
+                    Source { ty: Type::UD, ..from },
+                );
+                this.push(shift.no_mask());
+                this.array_source(spare, to, alu.ty, stride)
+            } else {
+                from
+            };
             let sources = [from, this.array_source(grf, to, alu.ty, stride)];
             let instruction =
                 Instruction::alu(alu.opcode, count, this.array_destination(grf, to, alu.ty, stride), &sources);

@@ -22,6 +22,7 @@ impl Selector<'_> {
             operands.swap(0, 1);
         }
         let fused = self.fused_integers(op, &operands, Operand::Value(result));
+        let fused = fused.or_else(|| self.ternary(op, &operands, Operand::Value(result)));
         let (mut machine_op, srcs) = fused.unwrap_or_else(|| self.choose(op, &operands, Operand::Value(result)));
         if let Op::Alu(alu) = &mut machine_op {
             alu.saturate = op == IrOp::FSat || self.definitions.is_saturated_at_birth(Operand::Value(result));
@@ -110,11 +111,11 @@ impl Selector<'_> {
             IrOp::Pow => plain(Opcode::MathPow, F),
             IrOp::FToS => convert(D, self.float(first)),
             IrOp::FToU => convert(UD, self.float(first)),
-            IrOp::SToF => convert(F, self.field(first).unwrap_or(self.raw(first).typed(D))),
-            IrOp::UToF => convert(F, self.field(first).unwrap_or(self.raw(first))),
+            IrOp::SToF => convert(F, self.convertible_field(first).unwrap_or(self.raw(first).typed(D))),
+            IrOp::UToF => convert(F, self.convertible_field(first).unwrap_or(self.raw(first))),
             IrOp::FToHalf => (Op::ToHalf, all(F)),
             IrOp::HalfToF => {
-                let word = self.field(first).filter(|field| field.ty == Type::UW);
+                let word = self.convertible_field(first).filter(|field| field.ty == Type::UW);
                 convert(F, word.unwrap_or(self.raw(first)).typed(Type::HF))
             }
             IrOp::IEq => compare(Eq, all(D)),

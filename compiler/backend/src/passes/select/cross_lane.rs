@@ -13,7 +13,9 @@ impl Selector<'_> {
     pub(super) fn derivative(&mut self, y: bool, fine: bool, inst: &ir::Inst) {
         let value = self.raw(inst.operands[0]);
         let derivative = Inst::new(Op::Derivative { y, fine }, [self.define(inst.results[0])], [value]);
-        if self.block().converged && value.plain().is_some_and(|reg| self.function.is_lane(reg)) {
+        if self.function.target.restrictions.lanes_stay_in_place {
+            self.push_with_temp(derivative, 2 * self.function.grid.slot_grfs());
+        } else if self.block().converged && value.plain().is_some_and(|reg| self.function.is_lane(reg)) {
             self.push(derivative);
         } else {
             self.push_with_temp(derivative, self.function.grid.slot_grfs());
@@ -52,10 +54,11 @@ impl Selector<'_> {
         Scan { alu: self.instruction_for(op), identity: identity(op).unwrap_or(0), exclusive: false, cluster: None }
     }
 
-    /// An exclusive scan shifts the identity in from one more GRF. Partial products need a slot of their own.
+    /// An exclusive scan shifts the identity in from one more GRF. Partial products, and shifted operands, need a slot.
     fn push_scan(&mut self, scan: Scan, inst: &ir::Inst) {
         let machine = Inst::new(Op::Scan(scan), [self.define(inst.results[0])], self.raw_all(&inst.operands));
-        let copies = if scan.multiplies_by_words(self.function.target) { 2 } else { 1 };
+        let target = self.function.target;
+        let copies = if scan.multiplies_by_words(target) || scan.shifts_as_integers(target) { 2 } else { 1 };
         self.push_with_temp(machine, copies * self.function.grid.slot_grfs() + u8::from(scan.exclusive));
     }
 }

@@ -1,8 +1,8 @@
-//! Selects accesses to storage images, whose messages take only one register of lanes.
+//! Selects accesses to storage images, whose messages on most targets take only one register of lanes.
 
 use genlab_ir::semantics::AtomicOp;
 use genlab_ir::{self as ir, ImageId, Operand};
-use genlab_isa::{Message, Resource};
+use genlab_isa::{LscOp, Message, Resource};
 
 use super::Selector;
 use super::memory::first_components;
@@ -34,6 +34,14 @@ impl Selector<'_> {
     }
 
     fn typed(&mut self, message: Message, access: Access, inst: &ir::Inst, coordinates: Vec<Src>, data: Vec<Src>) {
+        if let (true, Some(surface)) = (self.has_lsc(), message.surface()) {
+            let op = match message {
+                Message::TypedAtomic { op, returns, .. } => LscOp::Atomic { op, returns },
+                Message::TypedWrite { .. } => LscOp::Store,
+                _ => LscOp::Load,
+            };
+            return self.lsc_typed(surface, op, access, inst, &coordinates, &data);
+        }
         if self.function.grid.slot_grfs() == 1 {
             return self.send(message, access, &inst.results, Payload::Lanes(&coordinates, &data));
         }

@@ -2,12 +2,14 @@
 
 use genlab_ir::semantics::AtomicOp;
 use genlab_ir::{self as ir, BufferId, BufferKind, DeviceAccess, Operand, Space, Variable, Width};
-use genlab_isa::{self as isa, Condition, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Simd, Type};
+use genlab_isa::{
+    self as isa, Condition, LscOp, Message, Opcode, Resource, SURFACE_SCRATCH, SURFACE_SHARED, Simd, Type,
+};
 
 use super::Selector;
 use super::messages::Payload;
 use super::resources::descriptor;
-use crate::mir::{Access, Alu, Memory, Op, Src};
+use crate::mir::{Access, Alu, Memory, Op, Origin, Src};
 
 impl Selector<'_> {
     pub(super) fn load(&mut self, space: Space, width: Width, inst: &ir::Inst) {
@@ -17,16 +19,20 @@ impl Selector<'_> {
             }
             return;
         }
-        let (surface, simd) = (self.surface(space), self.message_simd());
-        let message = match narrow_bytes(width) {
-            Some(bytes) => Message::ByteScatteredRead { surface, simd, bytes },
-            None => Message::UntypedRead { surface, simd, components: first_components(inst.results.len()) },
-        };
         let access = if inst.volatile {
             self.write_access(space)
         } else {
             self.memory(space).map_or(Access::None, Access::Read)
         };
+        if self.has_lsc() {
+            return self.lsc_access(space, LscOp::Load, width, access, inst, &[]);
+        }
+        let (surface, simd) = (self.surface(space), self.message_simd());
+        let message = match narrow_bytes(width) {
+            Some(bytes) => Message::ByteScatteredRead { surface, simd, bytes },
+            None => Message::UntypedRead { surface, simd, components: first_components(inst.results.len()) },
+        };
+
         let address = self.address(inst.operands[0], width);
         self.send(message, access, &inst.results, Payload::Lanes(&[address], &[]));
         self.extend_narrow(width, inst);
@@ -42,7 +48,7 @@ impl Selector<'_> {
     /// A dword at a fixed address is pushed in the payload, or else loaded once for all lanes.
     fn constant_dword(&mut self, space: Space, address: u32) -> Src {
         match self.resource(space) {
-            Some(Resource::PushConstants) | None => self.pushed(None, address),
+            Some(Resource::PushConstants) | None => self.push_constant(address),
             // Only the graphics stages can have parts of buffers pushed.
             Some(buffer @ Resource::Buffer(_)) if self.shader.interface.stage.draw().is_some() => {
                 let surface = self.resources.surface(buffer);
@@ -54,6 +60,9 @@ impl Selector<'_> {
 
     pub(super) fn store(&mut self, space: Space, width: Width, inst: &ir::Inst) {
         let (surface, simd, data) = (self.surface(space), self.message_simd(), self.raw_all(&inst.operands[1..]));
+        if self.has_lsc() {
+            return self.lsc_access(space, LscOp::Store, width, self.write_access(space), inst, &data);
+        }
         let message = match narrow_bytes(width) {
             Some(bytes) => Message::ByteScatteredWrite { surface, simd, bytes },
             None => Message::UntypedWrite { surface, simd, components: first_components(data.len()) },
@@ -73,6 +82,16 @@ impl Selector<'_> {
     pub(super) fn atomic(&mut self, space: Space, op: AtomicOp, inst: &ir::Inst) {
         let (op, data) = self.atomic_operands(op, &inst.operands[1..]);
         let (surface, simd, returns) = (self.surface(space), self.message_simd(), !inst.results.is_empty());
+        if self.has_lsc() {
+            return self.lsc_access(
+                space,
+                LscOp::Atomic { op, returns },
+                Width::Dword,
+                self.write_access(space),
+                inst,
+                &data,
+            );
+        }
         let message = Message::UntypedAtomic { surface, simd, op, returns };
         let address = self.raw(inst.operands[0]);
         self.send(message, self.write_access(space), &inst.results, Payload::Lanes(&[address], &data));
@@ -80,6 +99,11 @@ impl Selector<'_> {
 
     /// An A64 message. Its atomics take only one register of lanes, as on some targets all do.
     pub(super) fn device_access(&mut self, what: DeviceAccess, inst: &ir::Inst) {
+        let only_reads = matches!(what, DeviceAccess::Load(_)) && !inst.volatile;
+        let access = if only_reads { Access::Read(Memory::Global) } else { Access::Write(Memory::Global) };
+        if self.has_lsc() {
+            return self.lsc_device_access(what, access, inst);
+        }
         let (returns, data) = (!inst.results.is_empty(), &inst.operands[2..]);
         let takes_piece = self.function.target.features.wide_a64 || self.function.grid.slot_grfs() == 1;
         let is_narrow = match what {
@@ -108,8 +132,7 @@ impl Selector<'_> {
                 (Message::A64Atomic { op: machine_atomic(op), wide: true, returns }, Width::Dword, self.raw_all(data))
             }
         };
-        let only_reads = matches!(what, DeviceAccess::Load(_)) && !inst.volatile;
-        let access = if only_reads { Access::Read(Memory::Global) } else { Access::Write(Memory::Global) };
+
         let address = [self.address(inst.operands[0], width), self.raw(inst.operands[1])];
         if is_narrow {
             let data = [&address[..], &data].concat();
@@ -142,24 +165,32 @@ impl Selector<'_> {
     /// touches one cache line.
     pub(super) fn private(&mut self, variable: Variable, inst: &ir::Inst) {
         let (start, last) = (self.resources.variable_start(variable), self.shader.variables[variable].dwords - 1);
-        let element = match inst.operands[0] {
-            Operand::Const(index) => Src::immediate(start + index.min(last)),
-            index => {
-                let clamp = Op::Alu(Alu::new(Opcode::Sel, Type::UD).when(Condition::Lt));
-                let index = self.compute(clamp, [self.raw(index), Src::immediate(last)]);
-                let add = Op::Alu(Alu::new(Opcode::Add, Type::UD));
-                if start == 0 { index } else { self.compute(add, [index, Src::immediate(start)]) }
-            }
+        let (index, memory) = (self.at_most(inst.operands[0], last), Memory::Private(variable.as_u32()));
+        let element = match index.origin {
+            _ if self.has_lsc() => return self.lsc_private(start, index, memory, inst),
+            Origin::Immediate(index) => Src::immediate(start + index),
+            _ if start == 0 => index,
+            _ => self.compute(Op::Alu(Alu::new(Opcode::Add, Type::UD)), [index, Src::immediate(start)]),
         };
         let (header, mut data) = (self.scratch_header(), vec![self.interleave(element)]);
         data.extend(self.raw_all(&inst.operands[1..]));
-        let (surface, simd, memory) = (SURFACE_SCRATCH, self.message_simd(), Memory::Private(variable.as_u32()));
+        let (surface, simd) = (SURFACE_SCRATCH, self.message_simd());
         let (message, access) = if inst.results.is_empty() {
             (Message::DwordScatteredWrite { surface, simd }, Access::Write(memory))
         } else {
             (Message::DwordScatteredRead { surface, simd }, Access::Read(memory))
         };
         self.send(message, access, &inst.results, Payload::Headed { headers: &[header], data: &data });
+    }
+
+    pub(super) fn at_most(&mut self, operand: Operand, most: u32) -> Src {
+        match operand {
+            Operand::Const(bits) => Src::immediate(bits.min(most)),
+            _ => self.compute(
+                Op::Alu(Alu::new(Opcode::Sel, Type::UD).when(Condition::Lt)),
+                [self.raw(operand), Src::immediate(most)],
+            ),
+        }
     }
 
     /// Whether the constant cache may serve it.
@@ -204,7 +235,7 @@ impl Selector<'_> {
     }
 }
 
-fn machine_atomic(op: AtomicOp) -> isa::AtomicOp {
+pub(super) fn machine_atomic(op: AtomicOp) -> isa::AtomicOp {
     match op {
         AtomicOp::Add => isa::AtomicOp::Add,
         AtomicOp::Sub => isa::AtomicOp::Sub,

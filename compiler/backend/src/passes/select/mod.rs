@@ -4,6 +4,7 @@
 //! modifier or a flag can do its work. What that leaves unused is for `remove_dead_code`. Selection is
 //! exact: the machine code computes the same bits as the IR, once that has the target's [`Rounding`].
 
+mod alignments;
 mod arithmetic;
 mod control;
 mod cross_lane;
@@ -12,6 +13,7 @@ mod doubles;
 mod expand;
 mod images;
 mod integers;
+mod lsc;
 mod memory;
 mod messages;
 mod packed_parameters;
@@ -23,6 +25,7 @@ mod selector;
 mod sources;
 mod stage_io;
 mod system;
+mod ternaries;
 
 use std::sync::Arc;
 
@@ -43,6 +46,7 @@ pub(crate) fn run(shader: &Shader, device: &Device, simd: Simd) -> Result<Functi
     let mut selector = Selector::new(&shader, formats, device, simd)?;
     selector.given_values = given_values;
     selector.body()?;
+    selector.fence_last_writes();
 
     let Selector { mut function, resources, preamble, sources, .. } = selector;
     let mut names = SecondaryMap::<Reg, Option<Arc<str>>>::new();

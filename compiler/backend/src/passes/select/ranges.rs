@@ -49,6 +49,11 @@ impl Ranges {
         }
     }
 
+    /// Whether the operand is sure not to be negative.
+    pub(super) fn is_natural(&self, operand: Operand) -> bool {
+        self.bounds(operand).0 >= 0
+    }
+
     fn bounds(&self, operand: Operand) -> Bounds {
         match operand {
             Operand::Value(value) => self.0[value],

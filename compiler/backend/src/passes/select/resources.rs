@@ -76,9 +76,12 @@ impl Resources {
             dwords += u64::from(info.dwords);
         }
         let private_bytes = (dwords * 4 * u64::from(simd.lanes())).next_multiple_of(grid.grf_bytes().into());
-        if private_bytes > MAX_SCRATCH_BYTES {
+        // Through the load/store cache, spills reach all of scratch.
+        let most =
+            if target.features.lsc { u64::from(target.spill_reach * grid.grf_bytes()) } else { MAX_SCRATCH_BYTES };
+        if private_bytes > most {
             return Err(Error::Limit(format!(
-                "private arrays take {private_bytes} bytes per thread, but scratch holds {MAX_SCRATCH_BYTES}"
+                "private arrays take {private_bytes} bytes per thread, but scratch holds {most}"
             )));
         }
         let kernel = Kernel::new(Vec::new(), simd, stage);

@@ -9,11 +9,11 @@
 //! - In a wider shader, each SIMD8 ld2dms_w gathers its own payload, where Mesa shares one.
 
 use genlab_ir::{self as ir, BufferId, ImageId, InstKind, Operand, SampleMode, Space};
-use genlab_isa::{Message, SamplerOp, Simd};
+use genlab_isa::{Message, Opcode, SamplerOp, Simd, Type};
 
 use super::Selector;
 use super::messages::Payload;
-use crate::mir::{Access, Class, Inst, Op, Reg, Src};
+use crate::mir::{Access, Alu, Class, Inst, Op, Reg, Src};
 
 /// The most GRFs in a sampler message, with its header.
 const PAYLOAD_GRFS: usize = 11;
@@ -57,6 +57,14 @@ impl Selector<'_> {
     pub(super) fn fetch_sample(&mut self, image: ImageId, inst: &ir::Inst) {
         let (&sample, coordinates) = inst.operands.split_last().expect("a fetch has operands");
         let (surface, key) = (self.image_surface(image), (self.current, image, coordinates.to_vec()));
+        if self.has_lsc() {
+            let texel =
+                self.located_texels.get(&key).cloned().unwrap_or_else(|| self.locate_by_words(surface, coordinates));
+            let parameters = [&[self.saturated_word(sample)], &texel[..]].concat();
+            self.located_texels.insert(key, texel);
+            let response = self.define_all(&inst.results);
+            return self.request_by_words(SamplerOp::LoadMultisampleWide, surface, &parameters, response);
+        }
         let texel = self.located_texels.get(&key).cloned().unwrap_or_else(|| self.locate_samples(surface, coordinates));
         let parameters = [&[self.raw(sample)], &texel[..]].concat();
         self.located_texels.insert(key, texel);
@@ -82,6 +90,29 @@ impl Selector<'_> {
             }
         }
         parameters
+    }
+
+    /// Likewise, where each parameter is a word.
+    fn locate_by_words(&mut self, surface: u8, coordinates: &[Operand]) -> Vec<Src> {
+        let coordinates: Vec<Src> = coordinates.iter().map(|&coordinate| self.saturated_word(coordinate)).collect();
+        let response = [(); 2].map(|()| self.function.classes.push(Class::Lane));
+        self.request_by_words(SamplerOp::LoadMcs, surface, &coordinates, response.into());
+        let halves = response
+            .map(Src::of)
+            .map(|word| [word, self.compute(Op::Alu(Alu::new(Opcode::Shr, Type::UD)), [word, Src::immediate(16)])]);
+        halves.as_flattened().iter().map(|half| half.typed(Type::UW)).chain(coordinates).collect()
+    }
+
+    /// What is out of bounds stays so.
+    fn saturated_word(&mut self, operand: Operand) -> Src {
+        self.at_most(operand, u16::MAX.into()).typed(Type::UW)
+    }
+
+    /// No lane value has words side by side, so the message gathers them.
+    fn request_by_words(&mut self, op: SamplerOp, surface: u8, parameters: &[Src], response: Vec<Reg>) {
+        let simd = Simd::from_lanes(self.function.grid.grf_lanes().into()).expect("a register holds a width");
+        let payload = Payload::Narrow { header: None, data: parameters };
+        self.send_into(Message::SampleWords { surface, op, simd }, Access::None, response, payload);
     }
 
     pub(super) fn sample(&mut self, inst: &ir::Inst) {

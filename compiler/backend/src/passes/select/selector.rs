@@ -3,10 +3,11 @@
 use std::collections::BTreeMap;
 
 use cranelift_entity::SecondaryMap;
-use genlab_ir::{self as ir, BufferId, Divergence, ImageId, InstKind, Operand, Shader};
-use genlab_isa::{Device, Opcode, Simd, Type};
+use genlab_ir::{self as ir, BufferId, DeviceAccess, Divergence, ImageId, InstKind, Operand, Shader, Space};
+use genlab_isa::{Device, Features, Opcode, Simd, Type};
 use rustc_hash::FxHashMap;
 
+use super::alignments::Alignments;
 use super::definitions::Definitions;
 use super::ranges::Ranges;
 use super::resources::Resources;
@@ -24,6 +25,10 @@ pub(super) struct Selector<'a> {
     pub definitions: Definitions<'a>,
     /// Where integers multiply by words.
     pub ranges: Option<Ranges>,
+    /// Where messages heed every bit of an address.
+    pub alignments: Option<Alignments>,
+    /// The thread must not halt past a fence at its end.
+    pub needs_final_fence: bool,
     /// The uniform factors that each block has shifted up by a word.
     pub shifted_uniforms: FxHashMap<(Block, Operand), Src>,
     pub split_sends: bool,
@@ -53,7 +58,10 @@ pub(super) struct Selector<'a> {
 #[derive(Default)]
 pub(super) struct SharedValues {
     pub lane_numbers: Option<Reg>,
+    pub lane_offsets: Option<Reg>,
     pub scratch_header: Option<Reg>,
+    /// The blocks of push constants that the thread loads when it starts, by their offsets.
+    pub constants: BTreeMap<u32, Reg>,
     /// The linear u and v as lane values, and then those with perspective.
     pub barycentrics: [Option<[Src; 2]>; 2],
     /// The block loads in the regions around the current one.
@@ -86,6 +94,8 @@ impl<'a> Selector<'a> {
             divergence: Divergence::analyse(shader),
             definitions: Definitions::of(shader),
             ranges: (features.align1_ternary || !features.dword_multiply).then(|| Ranges::of(shader)),
+            alignments: features.lsc.then(|| Alignments::of(shader)),
+            needs_final_fence: needs_final_fence(shader, &features),
             shifted_uniforms: FxHashMap::default(),
             split_sends: device.split_sends,
             ends_anywhere: features.gathering_sends && device.first_eot_grf == 0,
@@ -153,4 +163,16 @@ impl<'a> Selector<'a> {
 
 fn crosses_quads(kind: InstKind) -> bool {
     matches!(kind, InstKind::Ballot | InstKind::Shuffle | InstKind::Scan { .. } | InstKind::Reduce { .. })
+}
+
+/// Whether the shader has a write that must be fenced before the thread ends: one that passes the L1 by, and gets no reply.
+fn needs_final_fence(shader: &Shader, features: &Features) -> bool {
+    let is_unanswered = |inst: &&ir::Inst| match inst.kind {
+        InstKind::Store { space: Space::Buffer(_), .. } | InstKind::Device { access: DeviceAccess::Store(_), .. } => {
+            inst.volatile
+        }
+        InstKind::Atomic { space: Space::Buffer(_), .. } | InstKind::Device { .. } => inst.results.is_empty(),
+        _ => false,
+    };
+    features.uncached_write_hazard && shader.body.instructions().iter().any(is_unanswered)
 }

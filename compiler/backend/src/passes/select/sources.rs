@@ -5,7 +5,7 @@ use genlab_ir::semantics::Op;
 use genlab_isa::Type;
 
 use super::Selector;
-use crate::mir::Src;
+use crate::mir::{Origin, Src};
 
 impl Selector<'_> {
     /// The operand's bits.
@@ -79,6 +79,17 @@ impl Selector<'_> {
             (_, Some((Op::IAdd, &[base, offset @ Operand::Const(_)]))) => self.is_even(offset) && self.is_even(base),
             _ => false,
         }
+    }
+
+    /// The [`Self::field`], if a float can be made from it. Some targets want it where that float will be, and no
+    /// scalar byte.
+    pub(super) fn convertible_field(&self, operand: Operand) -> Option<Src> {
+        let stays = |field: &Src| match field.origin {
+            Origin::Reg { reg, byte } => byte % 4 == 0 && (field.ty != Type::UB || self.function.is_lane(reg)),
+            Origin::Vector { byte, pitch, .. } => byte % 4 == 0 && pitch == 4,
+            Origin::Immediate(_) => false,
+        };
+        self.field(operand).filter(|field| !self.function.target.restrictions.lanes_stay_in_place || stays(field))
     }
 
     /// The operand as an unsigned byte or word of another value, if it is one.

@@ -159,7 +159,7 @@ impl Selector<'_> {
         self.track_live_pixels();
         let (condition, invert) = self.condition(condition);
         self.push(Inst::new(Op::Demote { invert }, [], [condition]));
-        self.may_halt = !self.crosses_quads;
+        self.may_halt = !self.crosses_quads && !self.needs_final_fence;
         self.halt_dead_quads();
     }
 

@@ -9,6 +9,8 @@ use crate::mir::{Alu, Class, Inst, Op, Origin, Reg, Src};
 
 /// Where r0 holds the workgroup's ID, in bytes.
 const WORKGROUP_ID: [u16; 3] = [4, 24, 28];
+/// Where it holds the thread's number, if there is a load/store cache.
+const THREAD_INDEX: u16 = 8;
 /// One line of the constant cache.
 const BLOCK_BYTES: u32 = 64;
 
@@ -21,14 +23,18 @@ impl Selector<'_> {
             SystemValue::WorkgroupId(axis) => Src::at(self.function.header, WORKGROUP_ID[usize::from(axis)]),
             SystemValue::WorkgroupCount(axis) => self.block_loaded(Resource::WorkgroupCount, 4 * u32::from(axis)),
             SystemValue::LocalIndex if self.resources.threads() > 1 => {
-                let thread = Src::of(self.payload(PayloadContent::ThreadIndex));
+                let thread = self.thread_index();
                 self.interleave(thread)
             }
             SystemValue::LocalIndex | SystemValue::LaneIndex => {
                 let lane = self.lane_numbers();
                 self.widen(lane, result)
             }
-            SystemValue::ThreadIndex => Src::of(self.payload(PayloadContent::ThreadIndex)),
+            SystemValue::ThreadIndex if self.has_lsc() => {
+                let byte = self.thread_index();
+                self.widen(byte, result)
+            }
+            SystemValue::ThreadIndex => self.thread_index(),
             SystemValue::ThreadCount => constant(self, self.resources.threads()),
             SystemValue::SubgroupSize => constant(self, self.function.lanes().into()),
             SystemValue::VertexIndex => per_lane(self, PayloadContent::VertexIndex),
@@ -40,6 +46,38 @@ impl Selector<'_> {
             SystemValue::W => self.per_pixel(|half| PayloadContent::W { half }),
             SystemValue::FrontFacing => self.front_facing(),
         });
+    }
+
+    fn thread_index(&mut self) -> Src {
+        if self.has_lsc() {
+            Src::at(self.function.header, THREAD_INDEX).typed(Type::UB)
+        } else {
+            Src::of(self.payload(PayloadContent::ThreadIndex))
+        }
+    }
+
+    /// A dword of the push constants. What a compute thread cannot have pushed, it loads as it starts.
+    pub(super) fn push_constant(&mut self, address: u32) -> Src {
+        let inline =
+            self.function.target.features.inline_bytes.filter(|_| self.shader.interface.stage.draw().is_none());
+        match inline {
+            None => self.pushed(None, address),
+            Some(length) if address < length => {
+                Src::at(self.payload(PayloadContent::PushConstants { offset: 0, length }), address as u16)
+            }
+            Some(length) => {
+                let byte = (address - length) % BLOCK_BYTES;
+                let reg = self.shared.constants.get(&(address - byte)).copied().unwrap_or_else(|| {
+                    let load = Op::BlockLoad {
+                        surface: self.resources.surface(Resource::PushConstants),
+                        offset: address - byte,
+                    };
+                    self.prepare(load, self.function.grid.grfs_for(BLOCK_BYTES / 4) as u8, &[])
+                });
+                self.shared.constants.insert(address - byte, reg);
+                Src::at(reg, byte as u16)
+            }
+        }
     }
 
     /// `index` × SIMD width + lane.
@@ -99,6 +137,16 @@ impl Selector<'_> {
         let grfs = self.function.grid.grfs_for(u32::from(self.function.lanes()) / 2) as u8;
         let reg = self.shared.lane_numbers.unwrap_or_else(|| self.prepare(Op::LaneNumbers, grfs, &[]));
         self.shared.lane_numbers = Some(reg);
+        Src::vector(reg, Type::UW)
+    }
+
+    /// Four times the numbers of the lanes.
+    pub(super) fn lane_offsets(&mut self) -> Src {
+        let lanes = self.function.lanes();
+        let (op, grfs) =
+            (Op::LaneOffsets { ty: Type::UW, lanes, first: 0 }, self.function.grid.grfs_for(u32::from(lanes) / 2));
+        let reg = self.shared.lane_offsets.unwrap_or_else(|| self.prepare(op, grfs as u8, &[]));
+        self.shared.lane_offsets = Some(reg);
         Src::vector(reg, Type::UW)
     }
 

@@ -23,6 +23,11 @@ pub(super) fn machine(function: &Function, device: &Device, file: &RegisterFile)
     let fpus = device.execution.alus.fpus();
     (machine.eus, machine.fpus) = (device.eus_per_subslice, fpus * device.eus_per_subslice);
     machine.separate_units = fpus == 1;
+    if function.target.features.lsc && !function.target.features.address_offsets {
+        // An `add` makes the addresses first.
+        let add = of_slot(Class::Integer);
+        (message.issue, message.latency) = (message.issue + add.issue, message.latency + add.latency);
+    }
     (machine.spill, machine.fill) = (message, message);
     (machine.copy, machine.remat) = (cost_of(&of_slot(Class::Integer)), cost_of(&of_slot(Class::Integer)));
     if !device.split_sends {

@@ -1,7 +1,8 @@
-//! Before selection, spells out in IR the work that the target's sampler and data port leave to the shader.
+//! Before selection, spells out in IR the work that the target's sampler, data port and math unit leave to the shader.
 //!
 //! Selection then folds modifiers and byte regions into that arithmetic, as into any other.
 
+mod division;
 mod texels;
 
 use std::borrow::Cow;
@@ -19,8 +20,12 @@ pub(super) struct Expanded<'a> {
 
 pub(super) fn run<'a>(shader: &'a Shader, features: &Features) -> Expanded<'a> {
     let divides = |dimension| features.divided_cube_directions && dimension == Dimension::Cube;
+    let is_division = |inst: &&Inst| matches!(inst.kind, InstKind::Arith(op) if division::is_division(op));
+    let lacks_divide = !features.integer_divide && shader.body.instructions().iter().any(is_division);
     let mut images = shader.interface.images.values();
-    if !images.any(|it| if it.storage { !texels::raw_formats(it, features).is_empty() } else { divides(it.dimension) })
+    if !lacks_divide
+        && !images
+            .any(|it| if it.storage { !texels::raw_formats(it, features).is_empty() } else { divides(it.dimension) })
     {
         return Expanded { shader: Cow::Borrowed(shader), formats: FxHashMap::default() };
     }
@@ -66,6 +71,11 @@ impl Expander<'_> {
                     self.line = inst.line;
                     match inst.kind {
                         InstKind::Sample { image, .. } => self.divide_direction(image, inst),
+                        InstKind::Arith(op) if division::is_division(op) && !self.features.integer_divide => {
+                            let result = division::divide(self, op, inst.operands[0], inst.operands[1]);
+                            self.replaced.insert(inst.results[0], result);
+                            continue;
+                        }
                         InstKind::ImageLoad(image) if self.converts(image) => {
                             self.load_and_convert(image, inst);
                             continue;
