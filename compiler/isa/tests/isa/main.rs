@@ -11,6 +11,7 @@ mod round_trips;
 mod scoreboard;
 mod targets;
 mod vectors;
+mod wide_registers;
 
 use genlab_isa::{Destination, Instruction, Opcode, Source, Type};
 
