@@ -13,7 +13,7 @@ use genlab_test_support::iga;
 use genlab_workloads::STEP_LIMIT;
 
 /// The built-in devices that the tests of whole shaders run on, beside Gen9.
-pub const OTHER_DEVICES: &[&str] = &["gen8", "gen11", "xe-lp", "xe-hpg"];
+pub const OTHER_DEVICES: &[&str] = &["gen8", "gen11", "xe-lp", "xe-hpg", "xe2", "xe3"];
 
 pub struct Cell {
     pub device: Device,

@@ -94,10 +94,8 @@ pub enum SamplerOp {
 impl SamplerOp {
     /// In a packed parameter: the low bits of a level that give way to the index into an array of cubes.
     pub const CUBE_BITS: u32 = 9;
-    /// Likewise the low bits that hold the layer of a comparing gather with offsets, or sample with gradients.
+    /// Likewise the low bits of the last parameter of a comparing sample with gradients, which hold its layer.
     pub const LAYER_BITS: u32 = 12;
-    /// Likewise the bits of a gather's offset along u, above any layer, and then along v.
-    pub const OFFSET_BITS: u32 = 6;
 
     /// Whether it gives one component of four texels.
     pub const fn gathers(self) -> bool {

@@ -120,7 +120,7 @@ pub struct Features {
     pub packed_planes: bool,
     /// The sampler and render targets take up to 32 lanes, and have other descriptors for that.
     pub wide_graphics: bool,
-    /// Some sampler messages have a layer or a gather's offsets as integers in part of a parameter.
+    /// Some sampler messages have their layer as an integer in part of a parameter.
     pub packed_sampler_parameters: bool,
     /// A predicate can ask for any or all of a quad's lanes, and not only of the instruction's.
     pub group_predicates: bool,

@@ -3,13 +3,8 @@
 //! They keep the family's fields, and give some values of those a new meaning.
 
 use super::Target;
-use crate::{Descriptor, Envelope, Message, Opcode, RenderTargetLayout, SamplerOp, SendFields, Sfid, Simd};
+use crate::{Descriptor, Envelope, Message, Opcode, RenderTargetLayout, SamplerOp, SendFields, Simd};
 
-/// The sixth bit of a sampler operation, which says that it has an offset for each lane.
-const PER_LANE_OFFSETS: u32 = 1 << 31;
-/// The gathers without such offsets, and with them.
-const GATHERS: [(SamplerOp, SamplerOp); 2] =
-    [(SamplerOp::Gather4, SamplerOp::Gather4Offset), (SamplerOp::Gather4Compare, SamplerOp::Gather4OffsetCompare)];
 /// The family's layout whose code stands for SIMD32.
 const AS_SIMD32: RenderTargetLayout = RenderTargetLayout::Simd16Replicated;
 
@@ -26,19 +21,14 @@ fn extended_descriptor(envelope: &Envelope, target: &Target) -> u32 {
 }
 
 pub(super) fn lower(envelope: &Envelope, split: bool, target: &Target) -> (Opcode, SendFields) {
-    let (mut narrow, mut added) = (*envelope, 0);
+    let mut narrow = *envelope;
     match &mut narrow.message {
-        Message::Sample { op, simd, .. } => {
-            *simd = if *simd == Simd::X32 { Simd::X16 } else { Simd::X8 };
-            if let Some(&(plain, _)) = GATHERS.iter().find(|(_, offset)| offset == op) {
-                (*op, added) = (plain, PER_LANE_OFFSETS);
-            }
-        }
+        Message::Sample { simd, .. } => *simd = if *simd == Simd::X32 { Simd::X16 } else { Simd::X8 },
         Message::RenderTargetWrite { layout: layout @ RenderTargetLayout::Simd32, .. } => *layout = AS_SIMD32,
         _ => {}
     }
     let (opcode, mut fields) = target.family.lower_message(&narrow, split);
-    let descriptor = fields.descriptor.immediate().map_or(u32::MAX, |bits| bits | added);
+    let descriptor = fields.descriptor.immediate().unwrap_or(u32::MAX);
     fields.extended = Descriptor::Immediate(extended_descriptor(envelope, target));
     // The encoder refuses a message that would read back as another.
     let fits = read(&fields, descriptor, target) == Some(*envelope);
@@ -48,18 +38,11 @@ pub(super) fn lower(envelope: &Envelope, split: bool, target: &Target) -> (Opcod
 
 /// `None` for what these targets have lost, and for a write with more than a colour and a depth.
 pub(super) fn read(fields: &SendFields, descriptor: u32, target: &Target) -> Option<Envelope> {
-    let has_offsets = fields.sfid == Sfid::SAMPLER && descriptor & PER_LANE_OFFSETS != 0;
-    let narrow = if has_offsets { descriptor & !PER_LANE_OFFSETS } else { descriptor };
-    let mut envelope = target.family.read_message(fields.sfid, narrow, fields.second_length).ok()?;
+    let mut envelope = target.family.read_message(fields.sfid, descriptor, fields.second_length).ok()?;
     match &mut envelope.message {
-        Message::Sample { op, simd, .. } => {
-            *simd = Simd::from_lanes(2 * u32::from(simd.lanes()))?;
-            if has_offsets {
-                *op = GATHERS.iter().find(|(plain, _)| plain == op)?.1;
-            } else if GATHERS.iter().any(|(_, offset)| offset == op) {
-                return None;
-            }
-        }
+        // Their codes now mean other operations.
+        Message::Sample { op: SamplerOp::Gather4Offset | SamplerOp::Gather4OffsetCompare, .. } => return None,
+        Message::Sample { simd, .. } => *simd = Simd::from_lanes(2 * u32::from(simd.lanes()))?,
         Message::RenderTargetWrite { layout, .. } => {
             *layout = match *layout {
                 AS_SIMD32 => RenderTargetLayout::Simd32,

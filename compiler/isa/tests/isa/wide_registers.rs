@@ -1,8 +1,8 @@
 //! The messages and hazards of the targets with registers of 64 bytes.
 
 use genlab_isa::{
-    Descriptor, Destination, Envelope, Footprint, GEN9, GrfList, Instruction, Lsc, LscOp, LscPort, LscShape, LscSurface,
-    Message, Opcode, RenderTargetLayout, SamplerOp, Simd, Source, Target, Type, XE2, XE3, decode, encode,
+    Descriptor, Destination, Envelope, Footprint, GEN9, GrfList, Instruction, Lsc, LscOp, LscPort, LscShape,
+    LscSurface, Message, Opcode, RenderTargetLayout, SamplerOp, Simd, Source, Target, Type, XE2, XE3, decode, encode,
 };
 
 fn sized(message: Message, first: u8, second: u8) -> Envelope {
@@ -10,7 +10,13 @@ fn sized(message: Message, first: u8, second: u8) -> Envelope {
 }
 
 fn send(envelope: Envelope, lanes: u8, target: &Target) -> Instruction {
-    target.send(lanes, envelope, (envelope.response_length > 0).then_some(2), 112, (envelope.second_length > 0).then_some(124))
+    target.send(
+        lanes,
+        envelope,
+        (envelope.response_length > 0).then_some(2),
+        112,
+        (envelope.second_length > 0).then_some(124),
+    )
 }
 
 fn vertex_write(offset: i32) -> Message {
@@ -67,9 +73,11 @@ fn a_gathering_send_reads_the_registers_that_the_moves_before_it_list() {
 
 #[test]
 fn a_move_parts_a_high_product_from_another_reader_of_its_factor() {
-    let with = |opcode, second| Instruction::alu(opcode, 16, Destination::grf(9, Type::D), &[Source::grf(2, Type::D), second]);
+    let with =
+        |opcode, second| Instruction::alu(opcode, 16, Destination::grf(9, Type::D), &[Source::grf(2, Type::D), second]);
     let (factor, word) = (Source::grf(3, Type::D), Source::strided(3, 0, Type::UW, 2));
-    let length = |target: &Target, first| target.family.resolve_hazards(target, &[first, with(Opcode::Mach, factor)]).len();
+    let length =
+        |target: &Target, first| target.family.resolve_hazards(target, &[first, with(Opcode::Mach, factor)]).len();
     assert_eq!(length(&XE2, with(Opcode::Add, factor)), 3);
     assert_eq!(length(&XE2, with(Opcode::Mul, word)), 2);
     assert_eq!(length(&XE2, with(Opcode::Add, Source::grf(4, Type::D))), 2);

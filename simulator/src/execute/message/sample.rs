@@ -249,7 +249,7 @@ impl Transaction<'_> {
         self.memory.sampler((moved / STATE_BYTES) as usize + usize::from(index))
     }
 
-    /// The coordinates and the level or offsets of a message that has some of them packed. It has `needed` coordinates.
+    /// The coordinates and the level of a message whose layer is packed. It has `needed` coordinates.
     fn unpack(
         &self,
         sent: Parameters,
@@ -262,22 +262,14 @@ impl Transaction<'_> {
             _ if !self.features().packed_sampler_parameters => return Ok(None),
             (Mode::Bias | Mode::Lod, _, 4) => (&[first + 1, first + 2, first + 3], first, SamplerOp::CUBE_BITS),
             (Mode::Gradients, true, 3) => (&[1, 4], 7, SamplerOp::LAYER_BITS),
-            (Mode::GatherOffset, true, _) => (&[1, 2], 3, SamplerOp::LAYER_BITS),
-            (Mode::GatherOffset, false, _) => (&[0, 1, 3][..needed.min(3)], 2, 0),
             _ => return Ok(None),
         };
         let (mut coordinates, packed) =
             (self.columns(sent, plain, "a coordinate")?, self.column(sent, at, "a packed parameter")?);
-        let mut own = [Column::default(); 4];
-        if layer_bits > 0 && needed > plain.len() {
-            coordinates[plain.len()] = packed.map(|bits| ((bits & first_lanes(layer_bits)) as f32).to_bits());
-        }
-        if mode == Mode::GatherOffset {
-            [own[0], own[1]] = [0, SamplerOp::OFFSET_BITS].map(|axis| packed.map(|bits| bits >> (layer_bits + axis)));
-        } else {
-            own[0] = packed.map(|bits| bits & !first_lanes(layer_bits));
-        }
-        Ok(Some([coordinates, own]))
+        coordinates[plain.len()] = packed.map(|bits| ((bits & first_lanes(layer_bits)) as f32).to_bits());
+        let mut level = [Column::default(); 4];
+        level[0] = packed.map(|bits| bits & !first_lanes(layer_bits));
+        Ok(Some([coordinates, level]))
     }
 
     /// Serves a message that uses a sampler, and gives the number of bilinear samples that it took.
@@ -313,7 +305,7 @@ impl Transaction<'_> {
         // What the mode has besides: a level or a bias, two offsets, or two gradients.
         let (own, dy) = match (mode, packed) {
             (Mode::Gradients, _) => (gradient(1)?, gradient(2)?),
-            (_, Some([_, own])) => (own, Default::default()),
+            (_, Some([_, level])) => (level, Default::default()),
             (Mode::Bias | Mode::Lod, _) => (self.columns(sent, &[first], "a level")?, Default::default()),
             (Mode::GatherOffset, _) => (self.columns(sent, &[first + 2, first + 3], "an offset")?, Default::default()),
             _ => Default::default(),

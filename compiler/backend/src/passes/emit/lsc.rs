@@ -23,6 +23,9 @@ const DEVICE: (u8, u8) = (2, 1);
 /// The byte of r0 that counts the workgroup's threads, and the first of the two in a barrier's payload that do.
 const THREADS_BYTE: u8 = 11;
 const BARRIER_COUNTS_BYTE: u8 = 10;
+/// The word before those, and its bit that leaves out threads that have ended.
+const BARRIER_FLAGS_WORD: u8 = 4;
+const ACTIVE_THREADS_ONLY: u16 = 1 << 8;
 
 impl Emitter<'_> {
     /// Makes a0 name scratch, if the kernel has any. Nothing but a shuffle overwrites that.
@@ -110,6 +113,10 @@ impl Emitter<'_> {
     pub(super) fn count_barrier_threads(&mut self, grf: u8) {
         let counts = self.array_destination(grf, BARRIER_COUNTS_BYTE, Type::UB, 1);
         self.push(Instruction::mov(2, counts, Source::scalar(0, THREADS_BYTE, Type::UB)).no_mask());
+        if self.target.features.active_barriers {
+            let flags = Destination::scalar(grf, BARRIER_FLAGS_WORD, Type::UW);
+            self.push(Instruction::mov(1, flags, Source::uw(ACTIVE_THREADS_ONLY)).no_mask());
+        }
     }
 
     /// Waits for all loads and atomics, which a fence does not order, then fences each port and waits for its reply.

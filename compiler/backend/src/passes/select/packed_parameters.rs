@@ -19,23 +19,10 @@ impl Selector<'_> {
             SampleBias | SampleLod | SampleBiasCompare | SampleLodCompare if is_cube && arrayed => {
                 let cube = self.layer(parameters.remove(parameters.len() - 1), SamplerOp::CUBE_BITS);
                 let level = usize::from(matches!(op, SampleBiasCompare | SampleLodCompare));
-                parameters[level] = self.bitwise(Opcode::Or, cube, parameters[level]);
+                parameters[level] = self.compute(Op::Alu(Alu::new(Opcode::Or, Type::UD)), [cube, parameters[level]]);
             }
             SampleGradientsCompare if parameters.len() == 8 => {
                 parameters[7] = self.layer(parameters[7], SamplerOp::LAYER_BITS);
-            }
-            Gather4Offset => {
-                let v = parameters.remove(3);
-                parameters[2] = self.offsets(parameters[2], v);
-            }
-            Gather4OffsetCompare => {
-                let offsets = self.offsets(parameters[3], parameters[4]);
-                let mut packed = self.bitwise(Opcode::Shl, offsets, Src::immediate(SamplerOp::LAYER_BITS));
-                if let Some(&layer) = parameters.get(5) {
-                    let layer = self.layer(layer, SamplerOp::LAYER_BITS);
-                    packed = self.bitwise(Opcode::Or, packed, layer);
-                }
-                parameters.splice(3.., [packed]);
             }
             _ => {}
         }
@@ -50,15 +37,5 @@ impl Selector<'_> {
             Op::Alu(Alu::new(Opcode::Sel, Type::UD).when(Condition::Lt)),
             [whole, Src::immediate((1 << bits) - 1)],
         )
-    }
-
-    fn offsets(&mut self, u: Src, v: Src) -> Src {
-        let [u, v] = [u, v].map(|it| self.bitwise(Opcode::And, it, Src::immediate((1 << SamplerOp::OFFSET_BITS) - 1)));
-        let v = self.bitwise(Opcode::Shl, v, Src::immediate(SamplerOp::OFFSET_BITS));
-        self.bitwise(Opcode::Or, u, v)
-    }
-
-    fn bitwise(&mut self, opcode: Opcode, a: Src, b: Src) -> Src {
-        self.compute(Op::Alu(Alu::new(opcode, Type::UD)), [a, b])
     }
 }
