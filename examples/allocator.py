@@ -3,7 +3,7 @@
 
     genlab run --allocator 'ssa,external:command=python3 examples/allocator.py' --grf 64
 
-It reads docs/schema/problem.schema.json and writes docs/schema/allocation.schema.json.
+It reads docs/schema/problem.schema.json and writes docs/schema/allocation.schema.json, a line for a line.
 """
 
 import bisect
@@ -139,4 +139,5 @@ class Allocator:
 
 
 if __name__ == "__main__":
-    print(json.dumps(Allocator(json.load(sys.stdin)).run()))
+    for line in sys.stdin:
+        print(json.dumps(Allocator(json.loads(line)).run()), flush=True)

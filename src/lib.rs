@@ -5,12 +5,13 @@
 //!
 //! | You write | For an allocator | For a scheduler |
 //! |---|---|---|
+//! | One [`decision`] | [`parts::with_eviction`], [`parts::with_slot_choice`] | [`parts::with_scheduling`] |
 //! | One formula | [`parts::with_spill_cost`] | [`parts::with_priority`] |
 //! | One phase | [`parts::spiller`], [`parts::assigner`] | [`list::ReadyList`] |
 //! | All of it | [`Allocator`] | [`Scheduler`] |
 //!
 //! A [`WidthPolicy`] replaces the rule that chooses the SIMD width, and a [`RegisterPolicy`] the one that weighs
-//! registers against threads.
+//! registers against threads. [`parts::with_width`] makes one of a hook.
 //!
 //! ```no_run
 //! use genlab::parts::{SpillCandidate, with_spill_cost};
@@ -26,6 +27,7 @@
 //! }
 //! ```
 //!
+//! [`lab`] loads, compiles and runs shaders with no command line.
 //! [`generate`] and [`check`] are for property tests. `docs/extending.md` and `examples/` show more.
 //!
 //! # What is supported
@@ -37,8 +39,9 @@
 #![warn(missing_docs)]
 
 mod cli;
+pub mod lab;
 
-pub use cli::main;
+pub use cli::{embed, main};
 /// The maps and sets that are keyed by the indices of [`problem`] and [`schedule`].
 pub use cranelift_entity as entity;
 pub use genlab_backend::{Metrics, RegisterPolicy, WidthPolicy, Widths};
@@ -46,9 +49,9 @@ pub use genlab_experiments::Registry;
 pub use genlab_isa::RegisterStep;
 pub use genlab_model::strategy::{
     AllocationError, Allocator, Configured, Context, Domain, Motion, Orders, Parameter, Scheduler, Setting, Settings,
-    SpecError, Strategy,
+    SpecError, Strategy, abandon, intern, unless_abandoned,
 };
-pub use genlab_model::{check, cpu, estimate, exchange, generate, problem, refine, schedule};
+pub use genlab_model::{check, cpu, decision, estimate, exchange, generate, problem, refine, schedule};
 /// The short lists in [`problem`] and [`schedule`].
 pub use smallvec;
 
@@ -74,5 +77,6 @@ pub mod list {
 /// Strategies of which you write one part. The rest is built in, and adds its parameters to yours.
 pub mod parts {
     pub use genlab_allocators::parts::*;
-    pub use genlab_schedulers::{ReadyNode, with_priority};
+    pub use genlab_backend::with_width;
+    pub use genlab_schedulers::{ReadyNode, with_priority, with_scheduling};
 }

@@ -9,8 +9,8 @@ mod assign;
 mod coloring;
 mod compose;
 mod early_fills;
-mod external;
 mod greedy;
+mod hooked;
 mod ilp;
 mod linear_scan;
 mod parameters;
@@ -37,7 +37,7 @@ pub mod mechanisms {
     pub use crate::assign::{Preferences, SlotChoice};
     pub use crate::parameters::{early_fills, loop_weight, remat_cost};
     pub use crate::resolve::{Assignment, CopyRoom, CopySource, SlotFile, SpillSlots, sequence_copies, slot_in};
-    pub use crate::spill::{BraunHack, EvictionBias, EvictionRank, Evictions, Prefetch, SpillPlan};
+    pub use crate::spill::{BraunHack, EvictionBias, EvictionRank, Evictions, Prefetch, SpillPlan, evictions_of};
     pub use crate::switches::{SlotOrder, Switches};
 }
 
@@ -45,9 +45,12 @@ pub mod mechanisms {
 pub mod parts {
     pub use crate::assign::{Assigner, assigner, tree_scan};
     pub use crate::coloring::{SpillCandidate, with_spill_cost};
-    pub use crate::compose::{compose, ssa_with_assigner, ssa_with_spiller, with_assigner, with_spiller};
+    pub use crate::compose::{
+        compose, ssa_with_assigner, ssa_with_hooks, ssa_with_spiller, with_assigner, with_spiller,
+    };
     pub use crate::early_fills::with_early_fills;
-    pub use crate::phase::Phase;
+    pub use crate::hooked::{Base, with_eviction, with_slot_choice};
+    pub use crate::phase::{Hooks, Phase};
     pub use crate::spill::{Spiller, braun_hack, spiller, spiller_of};
 }
 
@@ -66,11 +69,6 @@ pub fn builtin() -> Vec<Strategy<dyn Allocator>> {
         random::strategy(),
         spill_all::strategy(),
     ]
-}
-
-/// The allocator that asks another program. Its answers are measured as they are, unless `early-fills` is set.
-pub fn external() -> Strategy<dyn Allocator> {
-    with_early_fills(&external::strategy(), false)
 }
 
 /// The spillers that are no whole allocator. [`spiller_of`](parts::spiller_of) makes one of any allocator.

@@ -12,7 +12,7 @@ use genlab_model::strategy::{AllocationError, Allocator, Context, Parameter, Str
 use log::debug;
 
 use crate::parameters::early_fills;
-use crate::phase::Phase;
+use crate::phase::{Hooks, Phase};
 use crate::spill::{BraunHack, Prefetch};
 use crate::switches::Switches;
 
@@ -24,6 +24,17 @@ const WORTH_MOVING: f64 = 0.005;
 const USUAL_THREADS: f64 = 1.5;
 
 pub(crate) fn strategy() -> Strategy<dyn Allocator> {
+    declare().map::<dyn Allocator>(|timed| timed)
+}
+
+/// Under the name of the hooks, and with their parameters first.
+pub(crate) fn strategy_with(hooks: &Strategy<Hooks>) -> Strategy<dyn Allocator> {
+    hooks.zip::<_, dyn Allocator>(&declare(), hooks.name(), hooks.summary(), |hooks, timed| {
+        Box::new(Timed { hooks: *hooks, ..*timed })
+    })
+}
+
+fn declare() -> Strategy<Timed> {
     let mut parameters = BraunHack::parameters();
     parameters.extend([
         early_fills(true),
@@ -39,7 +50,7 @@ pub(crate) fn strategy() -> Strategy<dyn Allocator> {
         Parameter::switch("rename", "Rename slots against bank conflicts and false dependences", true),
     ]);
     let summary = "Fills ahead of time, and chooses among allocations and orders by the cost model";
-    Strategy::<dyn Allocator>::new("timed", summary, parameters, |settings| {
+    Strategy::new("timed", summary, parameters, |settings| {
         Box::new(Timed {
             spiller: BraunHack::new(settings),
             switches: Switches::new(settings),
@@ -49,6 +60,7 @@ pub(crate) fn strategy() -> Strategy<dyn Allocator> {
             reach: settings.real("reach"),
             trials: settings.integer("trials"),
             renames: settings.switch("rename"),
+            hooks: Hooks::default(),
         })
     })
 }
@@ -62,6 +74,7 @@ struct Timed {
     reach: f64,
     trials: i64,
     renames: bool,
+    hooks: Hooks,
 }
 
 /// By what to multiply the distance of fills next: more where they are late, less where their traffic is the limit.
@@ -75,7 +88,8 @@ fn steer(cost: &Estimate) -> Option<f64> {
 
 impl Allocator for Timed {
     fn allocate(&self, problem: &Problem, context: &Context) -> Result<Allocation, AllocationError> {
-        let (phase, times) = (Phase::new(problem, self.switches, context), start_times(problem));
+        let (phase, times) =
+            (Phase::new(problem, self.switches, context).with_hooks(&self.hooks), start_times(problem));
         let trial = |scale: f64| -> Result<Trial, AllocationError> {
             let lead = scale * self.lead * f64::from(problem.machine.fill.latency);
             let prefetch = Prefetch::new(&times, lead as u64, (scale * self.depth) as usize, self.reach);

@@ -56,6 +56,12 @@ pub enum Error {
     Unused(Vec<String>),
     #[error("the process ended with {0}, and no one cell is to blame; the same command resumes")]
     Died(std::process::ExitStatus),
+    #[error("the run was stopped; its finished cells are kept")]
+    Stopped,
+    #[error("this takes one cell, and the matrix has {0}; give one value on each axis")]
+    SeveralCells(usize),
+    #[error(transparent)]
+    Shader(#[from] crate::Failure),
     #[error("another genlab is writing to {}; wait for it, or choose another --out", .0.display())]
     Busy(PathBuf),
     #[error("cannot {action} {}: {cause}", path.display())]

@@ -2,13 +2,9 @@
 
 use std::fs::{File, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::Error;
-
-pub(crate) fn running_program() -> Result<PathBuf, Error> {
-    std::env::current_exe().map_err(Error::io("find", Path::new("the running program")))
-}
 
 /// Opens a file for reading and appending, and locks it on behalf of the output folder.
 pub(crate) fn try_lock(path: &Path, folder: &Path) -> Result<File, Error> {

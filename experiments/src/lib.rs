@@ -22,6 +22,7 @@ pub mod explain;
 mod failure;
 mod files;
 mod hash;
+mod host;
 mod inputs;
 mod merge;
 mod plan;
@@ -31,15 +32,19 @@ mod schedule_gap;
 mod search;
 mod session;
 mod slurm;
+mod split;
 mod store;
 mod threads;
 mod tune;
 
-pub use cell::{Built, Difference, Execution, Executor, ForeignRun, LoadedShader, output_table, run_foreign};
+pub use cell::{
+    Built, Difference, Execution, Executor, ForeignRun, LoadedShader, OpenShader, output_table, run_foreign,
+};
 pub use correlation::Correlation;
 pub use error::Error;
 pub use experiment::{Experiment, Filter, Import, Limits, Matrix, Named, Shard, WorkloadSize};
 pub use failure::Failure;
+pub use host::Host;
 pub use inputs::{Inputs, current_versions, unused_inputs};
 pub use merge::{MergeOptions, Merged, merge};
 pub use plan::{BudgetChoice, Plan, Setup, WidthChoice};

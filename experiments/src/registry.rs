@@ -1,8 +1,10 @@
 //! The strategies that a program can name.
 
-use genlab_allocators::parts::{Assigner, Spiller, compose, spiller_of, ssa_with_assigner, ssa_with_spiller};
+use genlab_allocators::parts::{
+    Assigner, Spiller, compose, spiller_of, ssa_with_assigner, ssa_with_spiller, with_early_fills,
+};
 use genlab_backend::{RegisterPolicy, Thresholds, WidthPolicy};
-use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy};
+use genlab_model::strategy::{Allocator, Configured, Scheduler, SpecError, Strategy, intern};
 
 use crate::search;
 
@@ -23,6 +25,7 @@ pub struct Registry {
     /// The built-in strategies that would still give way.
     later_allocators: Vec<&'static str>,
     later_schedulers: Vec<&'static str>,
+    later_post_schedulers: Vec<&'static str>,
 }
 
 impl Registry {
@@ -33,19 +36,26 @@ impl Registry {
             spillers: genlab_allocators::builtin_spillers(),
             assigners: genlab_allocators::builtin_assigners(),
             schedulers: Vec::new(),
-            post_schedulers: genlab_schedulers::builtin_post(),
+            post_schedulers: Vec::new(),
             width_policies: genlab_backend::builtin_width_policies(),
             register_policies: genlab_backend::builtin_register_policies(),
             later_allocators: Vec::new(),
             later_schedulers: Vec::new(),
+            later_post_schedulers: Vec::new(),
         };
-        let allocators =
-            genlab_allocators::builtin().into_iter().chain([search::strategy(), genlab_allocators::external()]);
+        // A program's answers are measured as they are, unless `early-fills` is set.
+        let external = with_early_fills(&genlab_external::allocator(), false);
+        let allocators = genlab_allocators::builtin().into_iter().chain([search::strategy(), external]);
+        let schedulers =
+            genlab_schedulers::builtin().into_iter().chain([genlab_external::scheduler(true).with_motion()]);
         let registry = allocators.fold(registry, Registry::with_allocator);
+        let post_schedulers = genlab_schedulers::builtin_post().into_iter().chain([genlab_external::scheduler(false)]);
+        let registry = post_schedulers.fold(registry, Registry::with_post_scheduler);
         Registry {
+            later_post_schedulers: vec!["external"],
             later_allocators: vec!["timed", "greedy", "poletto", "random", "search"],
-            later_schedulers: vec!["exact"],
-            ..genlab_schedulers::builtin().into_iter().fold(registry, Registry::with_scheduler)
+            later_schedulers: vec!["exact", "external"],
+            ..schedulers.fold(registry, Registry::with_scheduler)
         }
     }
 
@@ -84,6 +94,7 @@ impl Registry {
     /// Adds a scheduler that runs after allocation.
     #[must_use]
     pub fn with_post_scheduler(mut self, strategy: Strategy<dyn Scheduler>) -> Self {
+        give_way(&mut self.post_schedulers, &mut self.later_post_schedulers, strategy.name());
         add(&mut self.post_schedulers, strategy.with_shared(Thresholds::of_post_schedulers()));
         self
     }
@@ -136,8 +147,7 @@ impl Registry {
         let spillers: Vec<_> = self.spillers.iter().cloned().chain(wholes.map(spiller_of)).collect();
         let spiller = Strategy::find(&spillers, spiller).map_err(|error| error.looking_for("spiller"))?;
         let assigner = Strategy::find(&self.assigners, assigner).map_err(|error| error.looking_for("assigner"))?;
-        // Strategies have static names. This loses a few bytes for each specification that is read.
-        let name = format!("{}+{}", spiller.name(), assigner.name()).leak();
+        let name = intern(&format!("{}+{}", spiller.name(), assigner.name()));
         Ok(compose(name, "A spiller, and then an assigner", spiller, assigner).with_shared(Thresholds::of_allocators()))
     }
 

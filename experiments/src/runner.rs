@@ -141,7 +141,7 @@ impl Run<'_> {
     fn dumps_of(&self, entry: &Entry, loaded: Option<&LoadedShader>) -> Vec<(Width, Result<Dump, Failure>)> {
         let experiment = self.plan.experiment();
         let (Some(folder), Some(stage)) = (&experiment.mesa_dumps, entry.stage) else { return Vec::new() };
-        let wanted = Wanted { file: entry.file, entry: &entry.name, stage, import: &experiment.import };
+        let wanted = Wanted { file: &entry.file, entry: &entry.name, stage, import: &experiment.import };
         wanted.dumps(folder, loaded.map(LoadedShader::shader))
     }
 

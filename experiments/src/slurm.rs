@@ -3,13 +3,12 @@
 //! Jobs may wait for hours, so they run from copies of the experiment and of this program. Every path
 //! and option reaches the shell as one quoted word, and none stands in an `#SBATCH` line.
 
-use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use genlab_reports::{PREVIOUS_FOLDER, Update};
 
-use crate::files::running_program;
+use crate::host::write_program;
 use crate::{Error, Output, Plan};
 
 /// Within the output folder, it holds the scripts, the logs and the shards.
@@ -44,8 +43,7 @@ impl JobArray {
         let folder = output.folder.join(FOLDER);
         let mut update = Update::begin(&folder, FOLDER)?;
         update.write("experiment.toml", experiment)?;
-        fs::copy(running_program()?, update.staging().join("genlab"))
-            .map_err(Error::io("write", &folder.join("genlab")))?;
+        write_program(&update.staging().join("genlab"))?;
         for (name, body) in [("shard.sh", self.shard(plan)), ("merge.sh", self.merge()), ("submit.sh", submit)] {
             update.write(name, format!("{prologue}{body}"))?;
         }
@@ -54,7 +52,7 @@ impl JobArray {
         Ok((folder.join("submit.sh"), output.reserve()?.into_iter().chain(old_scripts).collect()))
     }
 
-    /// An experiment has an external allocator only if the command line named or allowed it.
+    /// An experiment has an external strategy only if the command line named or allowed it.
     fn shard(&self, plan: &Plan) -> String {
         let (experiment, count) = (plan.experiment(), self.shards);
         let external = if experiment.is_external() { " --allow-external" } else { "" };

@@ -1,11 +1,12 @@
 //! genlab's instruction schedulers. Each is a policy over one list-scheduling mechanism, and takes
 //! O(n log n) time for a block of n instructions, however many of them are ready at once.
-//! Only [`with_priority`], for outside crates, is quadratic, and `exact` searches within a budget.
+//! Only [`with_priority`] and [`with_scheduling`], for outside crates, are quadratic, and `exact` searches within a budget.
 
 #![warn(missing_docs, unreachable_pub)]
 
 mod adaptive;
 mod exact;
+mod hooked;
 mod latency;
 mod list;
 mod mesa;
@@ -16,6 +17,7 @@ mod sethi_ullman;
 
 use genlab_model::strategy::{Scheduler, Strategy};
 
+pub use hooked::{picks_of, with_scheduling};
 pub use priority::{ReadyNode, with_priority};
 
 /// What schedulers are built from. The `genlab` crate exports all of it to outside schedulers too.

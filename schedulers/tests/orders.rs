@@ -2,6 +2,7 @@
 
 mod exact;
 mod files;
+mod hooks;
 
 use std::collections::HashMap;
 

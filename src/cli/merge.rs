@@ -45,6 +45,8 @@ impl Merge {
         self.ending
             .report
             .check(merged.study(), merged.rows.iter().map(|row| &row.key.configuration).unique().cloned())?;
-        self.ending.conclude(&merged.write(&self.out, self.overwrite)?, &self.out)
+        let finished = merged.write(&self.out, self.overwrite)?;
+        super::note_set_aside(&finished.set_aside);
+        self.ending.conclude(&finished, &self.out)
     }
 }

@@ -5,6 +5,7 @@ mod compile;
 mod completions;
 mod corpus;
 mod correlate;
+pub mod embed;
 mod exec;
 mod explain;
 mod flags;
@@ -24,7 +25,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use clap::{CommandFactory, Parser, Subcommand};
-use genlab_experiments::{Failure, Registry};
+use genlab_experiments::{Failure, Host, Registry};
 use genlab_reports::Verdict;
 
 const EXAMPLES: &str = "\
@@ -85,32 +86,35 @@ enum Exit {
 /// After a run that was killed it starts the program again with the same arguments, and exits when that does. So what
 /// the program does before this call must be safe to repeat.
 pub fn main(registry: Registry) -> ExitCode {
+    ExitCode::from(execute(&registry) as u8)
+}
+
+fn execute(registry: &Registry) -> Exit {
     // A program that has set its own logger keeps it.
     let _ = env_logger::try_init_from_env(env_logger::Env::new().filter_or("GENLAB_LOG", "off"));
-    let outcome = match Arguments::parse().command {
-        Command::Run(command) => command.run(&registry),
+    let outcome = match Arguments::parse_from(Host::arguments()).command {
+        Command::Run(command) => command.run(registry),
         Command::Merge(command) => command.run(),
-        Command::Slurm(command) => command.run(&registry).map(|()| Exit::Success),
-        Command::Tune(command) => command.run(&registry),
-        Command::ScheduleGap(command) => command.run(&registry).map(|()| Exit::Success),
-        Command::Compile(command) => command.run(&registry).map(|()| Exit::Success),
-        Command::Exec(command) => command.run(&registry).map(|()| Exit::Success),
-        Command::Explain(command) => command.run(&registry).map(|()| Exit::Success),
+        Command::Slurm(command) => command.run(registry).map(|()| Exit::Success),
+        Command::Tune(command) => command.run(registry),
+        Command::ScheduleGap(command) => command.run(registry).map(|()| Exit::Success),
+        Command::Compile(command) => command.run(registry).map(|()| Exit::Success),
+        Command::Exec(command) => command.run(registry).map(|()| Exit::Success),
+        Command::Explain(command) => command.run(registry).map(|()| Exit::Success),
         Command::Workload(command) => command.run().map(|()| Exit::Success),
         Command::Report(command) => command.run().map(|()| Exit::Success),
         Command::Compare(command) => command.run(),
-        Command::Correlate(command) => command.run(&registry),
+        Command::Correlate(command) => command.run(registry),
         Command::Corpus(command) => command.run().map(|()| Exit::Success),
         Command::Completions(command) => command.run(Arguments::command()).map(|()| Exit::Success),
-        Command::List(command) => command.run(&registry).map(|()| Exit::Success),
+        Command::List(command) => command.run(registry).map(|()| Exit::Success),
     };
-    let exit = outcome.unwrap_or_else(|error| {
+    outcome.unwrap_or_else(|error| {
         eprintln!("error: {error:#}");
         let failure = error.chain().find_map(|cause| cause.downcast_ref::<Failure>());
         let wrong = failure.is_some_and(|failure| failure.status.verdict() == Verdict::Wrong);
         if wrong { Exit::Wrong } else { Exit::NotRun }
-    });
-    ExitCode::from(exit as u8)
+    })
 }
 
 /// Writes to standard output. A reader that stops early, as `head` does, is no error.
@@ -123,7 +127,5 @@ fn print(output: impl AsRef<[u8]>) -> anyhow::Result<()> {
 }
 
 fn note_set_aside<'a>(folders: impl IntoIterator<Item = &'a std::path::PathBuf>) {
-    for folder in folders {
-        eprintln!("The files that this replaces are kept in {}.", folder.display());
-    }
+    crate::lab::note_set_aside(folders, &prepare::show_note);
 }

@@ -2,13 +2,19 @@
 
 use std::path::Path;
 
-use genlab_experiments::{Experiment, Import, Inputs, LoadedShader, Provenance, unused_inputs};
+use genlab_experiments::{Experiment, Import, Inputs, LoadedShader, unused_inputs};
+
+use crate::lab::{self, Event};
 
 /// The experiment's shader files, fetched first if need be.
 pub fn inputs(experiment: &Experiment) -> anyhow::Result<Inputs> {
-    experiment
-        .fetch(|suite| eprintln!("Fetching {} from {} {}", suite.name, suite.package.name, suite.package.version))?;
-    Ok(Inputs::of(experiment, warn)?)
+    Ok(lab::inputs(experiment, &show_note)?)
+}
+
+pub fn show_note(event: Event) {
+    if let Event::Note(note) = event {
+        eprintln!("{note}");
+    }
 }
 
 /// The same checks for a command that takes one shader.
@@ -32,8 +38,4 @@ pub fn note_workgroup(loaded: &LoadedShader) {
 
 pub fn warn(warning: &str) {
     eprintln!("warning: {warning}");
-}
-
-pub fn provenance() -> anyhow::Result<Provenance> {
-    Ok(Provenance::current(option_env!("GENLAB_COMMIT"))?)
 }

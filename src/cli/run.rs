@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use genlab_experiments::{Finished, Inputs, Output, Plan, Progress, Registry, Shard};
+use genlab_experiments::{Finished, Plan, Registry, Shard};
 use genlab_reports::{RESULTS_FILE, Verdict};
 
 use super::flags::{RunFlags, WorkFlags};
-use super::{Exit, note_set_aside, prepare, print, session};
+use super::{Exit, prepare, print, session};
+use crate::lab::Job;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -47,20 +48,14 @@ impl Run {
         session::run(&self.out, self.work.overwrite, || self.run_cells(registry))
     }
 
+    /// The run, and whether its report is to be a PDF too.
+    pub(super) fn request(&self, registry: &Registry) -> anyhow::Result<(Plan, Job, bool)> {
+        Ok((self.flags.plan(self.shard, registry)?, self.work.job(&self.out), self.flags.ending.report.pdf))
+    }
+
     fn run_cells(&self, registry: &Registry) -> anyhow::Result<Exit> {
-        let plan = self.flags.plan(self.shard, registry)?;
-        let Inputs { files, warnings, .. } = prepare::inputs(plan.experiment())?;
-        let output =
-            Output::open(&self.out, &plan, &prepare::provenance()?, self.work.overwrite)?.with_warnings(warnings);
-        let bar = self.work.begin("cells", &self.out, plan.experiment())?;
-        let show = |progress: Progress| {
-            bar.set_length(progress.total as u64);
-            bar.set_position(progress.done as u64);
-            bar.set_message(progress.row.key.shader_name());
-        };
-        let finished = genlab_experiments::run(&files, &plan, &output, self.work.jobs, &show);
-        bar.finish_and_clear();
-        let finished = finished?;
+        let (plan, job, _) = self.request(registry)?;
+        let finished = self.work.show("cells", &self.out, plan.experiment(), |tell| job.run(&plan, tell))?;
         if finished.resumed > 0 {
             eprintln!("Resumed: {} of {} cells were already finished.", finished.resumed, finished.rows.len());
         }
@@ -71,8 +66,7 @@ impl Run {
     }
 
     /// A part of the shaders gets no report, and is no failure if none of them runs.
-    fn conclude_shard(&self, shard: Shard, Finished { rows, set_aside, .. }: &Finished) -> anyhow::Result<Exit> {
-        note_set_aside(set_aside);
+    fn conclude_shard(&self, shard: Shard, Finished { rows, .. }: &Finished) -> anyhow::Result<Exit> {
         let count = |verdict| rows.iter().filter(|row| row.status.verdict() == verdict).count();
         let [ran, refused, wrong] = [Verdict::Ran, Verdict::Refused, Verdict::Wrong].map(count);
         let results = self.out.join(RESULTS_FILE);

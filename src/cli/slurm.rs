@@ -61,7 +61,7 @@ impl Slurm {
             pdf: self.flags.ending.report.pdf,
             overwrite: self.overwrite,
         };
-        let output = Output::open(&self.out, &plan, &prepare::provenance()?, self.overwrite)?;
+        let output = Output::open(&self.out, &plan, &crate::lab::provenance()?, self.overwrite)?;
         let (script, set_aside) = array.write(&plan, &output)?;
         let script = std::path::absolute(script)?;
         note_set_aside(&set_aside);

@@ -4,10 +4,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use genlab_experiments::{Matrix, Objective, Optimiser, Plan, Registry, Tuner, Tuning};
+use genlab_experiments::{Matrix, Objective, Optimiser, Plan, Registry, Tuning};
 
 use super::flags::{ExperimentFlags, WorkFlags, show_defaults};
-use super::{Exit, note_set_aside, prepare, print, session};
+use super::{Exit, print, session};
+use crate::lab::Job;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -79,25 +80,18 @@ impl Tune {
         session::run(&self.out, self.work.overwrite, || self.search(registry))
     }
 
-    fn search(&self, registry: &Registry) -> anyhow::Result<Exit> {
+    pub(super) fn request(&self, registry: &Registry) -> anyhow::Result<(Plan, Job, Tuning)> {
         let plan = Plan::new(&self.experiment.experiment(defaults(), registry)?, registry)?;
-        let (files, tuning) = (prepare::inputs(plan.experiment())?.files, self.tuning());
-        let tuner = Tuner::new(&files, &plan, registry, &tuning)?;
-        let output = tuner.output(&self.out, &prepare::provenance()?, self.work.overwrite)?;
-        let bar = self.work.begin("trials", &self.out, plan.experiment())?;
-        bar.set_length(self.trials.get() as u64);
-        bar.set_message("preparing the shaders");
-        let show = |done: usize, best: f64| {
-            bar.set_position(done as u64);
-            bar.set_message(format!("best {best:.4}{}", if done == self.trials.get() { ", assessing it" } else { "" }));
-        };
-        let tuned = tuner.run(&output, self.work.jobs, &show);
-        bar.finish_and_clear();
-        let tuned = tuned?;
+        Ok((plan, self.work.job(&self.out), self.tuning()))
+    }
+
+    fn search(&self, registry: &Registry) -> anyhow::Result<Exit> {
+        let (plan, job, tuning) = self.request(registry)?;
+        let tuned =
+            self.work.show("trials", &self.out, plan.experiment(), |tell| job.tune(&plan, registry, &tuning, tell))?;
         if tuned.resumed > 0 {
             eprintln!("Resumed: {} cells were already finished.", tuned.resumed);
         }
-        note_set_aside(&tuned.set_aside);
         let [trials, plots, best] =
             ["trials.csv", "plots", "best.toml"].map(|name| self.out.join(name).display().to_string());
         print(format!(

@@ -80,23 +80,35 @@ fn real_documents_read_back_and_follow_the_schemas() {
         assert_eq!((read.insts, read.values, read_context), (problem.insts, problem.values, context));
     }
 
-    let python = Path::new(ROOT).join("target/python/bin/python");
-    if !Command::new(&python).args(["-c", "import jsonschema"]).output().is_ok_and(|run| run.status.success()) {
-        return genlab_test_support::skip("jsonschema is missing; tools/lint-python installs it");
+    assert_valid("problem", &problems);
+    assert_valid("allocation", &allocations);
+    for (schema, spoilt) in [
+        ("problem", PROBLEM.replace("\"args\"", "\"arguments\"")),
+        ("allocation", ALLOCATION.replace("\"fill\"", "\"load\"")),
+    ] {
+        assert!(complaints(schema, &[spoilt]).is_none_or(|text| text.contains("ValidationError")));
     }
-    let validate = |schema: &str, documents: &[String]| {
-        let mut command = Command::new(&python);
-        command.current_dir(ROOT).arg("tests/cli/validate.py").arg(format!("docs/schema/{schema}.schema.json"));
-        for (index, document) in documents.iter().enumerate() {
-            desk.write(&format!("{index}.json"), document);
-            command.arg(desk.path(&format!("{index}.json")));
-        }
-        String::from_utf8(command.output().unwrap().stderr).unwrap()
-    };
-    assert_eq!(validate("problem", &problems), "");
-    assert_eq!(validate("allocation", &allocations), "");
-    assert!(validate("problem", &[PROBLEM.replace("\"args\"", "\"arguments\"")]).contains("ValidationError"));
-    assert!(validate("allocation", &[ALLOCATION.replace("\"fill\"", "\"load\"")]).contains("ValidationError"));
+}
+
+#[track_caller]
+pub fn assert_valid(schema: &str, documents: &[String]) {
+    assert_eq!(complaints(schema, documents).unwrap_or_default(), "");
+}
+
+/// What the validator says of some documents, unless it is missing.
+fn complaints(schema: &str, documents: &[String]) -> Option<String> {
+    let (desk, python) = (Desk::new(), Path::new(ROOT).join("target/python/bin/python"));
+    if !python.exists() {
+        genlab_test_support::skip("jsonschema is missing; tools/lint-python installs it");
+        return None;
+    }
+    let mut command = Command::new(&python);
+    command.current_dir(ROOT).arg("tests/cli/validate.py").arg(format!("docs/schema/{schema}.schema.json"));
+    for (index, document) in documents.iter().enumerate() {
+        desk.write(&format!("{index}.json"), document);
+        command.arg(desk.path(&format!("{index}.json")));
+    }
+    Some(String::from_utf8(command.output().unwrap().stderr).unwrap())
 }
 
 #[test]

@@ -250,3 +250,91 @@ fn a_program_is_charged_for_its_cpu_time_and_not_for_waiting() {
         assert!(busy >= 200.0 && asleep < 200.0, "{busy} {asleep}");
     }
 }
+
+/// A desk with the example of a scheduler, which notes each of its starts, and its specification.
+fn scheduler_desk() -> Option<(Desk, &'static str)> {
+    let desk = tool_available("python3").then(Desk::new)?;
+    desk.write("s/a.wgsl", crowded());
+    desk.write("my/scheduler.py", include_str!("../../examples/scheduler.py"));
+    desk.write("my/scheduler.json", include_str!("../../examples/scheduler.json"));
+    desk.write("my/start.sh", "echo >> starts; tee -a asked | python3 -S my/scheduler.py");
+    Some((desk, "external:command=sh~my/start.sh:parameters=my/scheduler.json"))
+}
+
+#[test]
+fn a_scheduler_that_stays_alive_gives_the_same_code_from_one_process() {
+    let Some((desk, spec)) = scheduler_desk() else { return };
+    let compile = |flags: String| desk.genlab(&format!("compile s/a.wgsl --grf 48 {flags}")).exits(0).stdout;
+    let alive = compile(format!("--scheduler {spec}:keep-alive=true:thrift=2.5"));
+    assert!(desk.read("starts").len() == 1 && desk.read("asked").matches("{\"thrift\":2.5}}\n").count() > 1);
+    assert_eq!(alive, compile(format!("--scheduler {spec}:thrift=2.5")));
+    assert!(desk.read("starts").len() > 2);
+    assert_ne!(compile(format!("--post-scheduler {spec}:keep-alive=true")), compile(String::new()));
+    crate::exchange::assert_valid("block", &desk.read("asked").lines().take(1).map(str::to_owned).collect::<Vec<_>>());
+    crate::exchange::assert_valid("parameters", &[desk.read("my/scheduler.json")]);
+    crate::exchange::assert_valid("order", &[json!({ "format_version": 1, "order": [1, 0] }).to_string()]);
+}
+
+#[test]
+fn declared_parameters_are_checked_and_tuned() {
+    let Some((desk, spec)) = scheduler_desk() else { return };
+    let tune = "tune s --allocator ssa --grf 40 --waves 1 --trials 3 --noise-seeds 0 --no-control --jobs 1 --out tuned";
+    desk.genlab(&format!("{tune} --parameter thrift --scheduler {spec}:keep-alive=true")).exits(0);
+    assert!(desk.read("tuned/trials.csv").contains("scheduler.thrift") && desk.read("starts").len() == 1);
+    desk.genlab("run --experiment tuned/best.toml --dry-run").exits(2).says("--allow-external");
+    desk.genlab("run --experiment tuned/best.toml --dry-run --allow-external").exits(0);
+    desk.write(
+        "my/e.toml",
+        "format_version = 1\nmatrix.post_scheduler = 'external:command=cat:parameters=scheduler.json'",
+    );
+    desk.genlab("run s --experiment my/e.toml --dry-run").exits(2).says("--allow-external");
+    desk.genlab("run s --experiment my/e.toml --dry-run --allow-external").exits(0);
+
+    let refused = |more: &str, words: &str| {
+        desk.genlab(&format!("compile s/a.wgsl --scheduler {spec}{more}")).exits(2).says(words)
+    };
+    refused(":thrift=21", "a number from 0 to 20");
+    refused(":thrif=1", "did you mean `thrift`");
+    for (declaration, words) in [
+        (json!({ "name": "a b", "type": "switch", "default": true }), "cannot name a parameter"),
+        (json!({ "name": "a", "type": "real", "default": 3, "low": 0, "high": 1 }), "its default is `3`"),
+        (json!({ "name": "a", "type": "real", "default": 3 }), "missing field `low`"),
+        (json!({ "name": "command", "type": "switch", "default": true }), "two parameters named"),
+    ] {
+        desk.write("my/scheduler.json", json!({ "format_version": 1, "parameters": [declaration] }).to_string());
+        refused("", words);
+    }
+}
+
+#[test]
+fn a_faulty_scheduler_costs_its_own_cell_and_is_asked_again() {
+    let desk = Desk::new();
+    desk.write("s/a.wgsl", crowded());
+    let cases = [
+        ("read -r _; echo '{\"format_version\": 1, \"order\": [0]}'", Status::CheckerFail, "the order has 1 nodes"),
+        ("read -r _; echo '{\"format_version\": 1, \"order\": [4294967295]}'", Status::CheckerFail, "too large"),
+        ("read -r _; echo why >&2; exit 3", Status::Crash, "ends: why"),
+        ("yes | tr -d '\\n'", Status::Limit, "output-limit=1"),
+        ("cat > /dev/null", Status::Limit, "must answer each line"),
+    ];
+    let specs = cases.iter().enumerate().map(|(index, (script, ..))| {
+        desk.write(&format!("{index}.sh"), script);
+        let seconds = if script.starts_with("cat") { 0.2 } else { 60.0 };
+        format!(",external:command=sh~{index}.sh:keep-alive=true:output-limit=1:time-limit={seconds}")
+    });
+    let line = format!("run s --allocator ssa --grf 128 --shard 0/1 --scheduler none{}", specs.collect::<String>());
+    desk.genlab(&line).exits(1);
+    for (row, (script, status, words)) in desk.rows("results")[1..].iter().zip(cases) {
+        assert!(row.status == status && row.detail.contains(words), "{script}: {}: {}", row.status, row.detail);
+    }
+    desk.genlab(&line).exits(1).says("Resumed: 1 of 6");
+}
+
+#[test]
+fn an_allocator_that_stays_alive_answers_every_cell() {
+    let Some((desk, ..)) = desk() else { return };
+    desk.write("start.sh", "echo >> starts; exec python3 allocator.py");
+    let allocator = "--allocator external:command=sh~start.sh:keep-alive=true";
+    desk.genlab(&format!("run s {allocator} --scheduler none --grf 128,64,48 --jobs 1 --shard 0/1 --strict")).exits(0);
+    assert_eq!((desk.rows("results").len(), desk.read("starts").len()), (3, 1));
+}

@@ -18,6 +18,7 @@ mod external;
 mod formats;
 #[cfg(unix)]
 mod interruption;
+mod library;
 mod limits;
 mod lost_work;
 mod manners;

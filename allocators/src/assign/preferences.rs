@@ -4,6 +4,8 @@
 //! The first part of a tuple anchors the rest. A value that is yet to be born claims the slot that it
 //! will want, and others stay out of that slot unless they are gone by then. All of it is advice.
 
+mod features;
+
 use cranelift_entity::SecondaryMap;
 use genlab_model::analysis::{
     Affinity, Groups, LiveRanges, Point, Tuple, Tuples, ValueSet, least, read_point, write_point, writes,
@@ -294,8 +296,8 @@ impl<'a> Preferences<'a> {
         (contested, free_until)
     }
 
-    /// Those of `free` whose bank conflicts least often with the slots that the value's partners had last.
-    fn avoid_conflicts(&self, value: Value, free: SlotSet, until: Point) -> SlotSet {
+    /// How often each bank would conflict with the slots that the value's partners had last.
+    fn conflicts(&self, value: Value, until: Point) -> SmallVec<[f64; 4]> {
         let readers = self.ranges.readers(value);
         let ahead = readers[readers.partition_point(|&reader| reader < self.now)..].iter();
         let mut conflicts: SmallVec<[f64; 4]> = SmallVec::from_elem(0.0, self.banks.len());
@@ -308,6 +310,12 @@ impl<'a> Preferences<'a> {
                 conflicts[usize::from(self.problem.banks[slot.index()])] += self.problem.frequency(reader);
             }
         }
+        conflicts
+    }
+
+    /// Those of `free` whose bank conflicts least often.
+    fn avoid_conflicts(&self, value: Value, free: SlotSet, until: Point) -> SlotSet {
+        let conflicts = self.conflicts(value, until);
         let open = || self.banks.iter().zip(&conflicts).filter(|&(&bank, _)| !(bank & free).is_empty());
         let fewest = open().map(|(_, &count)| count).fold(f64::INFINITY, f64::min);
         free & open().filter(|&(_, &count)| count == fewest).fold(SlotSet::EMPTY, |all, (&bank, _)| all | bank)

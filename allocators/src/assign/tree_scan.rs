@@ -5,12 +5,14 @@
 //! Tuples, fixed slots and reservations are met by repair: values in the way are moved. Only where
 //! no arrangement leaves room does a value lose its slot against the plan.
 
+use std::cell::RefCell;
 use std::cmp::Reverse;
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::analysis::{
     Facts, LiveRanges, Liveness, Occupancy, Point, place_operands, placed_parts, read_point, write_point,
 };
+use genlab_model::decision::{Chooser, FreeSlot};
 use genlab_model::problem::{Allocation, Block, Inst, InstKind, Operand, Problem, Slot, SlotSet, Value};
 use genlab_model::strategy::{AllocationError, Context, Strategy};
 use log::trace;
@@ -53,6 +55,7 @@ fn run(
     let (Facts { problem, liveness, ranges, .. }, switches, context) = (&phase.facts, phase.switches, phase.context);
     let mut scan = Scan {
         choose,
+        hook: phase.hooks.slot.as_ref().map(|hook| RefCell::new(hook.start())),
         problem,
         liveness,
         ranges,
@@ -87,6 +90,7 @@ fn run(
 
 struct Scan<'a> {
     choose: Option<&'a dyn Fn(&SlotChoice) -> Slot>,
+    hook: Option<RefCell<Chooser<FreeSlot>>>,
     problem: &'a Problem,
     liveness: &'a Liveness,
     ranges: &'a LiveRanges,
@@ -117,7 +121,7 @@ impl Occupancy for Scan<'_> {
 
     fn prefer(&self, operand: &Operand, starts: SlotSet) -> Slot {
         let advice = self.preferences.choose_operand(operand, starts, |value| self.until(value));
-        SlotChoice::new(self.now, &operand.values, starts, advice, &self.file).put_to(self.choose)
+        self.decide(&SlotChoice::new(self.now, &operand.values, starts, advice, &self.file))
     }
 }
 
@@ -130,6 +134,12 @@ impl Scan<'_> {
         }
     }
 
+    fn decide(&self, choice: &SlotChoice) -> Slot {
+        let Some(hook) = &self.hook else { return choice.put_to(self.choose) };
+        let slots = self.preferences.describe(choice, self.until(choice.values[0]));
+        Slot(slots[hook.borrow_mut().choose(&slots)].slot as u8)
+    }
+
     fn occupy(&mut self, value: Value, slot: Slot) {
         self.file.insert(value, slot);
         trace!("{}: {value} takes {slot}", self.now);
@@ -139,7 +149,7 @@ impl Scan<'_> {
     fn find_slot(&mut self, value: Value, room: SlotSet) -> Option<Slot> {
         let free = room - self.file.occupied();
         let advice = (!free.is_empty()).then(|| self.preferences.choose(value, free, self.until(value)))?;
-        let slot = SlotChoice::new(self.now, &[value], free, advice, &self.file).put_to(self.choose);
+        let slot = self.decide(&SlotChoice::new(self.now, &[value], free, advice, &self.file));
         self.occupy(value, slot);
         Some(slot)
     }

@@ -5,6 +5,8 @@
 //! An evicted value is released right after its last use, since the slot does it no good from there on.
 //! That holds across blocks too: a value enters one with a slot only if it keeps it until some use.
 
+use std::cmp::Reverse;
+
 use cranelift_entity::{EntityRef, SecondaryMap};
 use genlab_model::analysis::{Facts, NextUses, ValueSet};
 use genlab_model::problem::{Block, Inst, InstKind, LoopInfo, Value};
@@ -12,6 +14,7 @@ use genlab_model::strategy::{AllocationError, Parameter, Settings, Strategy};
 use log::{debug, trace};
 
 use super::prefetch::Prefetcher;
+use super::victims::{Held, VictimHook};
 use super::{EvictionBias, Evictions, Prefetch, SpillPlan, Spiller};
 use crate::phase::Phase;
 use crate::switches::Switches;
@@ -78,6 +81,7 @@ impl BraunHack {
             exits: SecondaryMap::new(),
             entries: SecondaryMap::new(),
             prefetcher: prefetch.map(Prefetcher::new),
+            hook: VictimHook::start(phase),
             switches: phase.switches,
             plan: SpillPlan::default(),
         };
@@ -111,6 +115,7 @@ struct Walk<'a> {
     /// The values that enter each block with a slot, sorted, and whether that is known to lead to a use.
     entries: SecondaryMap<Block, Vec<(Value, bool)>>,
     prefetcher: Option<Prefetcher<'a>>,
+    hook: Option<VictimHook<'a>>,
     switches: Switches,
     plan: SpillPlan,
 }
@@ -215,7 +220,8 @@ impl Walk<'_> {
     /// Evicts until at most `room` values have a slot.
     fn limit(&mut self, inst: Inst, room: usize) {
         while self.held.as_slice().len() > room {
-            let victim = self.victim(inst);
+            let own = self.victim(inst);
+            let victim = if self.hook.is_some() { self.ask_hook(inst, own) } else { own };
             self.held.remove(victim);
             if self.prefetcher.as_mut().is_some_and(|prefetcher| prefetcher.cancel(victim)) {
                 continue;
@@ -235,12 +241,35 @@ impl Walk<'_> {
         }
     }
 
+    #[inline]
+    fn held_at(&self, value: Value, inst: Inst) -> Held {
+        let (last, distance) = self.last_references[value];
+        let idle = inst.as_u32() - last.as_u32();
+        // Nothing has read it since, so its next use has come nearer by the instructions in between.
+        Held { value, idle, distance: distance - idle }
+    }
+
+    /// The hook's victim, where the spiller's `own` is the first candidate.
+    #[cold]
+    fn ask_hook(&mut self, inst: Inst, own: Value) -> Value {
+        let mut held: Vec<Held> = self.held.as_slice().iter().map(|&value| self.held_at(value, inst)).collect();
+        held.sort_by_cached_key(|it| (it.value != own, Reverse(self.evictions.rank(it.value, it.distance))));
+        self.hook.as_mut().map_or(own, |hook| hook.choose(inst, &self.evictions, &held))
+    }
+
+    /// Lets only `room` of the candidates enter a block with a slot. The last are the first to go.
+    fn admit(&mut self, block: Block, candidates: &mut Vec<Candidate>, room: usize) {
+        let label = self.facts.problem.blocks[block].label();
+        while let Some(hook) = self.hook.as_mut().filter(|_| room > 0 && candidates.len() > room) {
+            let held = candidates.iter().rev().map(|it| Held { value: it.value, idle: 0, distance: it.distance });
+            let victim = hook.choose(label, &self.evictions, &held.collect::<Vec<_>>());
+            candidates.retain(|candidate| candidate.value != victim);
+        }
+        candidates.truncate(room);
+    }
+
     fn victim(&self, inst: Inst) -> Value {
-        let distance = |value: Value| {
-            let (last, distance) = self.last_references[value];
-            // Nothing has read it since, so its next use has come nearer by the instructions in between.
-            distance - (inst.as_u32() - last.as_u32())
-        };
+        let distance = |value: Value| self.held_at(value, inst).distance;
         let held = self.held.as_slice().iter().copied();
         let victim = held.max_by_key(|&value| self.evictions.rank(value, distance(value))).expect("some value is held");
         // Doing no harm: a fill waits, unless the victim is needed much later than its value.
@@ -252,7 +281,7 @@ impl Walk<'_> {
     }
 
     /// The values that have a slot on entry to a block.
-    fn entry_set(&self, block: Block) -> Vec<Value> {
+    fn entry_set(&mut self, block: Block) -> Vec<Value> {
         let Facts { problem, liveness, .. } = self.facts;
         let info = &problem.blocks[block];
         let dead = liveness.ending_at(info.label());
@@ -282,20 +311,21 @@ impl Walk<'_> {
                     .sort_by_cached_key(|each| (!each.everywhere, self.evictions.rank(each.value, each.distance)));
             }
         }
-        candidates.iter().take(problem.free_at(info.label()).len()).map(|candidate| candidate.value).collect()
+        self.admit(block, &mut candidates, problem.free_at(info.label()).len());
+        candidates.iter().map(|candidate| candidate.value).collect()
     }
 
     /// What the loop uses comes first. Values that only pass through stay if it has room for them everywhere.
-    fn choose_for_loop(&self, repeat: &LoopInfo, candidates: &mut Vec<Candidate>) {
+    fn choose_for_loop(&mut self, repeat: &LoopInfo, candidates: &mut Vec<Candidate>) {
         let passes = |each: &Candidate| each.distance >= self.loop_exit && !each.is_param;
         candidates.sort_by_cached_key(|each| (passes(each), self.evictions.rank(each.value, each.distance)));
         let excess = self.excess[repeat.header.index()..=repeat.last.index()].iter().copied().max().unwrap_or(0);
         // The loop's worst excess must come out of those that pass, or it would spill and fill in every trip.
-        let mut room = candidates.iter().filter(|each| passes(each)).count() as i64 - excess;
-        candidates.retain(|each| {
-            room -= i64::from(passes(each) && each.somewhere);
-            !passes(each) || (each.somewhere && room >= 0)
-        });
+        let mut passing = candidates.split_off(candidates.partition_point(|each| !passes(each)));
+        let room = (passing.len() as i64 - excess).max(0) as usize;
+        passing.retain(|each| each.somewhere);
+        self.admit(repeat.header, &mut passing, room);
+        candidates.append(&mut passing);
     }
 }
 

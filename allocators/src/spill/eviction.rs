@@ -72,12 +72,17 @@ impl<'a> Evictions<'a> {
             let draws = Context::new(Context::new(u64::from(distance) + 1).tie_break(value.index()));
             return (draws.tie_break(self.context.seed as usize), Reverse(value.index() as u64));
         }
+        // Positive numbers order as their bits do.
+        (self.score(value, distance).to_bits(), Reverse(self.context.tie_break(value.index())))
+    }
+
+    /// The distance, multiplied by the bias that applies to the value.
+    pub fn score(&self, value: Value, distance: u32) -> f64 {
         let factor = match (self.switches.remats(self.problem, value), self.stored.contains(value)) {
             (true, _) => self.bias.remat,
             (false, true) => self.bias.stored,
             (false, false) => 1.0,
         };
-        // Positive numbers order as their bits do.
-        ((f64::from(distance) * factor).to_bits(), Reverse(self.context.tie_break(value.index())))
+        f64::from(distance) * factor
     }
 }

@@ -2,9 +2,11 @@
 
 mod braun_hack;
 mod eviction;
+mod imitation;
 mod plan;
 mod prefetch;
 mod recover;
+mod victims;
 
 use genlab_model::strategy::{AllocationError, Parameter, Settings, Strategy};
 
@@ -13,6 +15,7 @@ use crate::switches::Switches;
 
 pub use braun_hack::{BraunHack, braun_hack};
 pub use eviction::{EvictionBias, EvictionRank, Evictions};
+pub use imitation::evictions_of;
 pub use plan::SpillPlan;
 pub use prefetch::Prefetch;
 pub use recover::spiller_of;

@@ -28,11 +28,19 @@ impl Spiller for SpillsOf {
         // The assigner would make a right answer out of a wrong one, and so hide the fault.
         check(phase.facts.problem, &allocation)
             .map_err(|error| AllocationError::Wrong(format!("wrong allocation before the assigner: {error}")))?;
-        Ok(recover(&phase.facts, &allocation))
+        Ok(recover(&phase.facts, &allocation, |_, _| {}))
     }
 }
 
-fn recover(facts: &Facts, allocation: &Allocation) -> SpillPlan {
+/// For each instruction, the values that have a slot after it, sorted.
+pub(super) fn in_slots(facts: &Facts, allocation: &Allocation) -> SecondaryMap<Inst, Vec<Value>> {
+    let mut held = SecondaryMap::new();
+    recover(facts, allocation, |inst, needs| held[inst] = Vec::from_iter(needs.in_slots().collect::<BTreeSet<_>>()));
+    held
+}
+
+/// `visit` is shown what is needed after each instruction, the last time in full.
+fn recover(facts: &Facts, allocation: &Allocation, mut visit: impl FnMut(Inst, &Needs)) -> SpillPlan {
     let mut on_entry: SecondaryMap<Block, Needs> = SecondaryMap::new();
     loop {
         // Needs only grow as they travel round loops. The pass in which none does gives the plan.
@@ -44,7 +52,10 @@ fn recover(facts: &Facts, allocation: &Allocation) -> SpillPlan {
                 let sent = |value| params.iter().position(|&param| param == value).map_or(value, |at| args[at]);
                 needs.0.extend(on_entry[next].0.iter().map(|&(location, value)| (location, sent(value))));
             }
-            info.insts().rev().for_each(|inst| needs.step_back(facts, allocation, inst, &mut plan));
+            for inst in info.insts().rev() {
+                visit(inst, &needs);
+                needs.step_back(facts, allocation, inst, &mut plan);
+            }
             needs.in_slots().collect::<BTreeSet<_>>().into_iter().for_each(|value| plan.keep_at_entry(block, value));
             changed |= needs != on_entry[block];
             on_entry[block] = needs;

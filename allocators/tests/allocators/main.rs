@@ -5,6 +5,7 @@ mod crosses;
 mod exhaustive;
 mod files;
 mod generated;
+mod hooks;
 mod ilp;
 mod large_grids;
 mod parameters;

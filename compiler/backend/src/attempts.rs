@@ -36,6 +36,8 @@ pub(crate) struct Attempts<'a> {
     pub spilling: Spilling,
     pub clock: &'a Clock,
     pub observer: &'a Observer,
+    /// The attempt that [`Attempts::best`] gave.
+    pub kept: u32,
 }
 
 /// An order that is worth allocating.
@@ -63,6 +65,7 @@ impl Attempts<'_> {
             };
             if allocated.allocation.spill_slot_count() == 0 && attempt <= self.last() {
                 log::debug!("attempt {attempt} needs no spill, and is kept");
+                self.kept = attempt;
                 return Ok(allocated);
             }
             let (problem, allocation) = (&allocated.placed.problem, &allocated.allocation);
@@ -71,6 +74,7 @@ impl Attempts<'_> {
             log::debug!("attempt {attempt} spills at a cost of {cost}");
             if self.spilling == Spilling::Allowed && best.as_ref().is_none_or(|(least, ..)| cost < *least) {
                 best = Some((cost, allocated, self.observer.listing.borrow().clone()));
+                self.kept = attempt;
             }
             if attempt >= self.last() && time.is_some_and(|time| cost < NEARLY_BEST * time.arithmetic) {
                 break;

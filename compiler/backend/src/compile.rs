@@ -16,7 +16,7 @@ use crate::passes::pre_schedule::{BlockOrders, Graphs};
 use crate::placed::Allocated;
 use crate::problem::{Allocation, Problem, SolverReport};
 use crate::register_file::RegisterFile;
-use crate::schedule::DependenceGraph;
+use crate::schedule::{DependenceGraph, Node};
 use crate::strategy::{Context, Motion};
 use crate::{Config, Error, pipeline};
 
@@ -109,6 +109,28 @@ pub fn first_allocation(selected: &Selected, config: &Config) -> Result<Allocati
     Ok(pipeline::allocation(placed, config, 0, &clock, &observer)?.allocation)
 }
 
+/// What the scheduler and the allocator were asked and answered, in the attempt that is kept.
+#[non_exhaustive]
+pub struct Answers {
+    /// Its number.
+    pub attempt: u32,
+    /// The blocks that have several instructions, each with its order.
+    pub orders: Vec<(DependenceGraph, Vec<Node>)>,
+    /// What the allocator was given.
+    pub problem: Problem,
+    /// Its checked answer.
+    pub allocation: Allocation,
+}
+
+/// Compiles as far as allocation, with the whole budget.
+pub fn answers(selected: &Selected, config: &Config) -> Result<Answers, Error> {
+    with_attempts(selected, config, Spilling::Allowed, &Clock::start(), &Observer::default(), |attempts| {
+        let Allocated { placed, allocation } = attempts.best()?;
+        let orders = attempts.orders.of_attempt(attempts.kept)?;
+        Ok(Answers { attempt: attempts.kept, orders, problem: placed.problem, allocation })
+    })
+}
+
 /// All the passes after selection, with the whole budget.
 pub(crate) fn within_budget(
     selected: &Selected,
@@ -154,7 +176,7 @@ fn with_attempts<T>(
     let graphs = clock.scheduling(|| Graphs::of(function, config.device, file.grfs()));
     let orders = clock
         .scheduling(|| BlockOrders::new(function, &graphs, config.scheduler, &Context::new(config.scheduler_seed)));
-    work(&mut Attempts { orders, file, config, spilling, clock, observer })
+    work(&mut Attempts { orders, file, config, spilling, clock, observer, kept: 0 })
 }
 
 fn decode_legal(kernel: &Kernel, device: &Device) -> Result<Vec<Instruction>, Error> {

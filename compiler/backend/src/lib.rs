@@ -31,12 +31,14 @@ mod width;
 use genlab_model::{analysis, check, problem, schedule, strategy};
 
 pub use clock::Times;
-pub use compile::{Compiled, Selected, dependence_graphs, first_allocation, first_problem, select};
+pub use compile::{Answers, Compiled, Selected, answers, dependence_graphs, first_allocation, first_problem, select};
 pub use config::Config;
 pub use error::Error;
 pub use listing::{Listing, Pass, listing_after};
 pub use metrics::Metrics;
-pub use register_policy::{RegisterPolicy, WidthRule, builtin_register_policies, compile_by_register_policy};
+pub use register_policy::{
+    RegisterPolicy, WidthRule, builtin_register_policies, compile_by_register_policy, with_width,
+};
 pub use register_steps::compile;
 pub use rounding::Rounding;
 pub use thresholds::Thresholds;

@@ -2,6 +2,7 @@
 
 use genlab_ir::Shader;
 use genlab_isa::Simd;
+use genlab_model::decision::{CompiledWidth, Hook};
 use genlab_model::strategy::{Parameter, Strategy};
 
 use crate::register_steps::WORTH_SPILLING;
@@ -30,14 +31,8 @@ pub trait RegisterPolicy: Send + Sync {
 
 /// The policies that come with genlab.
 pub fn builtin_register_policies() -> Vec<Strategy<dyn RegisterPolicy>> {
-    let margin = "The share of the estimated cycles that code with more spills must save";
     vec![
-        Strategy::<dyn RegisterPolicy>::new(
-            "auto",
-            "Compiles at each register step, and keeps what the cost model finds fastest",
-            vec![Parameter::real("margin", margin, WORTH_SPILLING, 0.0..=0.5)],
-            |settings| Box::new(Fastest { margin: settings.real("margin") }),
-        ),
+        fastest().map::<dyn RegisterPolicy>(|policy| policy),
         Strategy::<dyn RegisterPolicy>::new(
             "mesa",
             "Mesa's rule: 128 registers until Xe3, and there the fewest that need no spill",
@@ -45,6 +40,23 @@ pub fn builtin_register_policies() -> Vec<Strategy<dyn RegisterPolicy>> {
             |_| Box::new(Mesa),
         ),
     ]
+}
+
+/// `auto`, in which `hook` chooses among the code for every width and register step, under the hook's name.
+pub fn with_width(hook: &Strategy<Hook<CompiledWidth>>) -> Strategy<dyn RegisterPolicy> {
+    hook.zip::<_, dyn RegisterPolicy>(&fastest(), hook.name(), hook.summary(), |hook, base| {
+        Box::new(Hooked { base: *base, hook: *hook })
+    })
+}
+
+fn fastest() -> Strategy<Fastest> {
+    let margin = "The share of the estimated cycles that code with more spills must save";
+    Strategy::new(
+        "auto",
+        "Compiles at each register step, and keeps what the cost model finds fastest",
+        vec![Parameter::real("margin", margin, WORTH_SPILLING, 0.0..=0.5)],
+        |settings| Box::new(Fastest { margin: settings.real("margin") }),
+    )
 }
 
 struct Mesa;
@@ -90,6 +102,34 @@ impl RegisterPolicy for Fastest {
             }
         }
         best.1
+    }
+}
+
+struct Hooked {
+    base: Fastest,
+    hook: Hook<CompiledWidth>,
+}
+
+impl RegisterPolicy for Hooked {
+    fn choose(&self, widths: &mut Widths) -> (u32, u32) {
+        let (own, mut candidates) = (self.base.choose(widths), Vec::new());
+        for lanes in widths.available() {
+            for step in widths.steps(lanes) {
+                let Some(code) = widths.compile_in(lanes, step.grfs) else { continue };
+                let mut candidate = CompiledWidth::default();
+                (candidate.simd, candidate.grf) = (lanes.into(), step.grfs.into());
+                candidate.threads = step.threads.into();
+                candidate.score = self.base.cost(&code, lanes, widths.workgroup_size());
+                candidate.estimated_cycles = code.estimated_cycles;
+                [candidate.instructions, candidate.sends, candidate.spills, candidate.fills, candidate.max_pressure] =
+                    [code.instructions, code.sends, code.spills, code.fills, code.max_pressure].map(u64::cast_signed);
+                candidate.workgroup_size = widths.workgroup_size().unwrap_or(0).into();
+                candidates.push(candidate);
+            }
+        }
+        let shape = |candidate: &CompiledWidth| (candidate.simd as u32, candidate.grf as u32);
+        candidates.sort_by(|a, b| (shape(a) != own).cmp(&(shape(b) != own)).then(a.score.total_cmp(&b.score)));
+        if candidates.is_empty() { own } else { shape(&candidates[self.hook.start().choose(&candidates)]) }
     }
 }
 

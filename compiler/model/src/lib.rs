@@ -8,6 +8,7 @@
 pub mod analysis;
 pub mod check;
 pub mod cpu;
+pub mod decision;
 pub mod estimate;
 pub mod exchange;
 pub mod generate;

@@ -13,7 +13,6 @@ use super::execution::judge_foreign;
 use super::executor::Executor;
 use super::loaded_shader::LoadedShader;
 use super::metrics;
-use crate::experiment_file::is_external;
 use crate::hash::short_hash;
 use crate::store::Journal;
 use crate::{Error, Failure, Limits, Plan, Setup, WidthChoice};
@@ -95,7 +94,23 @@ pub(crate) struct CellRunner<'a> {
     workload_seed: u64,
     workload_hash: Arc<str>,
     workgroup_size: Arc<str>,
-    ready: Result<(&'a LoadedShader, Executor<'a>), Failure>,
+    ready: Result<(&'a LoadedShader, Arc<Prepared<'a>>), Failure>,
+}
+
+/// What runs a shader's kernels, with the hash of its workload.
+pub(super) type Prepared<'a> = (Executor<'a>, Arc<str>);
+
+/// Finds the workload.
+pub(super) fn prepare<'a>(
+    entry: &Entry,
+    loaded: &'a LoadedShader,
+    plan: &Plan,
+    seed: u64,
+) -> Result<Prepared<'a>, Failure> {
+    let search = || loaded.workload(entry.file.path.as_deref(), seed);
+    let found = entry.watched(&format!("workload {seed}"), search)?.filling(plan.waves());
+    let hash = found.hash().into();
+    Ok((Executor::of_found(loaded.shader(), found).with_step_limit(plan.experiment().limits.steps), hash))
 }
 
 impl<'a> CellRunner<'a> {
@@ -106,29 +121,53 @@ impl<'a> CellRunner<'a> {
         plan: &'a Plan,
         workload_seed: u64,
     ) -> Self {
+        let prepared = |loaded| prepare(entry, loaded, plan, workload_seed).map(Arc::new);
+        CellRunner::with(entry, loaded, plan, workload_seed, prepared)
+    }
+
+    /// With the workload that `prepared` gives.
+    pub(super) fn with(
+        entry: &'a Entry,
+        loaded: &'a Result<LoadedShader, Failure>,
+        plan: &'a Plan,
+        workload_seed: u64,
+        prepared: impl FnOnce(&'a LoadedShader) -> Result<Arc<Prepared<'a>>, Failure>,
+    ) -> Self {
         let limits = &plan.experiment().limits;
-        let (mut workload_hash, mut instructions) = (Arc::default(), 0);
-        let ready = loaded.as_ref().map_err(Failure::clone).and_then(|loaded| {
-            let search = || loaded.workload(entry.file.path.as_deref(), workload_seed);
-            let found = entry.watched(&format!("workload {workload_seed}"), search)?.filling(plan.waves());
-            workload_hash = found.hash().into();
-            instructions = loaded.shader().body.instructions().len();
-            Ok((loaded, Executor::of_found(loaded.shader(), found).with_step_limit(limits.steps)))
-        });
+        let ready = loaded.as_ref().map_err(Failure::clone).and_then(|loaded| Ok((loaded, prepared(loaded)?)));
+        let (instructions, workload_hash) = ready.as_ref().map_or_else(
+            |_| (0, Arc::default()),
+            |(loaded, prepared)| (loaded.shader().body.instructions().len(), prepared.1.clone()),
+        );
         let workgroup_size = loaded.as_ref().ok().and_then(LoadedShader::workgroup_size).unwrap_or_default().into();
         CellRunner { entry, limits, instructions, workload_seed, workload_hash, workgroup_size, ready }
     }
 
     /// Recalls the row from the journal, or else makes it and stores it there.
     pub fn row(&self, cell: &Cell, journal: &Journal) -> Result<Row, Error> {
-        let mut row = self.blank_row(cell);
-        let (loaded, executor) = match &self.ready {
-            Ok(ready) => ready,
-            Err(failure) => return Ok(self.failed(row, failure)),
-        };
-        if let Some(finished) = journal.recall(&row)? {
+        let is_opaque = matches!(cell, Cell::Compiled(Labelled { setup, .. }) if setup.is_opaque());
+        journal.check_stop()?;
+        if self.ready.is_ok()
+            && let Some(finished) = journal.recall(&self.blank_row(cell), is_opaque)?
+        {
             return Ok(finished);
         }
+        let (row, has_run) = self.make_row(cell);
+        // A cell that killed the process, or whose program failed, may only have met a busy machine.
+        let is_doubtful = is_opaque && matches!(row.status, Status::Crash | Status::Limit);
+        if has_run && !is_doubtful {
+            journal.store(&row)?;
+        }
+        Ok(row)
+    }
+
+    /// The row, and whether the cell got as far as being run.
+    pub(super) fn make_row(&self, cell: &Cell) -> (Row, bool) {
+        let mut row = self.blank_row(cell);
+        let (loaded, executor) = match &self.ready {
+            Ok((loaded, prepared)) => (loaded, &prepared.0),
+            Err(failure) => return (self.failed(row, failure), false),
+        };
         let (step, mut has_run) = (format!("{:?}", row.key), false);
         let outcome = self.entry.watched(&step, || {
             has_run = true;
@@ -145,13 +184,7 @@ impl<'a> CellRunner<'a> {
         if let Err(failure) = outcome {
             row = self.failed(row, &failure);
         }
-        // A cell that killed the process, or whose program failed, may only have met a busy machine.
-        let is_doubtful =
-            is_external(&row.key.configuration.allocator) && matches!(row.status, Status::Crash | Status::Limit);
-        if has_run && !is_doubtful {
-            journal.store(&row)?;
-        }
-        Ok(row)
+        (row, has_run)
     }
 
     fn blank_row(&self, cell: &Cell) -> Row {

@@ -1,5 +1,6 @@
 //! The shaders of one file: one for each entry point, or one for the whole file if it cannot be read.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -14,7 +15,7 @@ use crate::{Experiment, Failure, Import, LoadedShader};
 
 /// A shader that has been parsed but not imported, with what all its rows say about it.
 pub(crate) struct Entry<'a> {
-    pub file: &'a ShaderFile,
+    pub file: Cow<'a, ShaderFile>,
     pub suite: Arc<str>,
     pub shader: Arc<str>,
     pub name: Arc<str>,
@@ -34,7 +35,7 @@ impl<'a> Entry<'a> {
         let entry = |name: &str, stage, module| {
             let (suite, shader, hash) = (suite.clone(), shader.clone(), hash.clone());
             Entry {
-                file,
+                file: Cow::Borrowed(file),
                 suite,
                 shader,
                 name: name.into(),
@@ -68,6 +69,11 @@ impl<'a> Entry<'a> {
         let is_named = |point: &EntryPoint| import.entry.as_ref().is_none_or(|name| *name == point.name);
         let named = points.iter().enumerate().filter(|(_, point)| is_named(point)).map(of_point);
         named.filter(|entry| experiment.filter.admits_stage(entry.stage)).collect()
+    }
+
+    pub fn into_owned(self) -> Entry<'static> {
+        let Entry { file, suite, shader, name, stage, hash, module, include_folders } = self;
+        Entry { file: Cow::Owned(file.into_owned()), suite, shader, name, stage, hash, module, include_folders }
     }
 
     /// A cause in words that do not depend on where the shader and the files that it includes lie.

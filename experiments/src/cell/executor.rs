@@ -1,5 +1,6 @@
 //! A shader with a workload: it runs kernels, and accepts only those that match the interpreter.
 
+use std::borrow::Cow;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
@@ -28,7 +29,7 @@ const SPARE_INSTRUCTIONS: u64 = 4_000_000;
 
 /// Runs one shader's kernels on one workload.
 pub struct Executor<'a> {
-    shader: &'a Shader,
+    shader: Cow<'a, Shader>,
     workload: Workload,
     repeats: Option<NonZeroU32>,
     /// The columns that the search measured, if it found the workload.
@@ -42,7 +43,7 @@ pub struct Executor<'a> {
 impl<'a> Executor<'a> {
     pub fn new(shader: &'a Shader, workload: Workload) -> Self {
         Executor {
-            shader,
+            shader: Cow::Borrowed(shader),
             workload,
             repeats: None,
             searched: None,
@@ -67,17 +68,33 @@ impl<'a> Executor<'a> {
         Executor { max_steps: steps.unwrap_or(self.max_steps), ..self }
     }
 
+    pub(super) fn into_owned(self) -> Executor<'static> {
+        let Executor { shader, workload, repeats, searched, max_steps, references, measurements } = self;
+        let shader = Cow::Owned(shader.into_owned());
+        Executor { shader, workload, repeats, searched, max_steps, references, measurements }
+    }
+
+    /// Forgets all but the latest simulations.
+    pub(super) fn trim(&self, most: usize) {
+        self.measurements.trim(most);
+    }
+
     /// Devices that round the shader's operations alike share it.
     fn reference(&self, simd: Simd, device: &Device) -> Result<Arc<Reference>, Failure> {
-        let rounding = Rounding::of(self.shader, device.target);
+        let rounding = Rounding::of(&self.shader, device.target);
         self.references.get((simd, rounding), || {
-            Ok(genlab_ir::interpret(&rounding.lower(self.shader), &self.workload, simd.lanes().into(), self.max_steps)?)
+            Ok(genlab_ir::interpret(
+                &rounding.lower(&self.shader),
+                &self.workload,
+                simd.lanes().into(),
+                self.max_steps,
+            )?)
         })
     }
 
     /// The columns that depend on the workload alone.
     fn workload_metrics(&self) -> Vec<(Metric, f64)> {
-        let in_bounds = || genlab_workloads::in_bounds(self.shader, &self.workload, self.max_steps);
+        let in_bounds = || genlab_workloads::in_bounds(&self.shader, &self.workload, self.max_steps);
         let mut metrics =
             self.searched.map_or_else(|| Vec::from_iter(in_bounds().map(|share| (Metric::InBounds, share))), Vec::from);
         metrics.push((Metric::Repeats, self.repeats.map_or(0, NonZeroU32::get).into()));

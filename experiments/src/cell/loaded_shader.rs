@@ -175,6 +175,16 @@ impl LoadedShader {
         guarded(|| Ok(genlab_backend::first_allocation(&selection, &config)?))
     }
 
+    /// What the strategies answered in the attempt that [`LoadedShader::compile`] keeps.
+    pub(super) fn answers(&self, setup: &Setup) -> Result<genlab_backend::Answers, Failure> {
+        let setup = &self.settled(setup)?;
+        let (simd, mut config) = self.shape(setup)?;
+        if config.thresholds.least_step && setup.device.steps().count() > 1 {
+            config = config.exactly(self.compile(setup)?.compiled.budget);
+        }
+        guarded(|| Ok(genlab_backend::answers(&*self.select(setup, simd)?, &config)?))
+    }
+
     pub fn listing_after(&self, pass: Pass, setup: &Setup) -> Result<Listing, Failure> {
         let setup = &self.settled(setup)?;
         let (simd, config) = self.shape(setup)?;

@@ -20,6 +20,13 @@ impl<K: PartialEq, V> Memo<K, V> {
         self.slot(key).get_or_init(|| guarded(work).map(Arc::new)).clone()
     }
 
+    /// Forgets the oldest keys but so many.
+    pub fn trim(&self, most: usize) {
+        let mut slots = self.0.lock().expect("no work is done under the lock");
+        let surplus = slots.len().saturating_sub(most);
+        slots.drain(..surplus);
+    }
+
     fn slot(&self, key: K) -> Slot<V> {
         let mut slots = self.0.lock().expect("no work is done under the lock");
         let index = slots.iter().position(|(other, _)| *other == key).unwrap_or_else(|| {

@@ -12,6 +12,7 @@ mod ir_text;
 mod loaded_shader;
 mod memo;
 pub(crate) mod metrics;
+mod open_shader;
 mod origins;
 mod records;
 
@@ -24,6 +25,7 @@ pub use self::execution::{Execution, ForeignRun, run_foreign};
 pub use self::executor::Executor;
 pub(crate) use self::guard::guarded;
 pub use self::loaded_shader::LoadedShader;
+pub use self::open_shader::OpenShader;
 pub(crate) use self::origins::with_origins;
 pub use self::records::output_table;
 

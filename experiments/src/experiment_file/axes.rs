@@ -5,7 +5,7 @@ use std::path::Path;
 
 use genlab_diagnostics::document::{List, Located, Read, Spanned, Text, Value, each, within};
 use genlab_isa::Device;
-use genlab_model::strategy::Strategy;
+use genlab_model::strategy::{Scheduler, Strategy};
 use genlab_reports::{Budget, Width};
 use itertools::Itertools;
 
@@ -13,9 +13,10 @@ use super::{MAX_INTEGER, Reader, schema, spelling};
 use crate::experiment::devices;
 use crate::{BudgetChoice, Experiment, Matrix, Named, WidthChoice};
 
-/// The allocator that starts a program.
+/// The strategies that start a program.
 const EXTERNAL: &str = "external";
 const COMMAND: &str = "command=";
+const PARAMETERS: &str = ":parameters=";
 
 /// How many values an axis may have.
 #[derive(Clone, Copy)]
@@ -42,13 +43,16 @@ impl Arity {
 impl Experiment {
     /// Whether some cell starts another program.
     pub fn is_external(&self) -> bool {
-        let own = self.configurations.iter().flat_map(|named| &named.axes.allocator);
-        own.chain(&self.matrix.allocator).any(|spec| is_external(spec))
+        let matrices = self.configurations.iter().map(|named| &named.axes).chain([&self.matrix]);
+        matrices
+            .flat_map(|it| [&it.allocator, &it.scheduler, &it.post_scheduler])
+            .flatten()
+            .any(|spec| is_external(spec))
     }
 }
 
 /// Alone or as a spiller. It reads the name as [`Registry::allocator`](crate::Registry::allocator) does.
-pub(crate) fn is_external(spec: &str) -> bool {
+fn is_external(spec: &str) -> bool {
     spec.split([':', '+']).next().is_some_and(|name| name.trim().eq_ignore_ascii_case(EXTERNAL))
 }
 
@@ -115,9 +119,9 @@ impl Reader<'_> {
             simd: arity.values(axes.simd, width)?,
             grf: arity.values(axes.grf, |given| self.budget(given))?,
             allocator: arity.values(axes.allocator, |given| self.allocator(given))?,
-            scheduler: arity.values(axes.scheduler, |given| strategy(given, self.registry.schedulers()))?,
+            scheduler: arity.values(axes.scheduler, |given| self.scheduler(given, self.registry.schedulers()))?,
             post_scheduler: arity
-                .values(axes.post_scheduler, |given| strategy(given, self.registry.post_schedulers()))?,
+                .values(axes.post_scheduler, |given| self.scheduler(given, self.registry.post_schedulers()))?,
             ..Matrix::empty()
         })
     }
@@ -153,6 +157,17 @@ impl Reader<'_> {
     }
 
     fn allocator(&self, given: &Text) -> Read<String> {
+        let spec = self.spec(given)?;
+        self.registry.allocator(&spec).map(|_| spec).map_err(|error| given.problem(error))
+    }
+
+    fn scheduler(&self, given: &Text, known: &[Strategy<dyn Scheduler>]) -> Read<String> {
+        let spec = self.spec(given)?;
+        Strategy::resolve(known, &spec).map(|_| spec).map_err(|error| given.problem(error))
+    }
+
+    /// A strategy's specification, with the files that it names as seen from the working folder.
+    fn spec(&self, given: &Text) -> Read<String> {
         let mut spec = given.get_ref().clone();
         if is_external(&spec) {
             if !self.allow_external {
@@ -162,21 +177,30 @@ impl Reader<'_> {
                 );
             }
             spec = rebase_command(&spec, self.folder).unwrap_or(spec);
+            spec = rebase_parameters(&spec, self.folder).unwrap_or(spec);
         }
-        self.registry.allocator(&spec).map(|_| spec).map_err(|error| given.problem(error))
+        Ok(spec)
     }
 }
 
-fn strategy<T: ?Sized>(given: &Text, known: &[Strategy<T>]) -> Read<String> {
-    Strategy::resolve(known, given.get_ref()).map(|_| given.get_ref().clone()).map_err(|error| given.problem(error))
+/// What stands before the value of a text parameter, that value, and what follows it.
+fn around<'a>(spec: &'a str, key: &str) -> Option<(&'a str, &'a str, &'a str)> {
+    let (before, rest) = spec.split_once(key)?;
+    let is_name = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || "-_".contains(letter));
+    let assigns = |&at: &usize| rest[at + 1..].split_once('=').is_some_and(|(name, _)| is_name(name));
+    let (value, after) = rest.split_at(rest.match_indices(':').map(|(at, _)| at).find(assigns).unwrap_or(rest.len()));
+    Some((before, value, after))
+}
+
+/// The specification with the folder before its file of parameters, if that lies there.
+fn rebase_parameters(spec: &str, folder: &Path) -> Option<String> {
+    let (before, file, after) = around(spec, PARAMETERS)?;
+    folder.join(file).is_file().then(|| format!("{before}{PARAMETERS}{}{after}", folder.join(file).display()))
 }
 
 /// The specification with the folder before each word of its command that names a file there, if any does.
 fn rebase_command(spec: &str, folder: &Path) -> Option<String> {
-    let (before, rest) = spec.split_once(COMMAND)?;
-    let is_name = |name: &str| name.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '-');
-    let assigns = |&at: &usize| rest[at + 1..].split_once('=').is_some_and(|(name, _)| is_name(name));
-    let (command, after) = rest.split_at(rest.match_indices(':').map(|(at, _)| at).find(assigns).unwrap_or(rest.len()));
+    let (before, command, after) = around(spec, COMMAND)?;
     let words = shlex::split(command)?;
     let rebase = |(index, word): (usize, &String)| {
         // A program with no folder in its name is looked up on the PATH.

@@ -18,7 +18,6 @@ use genlab_reports::Stage;
 use genlab_workloads::Waves;
 use serde::Serialize;
 
-pub(crate) use self::axes::is_external;
 use crate::experiment::{devices, fetched_suites};
 use crate::{Error, Experiment, Filter, Import, Limits, Matrix, Plan, Registry, WorkloadSize};
 
@@ -27,7 +26,7 @@ const FORMAT_VERSION: u32 = 1;
 const MAX_INTEGER: u64 = i64::MAX as u64;
 
 impl Experiment {
-    /// Reads a file, whose matrix lies over `defaults`. It may name the `external` allocator only with `allow_external`.
+    /// Reads a file, whose matrix lies over `defaults`. It may name an `external` strategy only with `allow_external`.
     pub fn read(file: &Path, defaults: &Matrix, registry: &Registry, allow_external: bool) -> Result<Self, Error> {
         let text = fs::read_to_string(file).map_err(Error::io("read", file))?;
 

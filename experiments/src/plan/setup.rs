@@ -59,6 +59,14 @@ impl Setup {
         Setup { allocator, scheduler, post_scheduler, seed, scheduler_seed: Some(scheduler_seed), ..self.clone() }
     }
 
+    /// Whether one of its strategies depends on more than any hash covers.
+    pub(crate) fn is_opaque(&self) -> bool {
+        let strategies = [self.allocator.is_opaque(), self.scheduler.is_opaque(), self.post_scheduler.is_opaque()];
+        strategies.contains(&true)
+            || self.width.configurable().is_some_and(Configured::is_opaque)
+            || self.grf.policy().is_some_and(Configured::is_opaque)
+    }
+
     /// Its name in the rows.
     pub fn configuration(&self) -> Configuration {
         Configuration {

@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::ExitStatus;
 use std::sync::Arc;
 
 use genlab_reports::WORK_FOLDER;
@@ -12,7 +12,7 @@ use genlab_reports::WORK_FOLDER;
 use super::marks::take_unfinished;
 use super::{CASES_FILE, Cases, INTERRUPTED, LIFELINE_FILE, MARKS_FILE, VARIABLE, id};
 use crate::Error;
-use crate::files::{running_program, try_lock};
+use crate::files::try_lock;
 
 /// One death could be the user's doing, since `kill -9` looks just like a kill for want of memory.
 const DEATHS_TO_CONVICT: usize = 2;
@@ -83,10 +83,7 @@ impl Supervisor {
 }
 
 fn start_worker() -> Result<ExitStatus, Error> {
-    let program = running_program()?;
-    let mut command = Command::new(&program);
-    // The manifest has the command as it was typed.
-    #[cfg(unix)]
-    std::os::unix::process::CommandExt::arg0(&mut command, std::env::args_os().next().unwrap_or_default());
-    command.args(std::env::args_os().skip(1)).env(VARIABLE, id()).status().map_err(Error::io("start", &program))
+    let mut command = crate::host::command()?;
+    let program = PathBuf::from(command.get_program());
+    command.env(VARIABLE, id()).status().map_err(Error::io("start", &program))
 }

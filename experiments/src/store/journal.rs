@@ -5,7 +5,7 @@
 //! for a cell with the same key and the same shader, workload and configuration hashes. A line that is torn or changed
 //! is dropped. Memory holds only where each row lies.
 //!
-//! No hash covers all that an `external` program reads. So its rows serve only the command that made them, unless the
+//! No hash covers all that an `external` program or another opaque strategy reads. So its rows serve only the command that made them, unless the
 //! user vouches for the program, which continues that command.
 
 use std::collections::HashMap;
@@ -13,14 +13,13 @@ use std::fs::File;
 use std::hash::BuildHasher;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use genlab_reports::{Key, Row};
 use serde_json::json;
 
 use super::Manifest;
-use crate::experiment_file::is_external;
 use crate::hash::short_hash;
 use crate::{Error, session};
 
@@ -36,6 +35,8 @@ pub(crate) struct Journal {
     earlier: Places,
     command: String,
     recalled: AtomicUsize,
+    /// Once it is set, no row is recalled or stored, which ends the run.
+    pub stop: Arc<AtomicBool>,
 }
 
 fn identity(row: &Row) -> (&Key, [&str; 3]) {
@@ -53,6 +54,12 @@ fn parse(line: &[u8]) -> Option<(&str, Row)> {
     Some((command, Row::from_fields(&serde_json::from_str::<Vec<String>>(fields).ok()?).ok()?))
 }
 
+/// Each run of a process is a command of its own. The workers of a supervisor count alike.
+fn new_command() -> String {
+    static RUNS: AtomicUsize = AtomicUsize::new(0);
+    format!("{}-{}", session::id(), RUNS.fetch_add(1, Ordering::Relaxed))
+}
+
 impl Journal {
     pub fn open(path: &Path, manifest: &Manifest, resume_external: bool) -> Result<Journal, Error> {
         // A row does not say under which limits it was made.
@@ -66,13 +73,14 @@ impl Journal {
             if whole_bytes == 0 {
                 file.write_all(header.as_bytes())?;
             }
-            let command = last_command.filter(|_| resume_external).unwrap_or_else(|| session::id().to_owned());
+            let command = last_command.filter(|_| resume_external).unwrap_or_else(new_command);
             Ok(Journal {
                 path: path.to_owned(),
                 file: Mutex::new(Ok(file)),
                 earlier,
                 command,
                 recalled: AtomicUsize::new(0),
+                stop: Arc::default(),
             })
         };
         open().map_err(Error::io("open", path))
@@ -80,17 +88,15 @@ impl Journal {
 
     /// The finished row for a cell of which only the key and the hashes are known. It fails once any
     /// write has, which stops the threads that would go on making rows.
-    pub fn recall(&self, cell: &Row) -> Result<Option<Row>, Error> {
+    pub fn recall(&self, cell: &Row, is_opaque: bool) -> Result<Option<Row>, Error> {
         let mut line = Vec::new();
         self.with_file(|file| {
             let Some(&(offset, length)) = self.earlier.get(&address(&self.earlier, cell)) else { return Ok(()) };
             line.resize(length, 0);
             file.seek(SeekFrom::Start(offset)).and_then(|_| file.read_exact(&mut line))
         })?;
-        let is_valid = |(command, row): &(&str, Row)| {
-            identity(row) == identity(cell)
-                && (*command == self.command || !is_external(&row.key.configuration.allocator))
-        };
+        let is_valid =
+            |(command, row): &(&str, Row)| identity(row) == identity(cell) && (*command == self.command || !is_opaque);
         Ok(parse(&line).filter(is_valid).map(|(_, mut row)| {
             self.recalled.fetch_add(1, Ordering::Relaxed);
             // The cell's texts are shared with other rows.
@@ -112,7 +118,12 @@ impl Journal {
         self.with_file(|file| file.write_all(line.as_bytes()))
     }
 
+    pub fn check_stop(&self) -> Result<(), Error> {
+        if self.stop.load(Ordering::Relaxed) { Err(Error::Stopped) } else { Ok(()) }
+    }
+
     fn with_file(&self, work: impl FnOnce(&mut File) -> io::Result<()>) -> Result<(), Error> {
+        self.check_stop()?;
         let mut file = self.file.lock().expect("reading and writing do not panic");
         let outcome = file.as_mut().map_err(|kind| *kind).and_then(|file| work(file).map_err(|error| error.kind()));
         outcome.map_err(|cause| {

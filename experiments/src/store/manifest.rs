@@ -1,14 +1,12 @@
 //! `manifest.json`: what made the results in a folder.
 
 use std::collections::BTreeSet;
-use std::fs;
 
 use genlab_reports::{FORMAT_VERSION, Study};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::files::running_program;
-use crate::hash::short_hash;
+use crate::host::build_hash;
 use crate::store::contents::Contents;
 use crate::{Error, Plan};
 
@@ -26,10 +24,8 @@ pub struct Provenance {
 impl Provenance {
     /// That of the running program.
     pub fn current(commit: Option<&str>) -> Result<Self, Error> {
-        let program = running_program()?;
-        let bytes = fs::read(&program).map_err(Error::io("read", &program))?;
         let (version, commit) = (env!("CARGO_PKG_VERSION").to_owned(), commit.map(str::to_owned));
-        Ok(Provenance { version, commit, build: short_hash(&bytes) })
+        Ok(Provenance { version, commit, build: build_hash()? })
     }
 }
 

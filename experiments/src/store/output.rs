@@ -7,6 +7,8 @@
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use genlab_isa::Device;
 use genlab_reports::{
@@ -120,8 +122,16 @@ impl Output {
         self
     }
 
+    /// Lets another thread end the run with [`Error::Stopped`]. The cells that were finished by then are kept.
+    pub fn stopped_by(mut self, stop: Arc<AtomicBool>) -> Self {
+        self.journal.stop = stop;
+        self
+    }
+
     /// Takes the files to publish.
     pub(crate) fn update(&self) -> Result<Update, Error> {
+        // Stopping fails the cells under way, whose rows must not become results.
+        self.journal.check_stop()?;
         Ok(Update::begin(&self.folder, SET)?)
     }
 

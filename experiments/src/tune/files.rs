@@ -39,6 +39,9 @@ fn best(tuner: &Tuner, findings: &Findings) -> Result<String, Error> {
     experiment.matrix.allocator = vec![winner.allocator.to_string()];
     experiment.matrix.scheduler = vec![winner.scheduler.to_string()];
     experiment.matrix.post_scheduler = vec![winner.post_scheduler.to_string()];
+    if tuner.space.varies_budget() {
+        experiment.matrix.grf = vec![winner.grf.name()];
+    }
     let (trial, metric) = (findings.best, &tuner.tuning.objective);
     let shaders = if tuner.held_out.is_empty() {
         "Nothing was held out, so these are the shaders that it was chosen by."

@@ -14,12 +14,10 @@ mod space;
 mod summary;
 mod trials;
 
-use std::collections::HashSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use genlab_corpus::ShaderFile;
-use itertools::Itertools;
 use serde_json::json;
 
 use self::findings::{Assessment, Findings};
@@ -29,14 +27,12 @@ use self::trials::Trials;
 use crate::cell::Entry;
 use crate::store::Manifest;
 
-use crate::threads::{each, pool};
+use crate::split::{Split, suites};
+use crate::threads::pool;
 use crate::{Error, Output, Plan, Provenance, Registry, Setup};
 
 pub use self::objective::Objective;
 pub use self::search::Optimiser;
-
-/// One suite in this many is held out by default, rounded up.
-const HELD_OUT_SHARE: usize = 3;
 
 /// How to search.
 #[derive(Clone, Debug)]
@@ -98,24 +94,14 @@ impl<'a> Tuner<'a> {
         else {
             return Err(refused("tune takes one --allocator, one --scheduler and one --post-scheduler"));
         };
-        let space = Space::new(&plan.setups()[0], [allocator, scheduler, post], &tuning.parameters)?;
+        let budget = matrix.grf.first().filter(|_| matrix.grf.len() == 1).map(ToString::to_string);
+        let specs: Vec<&str> = [allocator, scheduler, post].into_iter().chain(&budget).map(String::as_str).collect();
+        let space = Space::new(&plan.setups()[0], &specs, &tuning.parameters)?;
 
-        let entries = pool(None)?.install(|| each(files, |file| Ok(Entry::all(file, experiment))))?;
-        let entries: Vec<Entry> = entries.into_iter().flatten().collect();
-        let held = choose_held_out(&suites(&entries), tuning.held_out.as_deref())?;
-        let (held_out, training): (Vec<_>, Vec<_>) =
-            entries.into_iter().partition(|it| held.iter().any(|suite| **suite == *it.suite));
+        let Split { training, held_out, copies } = Split::of(files, experiment, tuning.held_out.as_deref())?;
         if training.is_empty() {
             return Err(refused("no shader is left to train on"));
         }
-        // Training shaders come first, so that no copy of one is held out.
-        let (mut seen, mut copies) = (HashSet::new(), Vec::new());
-        let [training, held_out] = [training, held_out].map(|mut entries| {
-            let is_copy =
-                |it: &mut Entry| !it.hash.is_empty() && !seen.insert((it.hash.clone(), it.name.clone(), it.stage));
-            copies.extend(entries.extract_if(.., is_copy));
-            entries
-        });
         Ok(Tuner { plan, registry, tuning, space, training, held_out, copies })
     }
 
@@ -178,25 +164,4 @@ impl<'a> Tuner<'a> {
         }
         Findings::new(searches, trials)
     }
-}
-
-/// In the order of their names.
-fn suites<'a>(entries: &'a [Entry]) -> Vec<&'a str> {
-    entries.iter().map(|entry| &*entry.suite).unique().collect()
-}
-
-fn choose_held_out(suites: &[&str], wanted: Option<&[String]>) -> Result<Vec<String>, Error> {
-    let Some(wanted) = wanted else {
-        let count = if suites.len() > 1 { suites.len().div_ceil(HELD_OUT_SHARE) } else { 0 };
-        return Ok((1..=count).map(|nth| suites[nth * suites.len() / count - 1].to_owned()).collect());
-    };
-    let known = |name: &String| {
-        let exact = suites.iter().find(|suite| *suite == name);
-        let found =
-            exact.or(suites.iter().find(|suite| suite.eq_ignore_ascii_case(name))).map(|&suite| suite.to_owned());
-        found.ok_or_else(|| {
-            Error::Tuning(format!("there is no suite `{name}` to hold out; there are {}", suites.join(", ")))
-        })
-    };
-    wanted.iter().map(known).collect()
 }

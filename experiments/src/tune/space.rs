@@ -4,10 +4,10 @@ use genlab_model::strategy::{Configured, Parameter, Setting, Strategy};
 use itertools::Itertools;
 
 use super::scale::Scale;
-use crate::plan::{Lookup, configure};
+use crate::plan::{BudgetChoice, Lookup, configure};
 use crate::{Error, Registry, Setup};
 
-const AXES: [&str; 3] = ["allocator", "scheduler", "post-scheduler"];
+const AXES: [&str; 4] = ["allocator", "scheduler", "post-scheduler", "grf"];
 
 /// A value for each dimension, as a specification spells it.
 pub(super) type Point = Vec<String>;
@@ -33,10 +33,11 @@ pub(super) struct Space {
 
 impl Space {
     /// The parameters that `wanted` names, as `[AXIS.]NAME[=RANGE]`. With none, it is all that are tunable and that
-    /// the `specs` of the three strategies do not set.
-    pub fn new(start: &Setup, specs: [&str; 3], wanted: &[String]) -> Result<Space, Error> {
+    /// the `specs` of the strategies do not set. There is a fourth where the only budget is a register policy.
+    pub fn new(start: &Setup, specs: &[&str], wanted: &[String]) -> Result<Space, Error> {
+        let budget = start.grf.policy().map(settings_of).unwrap_or_default();
         let settings =
-            [settings_of(&start.allocator), settings_of(&start.scheduler), settings_of(&start.post_scheduler)];
+            [settings_of(&start.allocator), settings_of(&start.scheduler), settings_of(&start.post_scheduler), budget];
         let (mut all, mut free) = (Vec::new(), Vec::new());
         for ((axis, settings), spec) in AXES.into_iter().zip(settings).zip(specs) {
             for (parameter, value) in settings {
@@ -63,9 +64,18 @@ impl Space {
         self.dimensions.iter().map(|dimension| dimension.start.clone()).collect()
     }
 
+    /// Whether it has a parameter of the register policy.
+    pub fn varies_budget(&self) -> bool {
+        self.dimensions.iter().any(|dimension| dimension.axis == AXES[3])
+    }
+
     /// The setup with the point's values.
     pub fn at(&self, point: &Point, start: &Setup, registry: &Registry) -> Result<Setup, Error> {
+        let policy = start.grf.policy().map(|policy| {
+            self.configured(point, AXES[3], policy, &|spec| Strategy::resolve(registry.register_policies(), spec))
+        });
         Ok(Setup {
+            grf: policy.transpose()?.map_or_else(|| start.grf.clone(), BudgetChoice::Policy),
             allocator: self.configured(point, AXES[0], &start.allocator, &|spec| registry.allocator(spec))?,
             scheduler: self
                 .configured(point, AXES[1], &start.scheduler, &|spec| Strategy::resolve(registry.schedulers(), spec))?,

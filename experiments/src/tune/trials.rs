@@ -119,7 +119,7 @@ impl Trials<'_> {
         let setup = |&Setup { ref device, ref width, ref grf, seed, scheduler_seed, .. }: &Setup| Setup {
             device: device.clone(),
             width: width.clone(),
-            grf: grf.clone(),
+            grf: if self.tuner.space.varies_budget() { &tuned.grf } else { grf }.clone(),
             seed: seed.wrapping_add(nth.wrapping_mul(stride)),
             scheduler_seed,
             ..tuned.clone()

@@ -7,7 +7,7 @@ use genlab_experiments::Finished;
 use genlab_reports::{RESULTS_FILE, Row, Verdict};
 
 use super::report::ReportFlags;
-use crate::cli::{Exit, note_set_aside, print};
+use crate::cli::{Exit, print};
 
 #[derive(Args)]
 pub struct Ending {
@@ -20,7 +20,6 @@ pub struct Ending {
 
 impl Ending {
     pub fn conclude(&self, finished: &Finished, out: &Path) -> anyhow::Result<Exit> {
-        note_set_aside(&finished.set_aside);
         self.report.write(&finished.rows, &finished.study, out)?;
         print(format!("Results: {}\n", out.join(RESULTS_FILE).display()))?;
         Ok(exit(&finished.rows, self.strict))

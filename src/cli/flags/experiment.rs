@@ -19,7 +19,7 @@ pub struct ExperimentFlags {
     /// Read the experiment from a TOML file; paths and flags override it
     #[arg(short, long, value_name = "FILE")]
     experiment: Option<PathBuf>,
-    /// Let the file start programs as `external` allocators
+    /// Let the file start programs as `external` strategies
     #[arg(long)]
     allow_external: bool,
     /// Reuse the stored rows of an `external` program: nothing that it imports or reads has changed

@@ -3,9 +3,10 @@
 use std::path::Path;
 
 use clap::Args;
+use genlab_experiments::Host;
 use genlab_reports::{Configuration, Row, Study, Summary};
 
-use crate::cli::{note_set_aside, print};
+use crate::cli::{prepare, print};
 
 #[derive(Args)]
 pub struct ReportFlags {
@@ -24,7 +25,7 @@ impl ReportFlags {
         study.baseline = self.baseline.clone().or(study.baseline);
         // A crate with its own strategies has a program of its own.
         let program =
-            std::env::args_os().next().and_then(|path| Some(Path::new(&path).file_stem()?.to_str()?.to_owned()));
+            Host::arguments().first().and_then(|path| Some(Path::new(path).file_stem()?.to_str()?.to_owned()));
         study.program = study.program.or(program);
         study
     }
@@ -42,10 +43,7 @@ impl ReportFlags {
         let summary = Summary::new(rows, &study)?;
         print(summary.to_string())?;
         let report = genlab_reports::write_report(&summary, folder, self.pdf)?;
-        note_set_aside(&report.set_aside);
-        for (taken, other) in &report.displaced {
-            eprintln!("warning: {} is yours and stays; the report's is {}", taken.display(), other.display());
-        }
+        crate::lab::note_report(&report, &prepare::show_note);
         print(format!("\nReport: {}\nPlots: {}\n", report.page.display(), folder.join("plots").display()))?;
         if let Some(pdf) = report.pdf {
             print(format!("PDF: {}\n", pdf.display()))?;

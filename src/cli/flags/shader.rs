@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, ensure};
 use clap::Args;
-use genlab_experiments::{Experiment, Import, LoadedShader, Plan, Registry, Setup, WidthChoice};
+use genlab_experiments::{Experiment, Import, LoadedShader, OpenShader, Plan, Registry, Setup, WidthChoice};
 use genlab_isa::Device;
 use genlab_reports::Width;
 use genlab_semantics::Binding;
@@ -82,12 +82,13 @@ impl ShaderFlags {
         let mut setup = Plan::new(&experiment, registry)?.setups()[0].clone();
         prepare::one_file(&self.file, &experiment.import, cache.is_some())?;
         let outcome = genlab_experiments::on_large_stack(|| {
-            let loaded = LoadedShader::load(&self.file, &experiment.import)?;
-            prepare::note_workgroup(&loaded);
+            let shader = OpenShader::load(&self.file, &experiment.import)?;
+            let loaded = shader.loaded()?;
+            prepare::note_workgroup(loaded);
             if self.setup.simd.is_none() && !loaded.fits(&setup.device, &setup.width) {
                 setup.width = WidthChoice::resolve(&Width::Auto, registry)?;
             }
-            work(&loaded, &setup)
+            work(loaded, &setup)
         });
         outcome?.with_context(|| self.file.display().to_string())
     }

@@ -1,10 +1,12 @@
-//! Problems and allocations as text, for programs in other languages.
+//! Problems, allocations, blocks and orders as text, for programs in other languages.
 //!
 //! The JSON documents are described by the schemas in `docs/schema/`. Within one format version a
 //! problem may gain keys and an allocation may gain optional ones, and nothing else changes.
 
 mod allocation;
+mod block;
 mod graph;
+mod parameters;
 mod problem;
 
 use serde::Deserialize;
@@ -12,10 +14,12 @@ use serde::de::DeserializeOwned;
 use thiserror::Error;
 
 pub use allocation::{read_allocation, write_allocation};
+pub use block::{read_order, write_block};
 pub use graph::{dimacs, dot};
+pub use parameters::{read_parameters, with_settings};
 pub use problem::{read_problem, write_problem};
 
-/// The `format_version` of both JSON documents.
+/// The `format_version` of all the JSON documents.
 pub const FORMAT_VERSION: u32 = 1;
 
 /// Why a document gives no problem or allocation.

@@ -4,11 +4,14 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::parameters::COMMA;
-use super::settings::find;
+use super::settings::{find, text_of};
 use super::{Parameter, Settings, SpecError};
 
 /// Gives an allocator or a scheduler, and the fingerprint of what it loaded.
 type Build<T> = Arc<dyn Fn(&Settings) -> Result<(Box<T>, Option<String>), String> + Send + Sync>;
+
+/// A text parameter, and what reads further parameters from its value.
+type Declaring = (&'static str, fn(&str) -> Result<Vec<Parameter>, String>);
 
 /// A named family of allocators (`T` is `dyn Allocator`) or schedulers, one for each choice of
 /// parameters.
@@ -18,6 +21,8 @@ pub struct Strategy<T: ?Sized> {
     pub(super) parameters: Vec<Parameter>,
     shared: Vec<Parameter>,
     pub(super) build: Build<T>,
+    declaring: Option<Declaring>,
+    is_opaque: bool,
 }
 
 impl<T: ?Sized> Strategy<T> {
@@ -34,6 +39,8 @@ impl<T: ?Sized> Strategy<T> {
             parameters,
             shared: Vec::new(),
             build: Arc::new(move |settings| Ok((build(settings), None))),
+            declaring: None,
+            is_opaque: false,
         }
     }
 
@@ -48,7 +55,29 @@ impl<T: ?Sized> Strategy<T> {
         load: impl Fn(&Settings) -> Result<(Box<T>, String), String> + Send + Sync + 'static,
     ) -> Self {
         let build = move |settings: &Settings| load(settings).map(|(instance, hash)| (instance, Some(hash)));
-        Strategy { name, summary, parameters, shared: Vec::new(), build: Arc::new(build) }
+        Strategy {
+            name,
+            summary,
+            parameters,
+            shared: Vec::new(),
+            build: Arc::new(build),
+            declaring: None,
+            is_opaque: false,
+        }
+    }
+
+    /// Says that no fingerprint can cover all that it depends on, as with another program or a script. Its stored rows
+    /// are then reused only under `--resume-external`.
+    #[must_use]
+    pub fn opaque(self) -> Self {
+        Strategy { is_opaque: true, ..self }
+    }
+
+    /// Where a specification sets the text parameter `key`, it also has the parameters that `read` gives for that text.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn declaring(self, key: &'static str, read: fn(&str) -> Result<Vec<Parameter>, String>) -> Self {
+        Strategy { declaring: Some((key, read)), ..self }
     }
 
     /// Lets its specifications also set these parameters of the passes around it, which it never sees. Where it has a
@@ -77,10 +106,19 @@ impl<T: ?Sized> Strategy<T> {
 
     /// The member of the family with the defaults, overridden by `PARAMETER=VALUE:...`, which may be empty.
     pub fn configure(&self, assignments: &str) -> Result<Configured<T>, SpecError> {
-        let mut settings = Settings::parse(&[&self.parameters[..], &self.shared].concat(), assignments)?;
-        let shared = settings.split_off(self.parameters.len());
+        let declared = self.declaring.and_then(|(key, read)| Some(read(&text_of(assignments, key)?)));
+        let declared = declared.transpose().map_err(SpecError::Unavailable)?.unwrap_or_default();
+        let mut settings = Settings::parse(&[&self.parameters[..], &declared, &self.shared].concat(), assignments)?;
+        let shared = settings.split_off(self.parameters.len() + declared.len());
         let (instance, fingerprint) = (self.build)(&settings).map_err(SpecError::Unavailable)?;
-        Ok(Configured { name: self.name, instance: instance.into(), settings, shared, fingerprint })
+        Ok(Configured {
+            name: self.name,
+            instance: instance.into(),
+            settings,
+            shared,
+            fingerprint,
+            is_opaque: self.is_opaque,
+        })
     }
 
     /// Finds and configures one of `strategies` by `NAME` or `NAME:PARAMETER=VALUE:...`, as the command line gives it.
@@ -106,6 +144,8 @@ impl<T: ?Sized + 'static> Strategy<T> {
             parameters: self.parameters.clone(),
             shared: Vec::new(),
             build: Arc::new(build),
+            declaring: self.declaring,
+            is_opaque: self.is_opaque,
         }
     }
 
@@ -132,7 +172,8 @@ impl<T: ?Sized + 'static> Strategy<T> {
             let fingerprint = loaded_by_a.into_iter().chain(loaded_by_b).reduce(|a, b| format!("{a}+{b}"));
             Ok((join(a, b), fingerprint))
         };
-        Strategy { name, summary, parameters, shared: Vec::new(), build: Arc::new(build) }
+        let (declaring, is_opaque) = (self.declaring.or(other.declaring), self.is_opaque || other.is_opaque);
+        Strategy { name, summary, parameters, shared: Vec::new(), build: Arc::new(build), declaring, is_opaque }
     }
 }
 
@@ -155,6 +196,7 @@ pub struct Configured<T: ?Sized> {
     shared: Settings,
     instance: Arc<T>,
     fingerprint: Option<String>,
+    is_opaque: bool,
 }
 
 impl<T: ?Sized> Configured<T> {
@@ -183,12 +225,17 @@ impl<T: ?Sized> Configured<T> {
     pub fn fingerprint(&self) -> Option<&str> {
         self.fingerprint.as_deref()
     }
+
+    /// Whether its strategy is [opaque](Strategy::opaque).
+    pub fn is_opaque(&self) -> bool {
+        self.is_opaque
+    }
 }
 
 impl<T: ?Sized> Clone for Configured<T> {
     fn clone(&self) -> Self {
         let (settings, shared, instance) = (self.settings.clone(), self.shared.clone(), self.instance.clone());
-        Configured { name: self.name, settings, shared, instance, fingerprint: self.fingerprint.clone() }
+        Configured { settings, shared, instance, fingerprint: self.fingerprint.clone(), ..*self }
     }
 }
 

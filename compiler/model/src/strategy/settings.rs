@@ -151,6 +151,14 @@ fn parse_value(Parameter { name, domain, .. }: &Parameter, text: &str) -> Result
     })
 }
 
+/// The text that `PARAMETER=VALUE:...` gives one parameter, before the others are known.
+pub(super) fn text_of(assignments: &str, name: &str) -> Option<String> {
+    let starts = [0].into_iter().chain(assignments.match_indices(':').map(|(at, _)| at + 1));
+    let mut pairs = starts.filter_map(|at| assignments[at..].split_once('='));
+    let (_, rest) = pairs.find(|(key, _)| key.trim().eq_ignore_ascii_case(name))?;
+    Some(split_text(rest).0.trim().replace(COMMA, ",")).filter(|text| !text.is_empty())
+}
+
 /// A text, and the assignments after it.
 fn split_text(text: &str) -> (&str, &str) {
     let assigns = |rest: &str| rest.split_once('=').is_some_and(|(name, _)| is_name(name));
@@ -158,7 +166,7 @@ fn split_text(text: &str) -> (&str, &str) {
     end.map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
 }
 
-fn is_name(word: &str) -> bool {
+pub(crate) fn is_name(word: &str) -> bool {
     word.starts_with(|first: char| first.is_ascii_alphabetic())
         && word.chars().all(|each| each.is_ascii_alphanumeric() || "-_".contains(each))
 }

@@ -11,6 +11,7 @@ use genlab_workloads::Found;
 
 use super::LoadedShader;
 use crate::cell::executor::Executor;
+use crate::cell::guard::guarded;
 use crate::search::{self, Recipe};
 use crate::{Failure, Setup, WorkloadSize};
 
@@ -60,7 +61,12 @@ impl LoadedShader {
 
     pub(super) fn choice_of(&self, setup: &Setup) -> Result<Option<Arc<Choice>>, Failure> {
         let key = || (setup.hash(), setup.seed, setup.scheduler_seed);
-        search::is_search(&setup.allocator).then(|| self.choices.get(key(), || self.search(setup))).transpose()
+        // An opaque scheduler may have changed since its choice was remembered.
+        let choice = || match setup.is_opaque() {
+            true => guarded(|| self.search(setup)).map(Arc::new),
+            false => self.choices.get(key(), || self.search(setup)),
+        };
+        search::is_search(&setup.allocator).then(choice).transpose()
     }
 
     fn search(&self, setup: &Setup) -> Result<Choice, Failure> {

@@ -10,7 +10,7 @@ pub(crate) use self::graphs::Graphs;
 use self::least_slots::least_slots;
 use crate::Error;
 use crate::mir::{BlockData, Function};
-use crate::schedule::Node;
+use crate::schedule::{DependenceGraph, Node};
 use crate::strategy::{Context, Orders, Scheduler};
 
 /// The scheduler's orders for each block, which it may work out once for all its attempts.
@@ -28,6 +28,13 @@ impl<'a> BlockOrders<'a> {
         let orders =
             |each: &'a BlockGraph| (each.graph.nodes.len() > 1).then(|| scheduler.orders(&each.graph, context));
         BlockOrders { function, graphs: &graphs.0, orders: graphs.0.iter().map(orders).collect(), worst: 0 }
+    }
+
+    /// The blocks that have several instructions, each with its checked order.
+    pub fn of_attempt(&mut self, attempt: u32) -> Result<Vec<(DependenceGraph, Vec<Node>)>, Error> {
+        let blocks = self.graphs.iter().zip(&mut self.orders);
+        let orders = blocks.filter_map(|(each, orders)| Some((each.graph.clone(), orders.as_mut()?(attempt))));
+        orders.map(|(graph, order)| Ok(graph.check_order(&order).map(|()| (graph, order))?)).collect()
     }
 }
 

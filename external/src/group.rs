@@ -10,7 +10,7 @@ use std::process::{Child, Command, ExitStatus};
 use genlab_model::cpu;
 
 /// A program and its children, all of which are killed when this is dropped.
-pub(super) struct Group {
+pub(crate) struct Group {
     /// Until it has ended, after which its number may be another process's.
     program: Option<Child>,
     #[cfg(unix)]
@@ -18,7 +18,7 @@ pub(super) struct Group {
 }
 
 impl Group {
-    pub(super) fn start(mut command: Command) -> io::Result<Group> {
+    pub(crate) fn start(mut command: Command) -> io::Result<Group> {
         Ok(Group {
             #[cfg(unix)]
             _guard: guard::Guard::over(&mut command)?,
@@ -27,7 +27,7 @@ impl Group {
     }
 
     /// How the program ended, once and as soon as it has. Its CPU time then counts as this thread's.
-    pub(super) fn poll(&mut self) -> io::Result<Option<ExitStatus>> {
+    pub(crate) fn poll(&mut self) -> io::Result<Option<ExitStatus>> {
         let Some(program) = self.program.take() else { return Ok(None) };
         Ok(cpu::try_wait(program)?.map_err(|running| self.program = Some(running)).ok())
     }

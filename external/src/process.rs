@@ -8,21 +8,21 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use super::group::Group;
+use crate::group::Group;
 
 /// The first and the longest pause between looks at the program and at the size of its output.
 const FIRST_PAUSE: Duration = Duration::from_micros(500);
-const LONGEST_PAUSE: Duration = Duration::from_millis(10);
+pub(crate) const LONGEST_PAUSE: Duration = Duration::from_millis(10);
 const STDERR_TAIL_BYTES: u64 = 600;
 
 #[derive(Clone, Copy)]
-pub(super) struct Limits {
+pub(crate) struct Limits {
     pub time: Duration,
     /// For standard output and standard error together.
     pub bytes: u64,
 }
 
-pub(super) enum Ending {
+pub(crate) enum Ending {
     /// It succeeded, and this is its output.
     Answered(Vec<u8>),
     Failed(ExitStatus),
@@ -31,7 +31,7 @@ pub(super) enum Ending {
 }
 
 /// How the program ended, and the end of its standard error.
-pub(super) fn run(mut command: Command, input: &str, limits: Limits) -> io::Result<(Ending, String)> {
+pub(crate) fn run(mut command: Command, input: &str, limits: Limits) -> io::Result<(Ending, String)> {
     let (mut stdin, stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?, tempfile::tempfile()?);
     stdin.write_all(input.as_bytes())?;
     stdin.rewind()?;
@@ -49,7 +49,11 @@ pub(super) fn run(mut command: Command, input: &str, limits: Limits) -> io::Resu
     };
     drop(group);
     let ending = failure.map_or_else(|| tail(&stdout, limits.bytes).map(Ending::Answered), Ok)?;
-    Ok((ending, String::from_utf8_lossy(&tail(&stderr, STDERR_TAIL_BYTES)?).trim().to_owned()))
+    Ok((ending, last_words(&stderr)?))
+}
+
+pub(crate) fn last_words(stderr: &File) -> io::Result<String> {
+    Ok(String::from_utf8_lossy(&tail(stderr, STDERR_TAIL_BYTES)?).trim().to_owned())
 }
 
 fn tail(mut file: &File, most: u64) -> io::Result<Vec<u8>> {

@@ -1,4 +1,4 @@
-//! The command of an external allocator: finding its program, and hashing the files that it names.
+//! The command of an external strategy: finding its program, and hashing the files that it names.
 //!
 //! Nothing is started here, so naming a command is harmless until a cell runs.
 
@@ -13,7 +13,7 @@ use sha2::{Digest, Sha256};
 /// An interpreter's first argument is taken for its script if it ends so.
 const SCRIPT_EXTENSIONS: [&str; 11] = ["py", "sh", "js", "mjs", "ts", "rb", "pl", "jl", "lua", "r", "jar"];
 
-pub(super) struct CommandLine {
+pub(crate) struct CommandLine {
     program: PathBuf,
     arguments: Vec<String>,
     /// The program and its script, with the time at which each was last written, and its hash.
@@ -22,7 +22,7 @@ pub(super) struct CommandLine {
 
 impl CommandLine {
     /// Splits the words as a shell would, with no expansion, and makes sure that the program can be started.
-    pub(super) fn find(text: &str) -> Result<Self, String> {
+    pub(crate) fn find(text: &str) -> Result<Self, String> {
         let unclosed = "the command has an unclosed quote; if a comma cut it short, write the comma as %2C";
         let mut words = shlex::split(text).ok_or(unclosed)?.into_iter();
         let name = words.next().ok_or("name the program, as in external:command=./allocator.py")?;
@@ -43,14 +43,14 @@ impl CommandLine {
         Ok(CommandLine { code: code.collect::<Result<_, String>>()?, program, arguments })
     }
 
-    pub(super) fn to_command(&self) -> Command {
+    pub(crate) fn to_command(&self) -> Command {
         let mut command = Command::new(&self.program);
         command.args(&self.arguments);
         command
     }
 
     /// The hashes of the program, and of each file that an argument names, alone or after `=`.
-    pub(super) fn fingerprint(&self) -> Result<String, String> {
+    pub(crate) fn fingerprint(&self) -> Result<String, String> {
         let names =
             self.arguments.iter().flat_map(|word| [Some(&**word), word.split_once('=').map(|(_, value)| value)]);
         let files = names.flatten().map(Path::new).filter(|path| path.is_file());
@@ -59,7 +59,7 @@ impl CommandLine {
     }
 
     /// The program or its script, if that is no longer what was hashed. Its answers would be filed under the old hash.
-    pub(super) fn edited(&self) -> Option<&Path> {
+    pub(crate) fn edited(&self) -> Option<&Path> {
         let edited =
             self.code.iter().find(|(path, time, old)| modified(path) != *time && hash(path).as_ref() != Ok(old));
         edited.map(|(path, ..)| &**path)
