@@ -16,12 +16,16 @@ def schedule(block: dict[str, Any]) -> list[int]:
     nodes, registers, thrift = block["nodes"], block["registers"], block["parameters"]["thrift"]
     heights = [0] * len(nodes)
     for index, node in reversed(list(enumerate(nodes))):
-        heights[index] = max([node["latency"], *(edge["latency"] + heights[edge["node"]] for edge in node["successors"])])
+        heights[index] = max(
+            [node["latency"], *(edge["latency"] + heights[edge["node"]] for edge in node["successors"])]
+        )
     readers = Counter(register for node in nodes for register in node["uses"])
 
     def priority(index: int) -> float:
         freed = [use for use in nodes[index]["uses"] if readers[use] == 1 and not registers[use]["live_out"]]
-        growth = sum(registers[it]["bytes"] for it in nodes[index]["defs"]) - sum(registers[it]["bytes"] for it in freed)
+        growth = sum(registers[it]["bytes"] for it in nodes[index]["defs"]) - sum(
+            registers[it]["bytes"] for it in freed
+        )
         return float(heights[index] - thrift * growth)
 
     awaited = [len(node["predecessors"]) for node in nodes]

@@ -1,0 +1,5 @@
+"""`python -m genlab`."""
+
+from . import main
+
+main()

@@ -1,0 +1,63 @@
+from collections.abc import Callable, Sequence
+from os import PathLike
+from typing import Final, Self, TypeAlias, final
+
+from ._policies import Declared
+
+_Words: TypeAlias = Sequence[str]
+_Policies: TypeAlias = Sequence[Declared]
+_Tell: TypeAlias = Callable[[str], object]
+_Progress: TypeAlias = Callable[[int, int], object] | None
+_Side: TypeAlias = tuple[str | PathLike[str], str | None]
+
+__all__ = [
+    "VERSION",
+    "Episode",
+    "Error",
+    "Shader",
+    "columns",
+    "compare",
+    "declare_host",
+    "features",
+    "find",
+    "load",
+    "main",
+    "run",
+    "split",
+    "tune",
+]
+
+VERSION: Final[str]
+
+class Error(Exception): ...
+
+@final
+class Shader:
+    def names(self) -> list[str]: ...
+    def run(self, words: _Words, policies: _Policies) -> list[str]: ...
+    def compile(self, words: _Words, policies: _Policies) -> tuple[bytes, str, int, list[tuple[str, float]]]: ...
+    def explain(self, words: _Words, policies: _Policies, against: str | None) -> tuple[str, str]: ...
+    def examples(self, words: _Words, policies: _Policies, kind: str) -> tuple[bytes, bytes, list[tuple[int, int]]]: ...
+
+@final
+class Episode:
+    NAME: Final[str]
+    BOUND: Final[float]
+    def __new__(
+        cls, shader: Shader, words: _Words, policies: _Policies, hook: tuple[str, str, int], simulates: bool
+    ) -> Self: ...
+    def advance(self, action: int | None) -> tuple[int, bytearray] | None: ...
+    def outcome(self) -> list[str] | list[tuple[str, float]] | str | None: ...
+
+def features() -> list[tuple[str, list[list[str]]]]: ...
+def columns() -> list[tuple[str, bool, bool]]: ...
+def load(words: _Words) -> Shader: ...
+def find(words: _Words, tell: _Tell) -> list[Shader]: ...
+def split(words: _Words, held_out: Sequence[str] | None, tell: _Tell) -> list[list[Shader]]: ...
+def run(
+    words: _Words, policies: _Policies, has_report: bool, tell: _Tell, progress: _Progress
+) -> tuple[list[list[str]], str]: ...
+def tune(words: _Words, policies: _Policies, tell: _Tell, progress: _Progress) -> str: ...
+def compare(before: _Side, after: _Side) -> str: ...
+def declare_host(library: str, launcher: _Words, arguments: _Words) -> None: ...
+def main(policies: _Policies) -> int: ...
