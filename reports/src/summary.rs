@@ -175,7 +175,7 @@ impl<'a> Summary<'a> {
         let mut table = Table::new(Axis::ALL.map(Axis::column), others.split_whitespace());
         for (index, (entry, in_common)) in comparison.entries.iter().zip(&common.entries).enumerate() {
             let mut cells = [entry.cells, entry.ok, entry.log_cycles.len()].map(Cell::count).to_vec();
-            cells.extend(common.estimate_cells(in_common, common.baseline()));
+            cells.extend(common.estimate_cells(in_common, common.baseline_for(in_common)));
             cells.extend(comparison.estimate_cells(entry, comparison.counterpart(entry)));
             cells.extend(comparison.spill_cells(entry));
             cells.push(Cell::text(self.study.name(entry.configuration).unwrap_or_default()));

@@ -17,24 +17,48 @@ const BOUNDS: [(&str, f64); 11] = [
     ("manual (specified)", 1.0),
 ];
 
+/// Likewise, for `gen11`.
+const GEN11_BOUNDS: [(&str, f64); 7] = [
+    ("buffer", 8.5),
+    ("filter", 2.5),
+    ("texture", 2.5),
+    ("typed", 8.5),
+    ("fit", 4.5),
+    ("hold", 4.5),
+    ("all measured", 4.5),
+];
+
+#[track_caller]
+fn assert_within(summary: &str, bounds: &[(&str, f64)]) {
+    let groups: Vec<Vec<&str>> = summary.lines().skip(1).map(|line| line.split(',').collect()).collect();
+    assert!(groups.iter().map(|group| group[0]).eq(bounds.iter().map(|&(name, _)| name)), "{summary}");
+    for (group, (name, bound)) in groups.iter().zip(bounds) {
+        assert!(group[3].parse::<f64>().unwrap() <= *bound, "{name} is above {bound}%:\n{summary}");
+    }
+}
+
 #[test]
 fn the_error_against_silicon_has_not_grown() {
     let desk = Desk::new();
     desk.genlab("correlate --fail-above 1% --out out").exits(1).says("which is above 1%").says("Load4 linear");
-    let summary = desk.read("out/summary.csv");
-    let groups: Vec<Vec<&str>> = summary.lines().skip(1).map(|line| line.split(',').collect()).collect();
-    assert_eq!(groups.iter().map(|group| group[0]).collect::<Vec<_>>(), BOUNDS.map(|(name, _)| name));
-    for (group, (name, bound)) in groups.iter().zip(BOUNDS) {
-        assert!(group[3].parse::<f64>().unwrap() <= bound, "{name} is above {bound}%:\n{summary}");
-    }
+    assert_within(&desk.read("out/summary.csv"), &BOUNDS);
     assert_eq!(desk.read("out/points.csv").matches(",measured,").count(), 168);
     assert!(desk.read("out/correlation.svg").contains("gen9 against published figures"));
+}
+
+#[test]
+fn the_error_against_gen11_has_not_grown() {
+    let desk = Desk::new();
+    desk.genlab("correlate --device gen11 --out out").exits(0);
+    assert_within(&desk.read("out/summary.csv"), &GEN11_BOUNDS);
+    assert_eq!(desk.read("out/points.csv").matches(",measured,hold,").count(), 44);
 }
 
 #[test]
 fn what_cannot_be_compared_is_refused() {
     let desk = Desk::new();
     desk.genlab("correlate --generation 7").exits(2).says("no published measurements of generation 7");
+    desk.genlab("correlate --device xe2").exits(2).says("no published measurements of xe2");
     desk.genlab("correlate --device missing.toml").exits(2).says("missing.toml");
     desk.genlab("correlate --fail-above nan").exits(2).says("a percentage of 0 or more");
 }

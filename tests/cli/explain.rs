@@ -48,9 +48,14 @@ fn a_binary_takes_its_lines_from_the_source_beside_it_while_that_is_the_same_cod
 
 #[test]
 fn figures_equal_the_rows_of_run_and_every_split_adds_up() {
+    // The second has tokens and fused pairs.
+    ["gen9", "xe-lp"].into_iter().for_each(figures_add_up_on);
+}
+
+fn figures_add_up_on(device: &str) {
     let desk = Desk::new();
     desk.write("a.wgsl", crowded());
-    let cell = "a.wgsl --grf 24 --scheduler latency --seed 2 --workload-seed 1";
+    let cell = format!("a.wgsl --device {device} --grf 24 --scheduler latency --seed 2 --workload-seed 1");
     desk.genlab(&format!("run {cell} --allocator linear-scan,ssa --simd 16,8 --out rows")).exits(0);
     let reply = desk.genlab(&format!("explain {cell} --allocator linear-scan --against ssa,simd=8 -o a.html"));
     reply.exits(0).says("cycles than ssa,simd=8");

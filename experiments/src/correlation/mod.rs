@@ -64,7 +64,7 @@ impl Correlation {
         if points.is_empty() {
             let wanted = generation.map_or_else(|| target.to_owned(), |number| format!("generation {number}"));
             return Err(Error::Selection(format!(
-                "there are no published measurements of {wanted}; try --generation 9"
+                "there are no published measurements of {wanted}; try --device gen9 or gen11, or --generation 9"
             )));
         }
         let distinct = points.iter().map(|point| &point.benchmark).unique().collect_vec();

@@ -39,6 +39,8 @@ impl Comparison<'_> {
             Control::Random => twins(Axis::Allocator)
                 .find(|(_, entry)| *entry.configuration.allocator == *RANDOMISED)
                 .or_else(|| twins(Axis::Allocator).find(is_reference)),
+            // Nothing says which of several targets it is a variant of.
+            Control::FreeSpills if !self.unranked_devices.is_empty() => None,
             // Where every series ran on both devices, the baseline's tells enough.
             Control::FreeSpills if self.setting_axes.contains(&Axis::Device) => twins(Axis::Device).find(is_reference),
             Control::FreeSpills => twins(Axis::Device).next(),

@@ -101,7 +101,7 @@ impl<'a> Comparison<'a> {
     /// The geometric mean of the paired ratios of cycles per invocation, against the baseline.
     pub fn cycles_ratio(&self, configuration: &Configuration) -> Option<f64> {
         let entry = self.compared().find(|entry| entry.configuration == configuration)?;
-        self.ratio(entry, self.baseline()?)
+        self.ratio(entry, self.baseline_for(entry)?)
     }
 
     pub(crate) fn sample(&self, entry: &Entry) -> &Sample<'a> {
@@ -144,6 +144,16 @@ impl<'a> Comparison<'a> {
 
     pub(crate) fn baseline(&self) -> Option<&Entry<'a>> {
         self.baseline.map(|index| &self.entries[index])
+    }
+
+    /// What an entry's cycles are given relative to: the baseline, on the entry's own device if devices are not ranked.
+    pub(crate) fn baseline_for(&self, entry: &Entry) -> Option<&Entry<'a>> {
+        let baseline = self.baseline()?;
+        if self.unranked_devices.is_empty() {
+            return Some(baseline);
+        }
+        let wanted = Configuration { device: entry.configuration.device.clone(), ..baseline.configuration.clone() };
+        self.compared().find(|it| *it.configuration == wanted)
     }
 
     /// The name of the baseline's series.

@@ -122,7 +122,9 @@ impl<'a> Comparison<'a> {
     fn devices_note(&self) -> Option<String> {
         (!self.unranked_devices.is_empty()).then(|| {
             let devices = self.unranked_devices.join(", ");
-            format!("Each device is taken alone and none is ranked, as timing is not calibrated for {devices}.")
+            format!(
+                "Devices are not ranked, as timing is not calibrated for {devices}: each has the baseline to itself."
+            )
         })
     }
 

@@ -56,7 +56,8 @@ impl Summary<'_> {
         let mut table = Table::new(labels, others.chain(["low", "high", "spills", "fills", "spilling"]));
         for (entry, in_common) in comparison.entries.iter().zip(&common.entries) {
             let mut cells = vec![Cell::text(format!("{}/{}", entry.ok, entry.cells))];
-            cells.extend(against.as_ref().map(|_| Cell::of(common.ratio(in_common, baseline), Cell::Ratio)));
+            let ratio = common.baseline_for(in_common).and_then(|baseline| common.ratio(in_common, baseline));
+            cells.extend(against.as_ref().map(|_| Cell::of(ratio, Cell::Ratio)));
             cells.extend(differ.then(|| Cell::count(entry.log_cycles.len())));
             cells.extend(comparison.estimate_cells(entry, comparison.counterpart(entry)));
             cells.extend(comparison.spill_cells(entry));

@@ -167,7 +167,7 @@ fn totals(summary: &Summary) -> (String, Table) {
     for entry in group_by(&comparison.entries, |&entry| &entry.setting).concat() {
         let mut cells = vec![Cell::count(entry.cells), Cell::count(entry.ok)];
         cells.extend([Metric::Instructions, Metric::Copies, Metric::Cycles].map(|it| comparison.total_cell(entry, it)));
-        cells.extend(comparison.estimate_cells(entry, comparison.baseline()));
+        cells.extend(comparison.estimate_cells(entry, comparison.baseline_for(entry)));
         comparison.add(&mut table, entry, cells);
     }
     let baseline = summary.baseline().unwrap_or_else(|| "which has no ok cell".to_owned());

@@ -106,6 +106,8 @@ fn a_device_that_is_not_calibrated_is_never_ranked() {
     let report = Report::new("uncalibrated", &rows, &setting);
     let summary = report.has("summary.txt", "timing is not calibrated for xe2").read("summary.txt");
     assert!(!summary.contains("50.0%") && !summary.contains("0.500"), "{summary}");
+    assert_eq!(report.numbers("summary.csv", "cycles_ratio"), [1.0, 1.0]);
+    assert_eq!(report.numbers("tables/totals.csv", "ratio"), [1.0, 1.0]);
 }
 
 #[test]

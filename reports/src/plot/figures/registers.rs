@@ -50,7 +50,7 @@ pub fn cycles_by_budget(summary: &Summary) -> Option<Draft> {
     let name = summary.describe(baseline.configuration);
     let caption = format!("Geometric mean of cycles per invocation over those of the one baseline ({name}).");
     let y = Quantity::new("cycles relative to the baseline", "cycles_ratio", Kind::Ratio);
-    by_budget(summary, y, caption, |entry| summary.common.ratio(entry, baseline))
+    by_budget(summary, y, caption, |entry| summary.common.ratio(entry, summary.common.baseline_for(entry)?))
 }
 
 /// A panel for each device that has register steps.
