@@ -100,7 +100,7 @@ fn a_device_that_is_not_calibrated_is_never_ranked() {
         (0..20).map(move |shader| crate::ok(&format!("s{shader}"), &configuration, cycles, 0.0))
     };
     let rows: Vec<Row> = on("gen9", 1000.0).chain(on("xe2", 500.0)).collect();
-    Report::new("calibrated", &rows, &study(None)).has("summary.txt", "50.0% fewer cycles");
+    Report::new("calibrated", &rows, &study(None)).has("summary.txt", "xe2 (50.0% fewer)");
     let mut setting = study(None);
     setting.unranked_devices.push("xe2".to_owned());
     let report = Report::new("uncalibrated", &rows, &setting);
