@@ -4,6 +4,7 @@ use genlab_backend::{Compiled, Config, Error, Rounding, Selected, compile, only_
 use genlab_corpus::builtin;
 use genlab_frontend::{Language, Module, ReadOptions, Specialization};
 use genlab_ir::{InstKind, OptimiseOptions, Shader, Stage, interpret, optimise};
+use genlab_isa::scoreboard::Rules;
 use genlab_isa::{Device, GEN9, Simd, Target};
 use genlab_model::problem::{Allocation, Problem};
 use genlab_model::strategy::{AllocationError, Allocator, Configured, Context, Scheduler, Strategy};
@@ -64,19 +65,24 @@ impl Cell {
         compile(&self.select(shader), &self.config())
     }
 
-    /// Compiles and simulates a shader, and compares what it wrote with the reference.
+    /// Compiles and simulates a shader, and compares what it wrote with the reference. Fused threads run it again,
+    /// through all that their partners could make them run.
     pub fn run(&self, shader: &Shader, workload: &Workload) -> Result<(Compiled, Stats), String> {
         let Cell { device, simd, grf, allocator, scheduler, .. } = self;
         let context = |cause: String| format!("{} SIMD{simd} {grf} {allocator} {scheduler}: {cause}", device.name);
         let compiled = self.compile(shader).map_err(|error| context(format!("{error:?}")))?;
         let lowered = Rounding::of(shader, device.target).lower(shader);
         let expected = interpret(&lowered, workload, self.simd.lanes().into(), STEP_LIMIT).unwrap();
-        let run = simulate(&compiled.kernel, workload, &self.device, &Options::default());
-        let run = run.map_err(|fault| context(fault.to_string()))?;
-        match run.resources.first_difference(&expected.resources) {
-            Some(difference) => Err(context(difference)),
-            None => Ok((compiled, run.stats)),
+        let run = |options: Options| {
+            let run = simulate(&compiled.kernel, workload, device, &options).map_err(|fault| fault.to_string())?;
+            run.resources.first_difference(&expected.resources).map_or(Ok(run.stats), Err)
+        };
+        let stats = run(Options::default()).map_err(context)?;
+        if device.target.features.fused_eus {
+            let idling = Options::default().with_idle_arms(true).with_hazard_rules(Rules::Strict);
+            run(idling).map_err(|cause| context(format!("with idle arms: {cause}")))?;
         }
+        Ok((compiled, stats))
     }
 }
 

@@ -22,6 +22,20 @@ fn a_threshold_shows_in_the_rows_unless_it_is_at_its_default() {
 }
 
 #[test]
+fn the_token_policy_is_a_parameter_of_every_post_scheduler() {
+    let desk = Desk::new();
+    desk.write("a.wgsl", crate::crowded());
+    let policies = "none:tokens=earliest-free,none:tokens=rotation";
+    let flags = "--device xe-lp --allocator spill-all --scheduler none --waves 1 --out out";
+    desk.genlab(&format!("run a.wgsl --post-scheduler {policies} {flags}")).exits(0);
+    let [default, rotated] = &desk.rows("out")[..] else { panic!("there are two rows") };
+    assert_eq!([default, rotated].map(|row| &*row.key.configuration.post_scheduler), ["none", "none:tokens=rotation"]);
+    assert_eq!([default.status, rotated.status], [Status::Ok; 2]);
+    assert!(default.metrics != rotated.metrics);
+    desk.genlab("compile a.wgsl --post-scheduler latency:tokens=best").exits(2).says("earliest-free, rotation");
+}
+
+#[test]
 fn every_threshold_changes_some_code() {
     let cases = [
         ("motion", "--scheduler none:motion=hoist", &["hoist-share=0", "hoist-slice=0"][..]),

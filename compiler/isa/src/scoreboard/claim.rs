@@ -67,12 +67,12 @@ impl Claim {
 
     /// Whether it still holds once the thread has gone from one instruction to another.
     pub fn survives(&self, code: &[Instruction], from: usize, to: usize, rules: Rules) -> bool {
-        let (branch, skips) = (&code[from], to > from + 1);
+        let branch = &code[from];
         let leaves_arm = matches!(branch.opcode, Opcode::Break | Opcode::Cont) && branch.jip != branch.uip;
         match self.holder {
             _ if rules == Rules::Strict => true,
             // IGC counts distances in the order of the code, and so trusts a jump to outlast the pipes.
-            Holder::Pipe { .. } => !skips,
+            Holder::Pipe { .. } => to == from + 1,
             // Mesa does not see that the thread goes on to another arm. That arm's lanes are not the message's.
             Holder::Token { .. } => self.access.writes || !(leaves_arm && to == branch.jip as usize),
         }
@@ -133,6 +133,9 @@ impl Hazard {
 pub(super) fn own_lack(it: &Instruction, effect: &Effect, tokens: u8) -> Option<Lack> {
     if it.swsb.token.is_some_and(|token| token.id >= tokens) {
         return Some(Lack::TokenInRange(tokens));
+    }
+    if effect.is_undrained {
+        return Some(Lack::Drain);
     }
     (effect.tracking == Tracking::Token && effect.taken.is_none() && !it.ends_thread()).then_some(Lack::Token)
 }

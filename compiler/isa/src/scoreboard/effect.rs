@@ -5,8 +5,7 @@ use std::ops::Range;
 
 use super::{Rules, TokenWaits, Tracking};
 use crate::{
-    Arf, DistancePipe, Footprint, Instruction, Opcode, Place, PredicateMode, Scoreboard, SendFields, Sfid, Target,
-    TokenMode,
+    Arf, DistancePipe, Instruction, Opcode, Place, PredicateMode, Scoreboard, SendFields, Sfid, Target, TokenMode,
 };
 
 /// The most registers of a payload, and of a response, whose length is in a0.
@@ -23,7 +22,7 @@ pub(super) enum File {
     Control,
 }
 
-/// A range of one file: in bytes of the general registers, and in halves of the flags. The other files are one unit.
+/// A range of one file: in bytes of the general registers, halves of the flags, or qwords of s0. The other files are one unit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Access {
     pub file: File,
@@ -68,6 +67,8 @@ pub(super) struct Effect {
     pub taken: Option<u8>,
     pub function: Option<Sfid>,
     pub masked: bool,
+    /// It must wait for all in-order instructions, and does not.
+    pub is_undrained: bool,
 }
 
 impl Effect {
@@ -88,10 +89,15 @@ impl Effect {
             File::Address => rules == Rules::Strict,
             _ => true,
         });
+        let distance =
+            it.swsb.distance.map_or((&[][..], 0), |wait| (scoreboard.pipes_awaited(it, wait.pipe), wait.back));
+        let must_drain = accesses.iter().any(|access| access.file == File::Control)
+            || (it.ends_thread() && scoreboard.drains_at_end);
         Effect {
+            is_undrained: rules == Rules::Strict && must_drain && distance != (scoreboard.pipes, 1),
             accesses,
             tracking: scoreboard.tracking(it),
-            distance: it.swsb.distance.map_or((&[], 0), |wait| (scoreboard.pipes_awaited(it, wait.pipe), wait.back)),
+            distance,
             awaited: it.awaited_tokens(),
             taken: it.swsb.token.filter(|token| token.mode == TokenMode::Take).map(|token| token.id),
             function: it.send.map(|send| send.sfid),
@@ -114,16 +120,19 @@ struct Operands<'a> {
 impl Operands<'_> {
     fn message(&mut self, it: &Instruction, send: SendFields) {
         let [payload, response] = if self.strict { LONGEST } else { [1, 1] };
-        let target = self.target;
-        let mut add = |place, grfs: u8, writes| self.place(place, usize::from(grfs) * target.grf_bytes, writes);
-        add(it.src[0].place, send.payload_length().unwrap_or(payload), false);
-        add(it.src[1].place, send.known_second_length().unwrap_or(payload), false);
-        add(it.dst.place, send.response_length().unwrap_or(response), true);
+        let (first, grf_bytes) = (usize::from(send.payload_length().unwrap_or(payload)), self.target.grf_bytes);
         if matches!(it.src[0].place, Place::Arf { reg: Arf::Scalar, .. }) {
-            for grf in Footprint::of(it, target).reads.grfs.iter() {
-                add(Place::Grf { reg: grf as u8, byte: 0 }, 1, false);
+            // s0 has a byte for each register of the payload.
+            self.place(it.src[0].place, first, false);
+            it.gathered.as_slice().iter().for_each(|&reg| self.place(Place::Grf { reg, byte: 0 }, grf_bytes, false));
+            if it.gathered.as_slice().is_empty() {
+                self.anywhere(false);
             }
+        } else {
+            self.place(it.src[0].place, first * grf_bytes, false);
         }
+        self.place(it.src[1].place, usize::from(send.known_second_length().unwrap_or(payload)) * grf_bytes, false);
+        self.place(it.dst.place, usize::from(send.response_length().unwrap_or(response)) * grf_bytes, true);
         if send.descriptor.immediate().is_none() || send.extended.immediate().is_none() {
             self.whole(File::Address, false);
         }
@@ -168,8 +177,7 @@ impl Operands<'_> {
             }
             Place::Indirect { .. } => {
                 self.whole(File::Address, false);
-                let anywhere = Access::new(File::General, 0..self.target.file_bytes(), writes);
-                self.accesses.extend(self.strict.then_some(anywhere));
+                self.anywhere(writes);
             }
             Place::Arf { reg: Arf::Flag(number), byte } => {
                 let start = 4 * usize::from(number) + usize::from(byte);
@@ -177,11 +185,19 @@ impl Operands<'_> {
             }
             Place::Arf { reg: Arf::Accumulator(_), .. } => self.whole(File::Accumulators, writes),
             Place::Arf { reg: Arf::Address, .. } => self.whole(File::Address, writes),
-            Place::Arf { reg: Arf::Scalar, .. } => self.whole(File::Scalar, writes),
+            Place::Arf { reg: Arf::Scalar, byte } => {
+                let start = usize::from(byte);
+                self.accesses.push(Access::new(File::Scalar, start / 8..(start + bytes).div_ceil(8), writes));
+            }
             // Even a read of one must be alone in the pipes.
             Place::Arf { .. } if self.strict || writes => self.whole(File::Control, true),
             Place::Arf { .. } => {}
         }
+    }
+
+    /// General registers that the instruction does not name.
+    fn anywhere(&mut self, writes: bool) {
+        self.accesses.extend(self.strict.then(|| Access::new(File::General, 0..self.target.file_bytes(), writes)));
     }
 
     fn whole(&mut self, file: File, writes: bool) {

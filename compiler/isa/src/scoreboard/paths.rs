@@ -1,8 +1,8 @@
 //! The static checker: a search from each claim along every path that a thread can take, until the claim ends.
 
 use super::claim::{Claim, Fate, Holder, own_lack};
-use super::effect::{Effect, File};
-use super::{Hazard, Lack, Rules};
+use super::effect::Effect;
+use super::{Hazard, Rules};
 use crate::{Instruction, Opcode, Target};
 
 /// Finds a hazard in decoded code, if there is one on any path. A target with a hardware scoreboard has none.
@@ -11,10 +11,7 @@ pub fn check(code: &[Instruction], target: &Target, rules: Rules) -> Result<(), 
     let effects: Vec<Effect> = code.iter().map(|it| Effect::of(it, &scoreboard, target, rules)).collect();
     let tokens = scoreboard.tokens_for(code, target);
     for (index, (it, effect)) in code.iter().zip(&effects).enumerate() {
-        let is_alone = effect.accesses.iter().any(|access| access.file == File::Control);
-        let must_drain = rules == Rules::Strict && (is_alone || (it.ends_thread() && scoreboard.drains_at_end));
-        let undrained = must_drain && effect.distance != (scoreboard.pipes, 1);
-        if let Some(lack) = own_lack(it, effect, tokens).or(undrained.then_some(Lack::Drain)) {
+        if let Some(lack) = own_lack(it, effect, tokens) {
             return Err(Hazard::at(index, code, lack));
         }
     }
@@ -23,7 +20,7 @@ pub fn check(code: &[Instruction], target: &Target, rules: Rules) -> Result<(), 
     // Claims that differ only in their owners have one fate, so they share their marks. That keeps the search linear.
     claims.sort_unstable();
     let flow = Flow::new(code, rules == Rules::Strict && target.features.fused_eus);
-    let mut search = Search { flow, effects: &effects, rules, marks: vec![[(0, 0); 3]; code.len()], open: Vec::new() };
+    let mut search = Search { flow, effects: &effects, rules, marks: vec![[(0, 0); 4]; code.len()], open: Vec::new() };
     for (group, claims) in (1..).zip(claims.chunk_by(|a, b| (a.holder, a.access) == (b.holder, b.access))) {
         for claim in claims {
             if let Some(index) = search.breaker(*claim, group) {
@@ -42,6 +39,8 @@ enum Lanes {
     Partner,
     /// Nobody: all have left by `break`, `cont` or `halt`, and the thread hurries to where some resume.
     Gone,
+    /// Nobody, and none resume at the next `endif` either, since they would have come through its `if` or `else`.
+    Passing,
 }
 
 struct Search<'a> {
@@ -49,7 +48,7 @@ struct Search<'a> {
     effects: &'a [Effect],
     rules: Rules,
     /// For each instruction and [`Lanes`], the last group that arrived by a branch, and its least distance there.
-    marks: Vec<[(u32, u8); 3]>,
+    marks: Vec<[(u32, u8); 4]>,
     open: Vec<(usize, Lanes, Claim)>,
 }
 
@@ -138,7 +137,7 @@ impl<'a> Flow<'a> {
 
     fn successors(&self, index: usize, lanes: Lanes, mut visit: impl FnMut(usize, Lanes)) {
         let it = &self.code[index];
-        let (next, jip, gone) = (index + 1, it.jip as usize, lanes == Lanes::Gone);
+        let (next, jip, gone) = (index + 1, it.jip as usize, matches!(lanes, Lanes::Gone | Lanes::Passing));
         let wakes = matches!(it.opcode, Opcode::Else | Opcode::Endif | Opcode::While | Opcode::Join);
         // An edge that is taken with lanes, or without. If it `parks`, they may all be the partner's from there on.
         let mut edge = |to: usize, empty: bool, parks: bool| {
@@ -146,7 +145,10 @@ impl<'a> Flow<'a> {
                 return;
             }
             if empty && to != self.halted.1 {
-                return visit(to, Lanes::Gone);
+                return visit(
+                    to,
+                    if matches!(it.opcode, Opcode::If | Opcode::Else) { Lanes::Passing } else { Lanes::Gone },
+                );
             }
             if self.may_idle(to) && (parks || lanes != Lanes::Own) {
                 visit(to, Lanes::Partner);
@@ -160,7 +162,7 @@ impl<'a> Flow<'a> {
         let edges: &[(bool, usize, bool, bool)] = match it.opcode {
             Opcode::If => &[(!gone, next, false, true), (true, jip, gone, false)],
             Opcode::Else => &[(true, next, false, true), (true, jip, gone, false)],
-            Opcode::Endif => &[(true, next, false, false), (gone, jip, true, false)],
+            Opcode::Endif => &[(lanes != Lanes::Passing, next, false, false), (gone, jip, true, false)],
             Opcode::Join => &[(true, next, false, false), (gone, jip, false, false)],
             Opcode::Break | Opcode::Cont | Opcode::Halt => &[(stays, next, false, true), (true, jip, true, true)],
             Opcode::While => &[

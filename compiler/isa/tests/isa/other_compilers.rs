@@ -1,10 +1,11 @@
-//! Real binaries from Mesa and IGC must decode, pass the legality rules, and survive both round trips.
+//! Real binaries from Mesa and IGC must decode, pass the legality rules and the hazard checker, and survive both round trips.
 
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
 use genlab_isa::legality::{self, Rule};
+use genlab_isa::scoreboard::{self, Rules};
 use genlab_isa::{Counts, Device, GEN9, Instruction, Opcode, decode, encode, static_cycles};
 use genlab_test_support::{iga, mesa_listing, skip, tool_available};
 
@@ -18,6 +19,7 @@ fn accept(name: &str, code: &[u8], device: &Device) -> Vec<Instruction> {
         matches!(rule, Rule::UnreadFlag | Rule::ElseAfterExit) || (rule == Rule::UnknownMessage && *target != GEN9)
     };
     assert_eq!(legality::violations(&program, device).find(|it| !is_known(it.rule)), None, "{name}");
+    assert_eq!(scoreboard::check(&program, target, Rules::Common), Ok(()), "{name}");
     assert!(decode(&encode(&program, target).unwrap(), target).unwrap().instructions == program, "{name}");
     if iga::knows(target) && iga::available() {
         match iga::cross_check(code, target, tempfile::tempdir().unwrap().path()) {

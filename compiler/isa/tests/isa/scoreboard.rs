@@ -97,7 +97,7 @@ fn every_path_counts() {
         [branch(Opcode::If, 3, 4), load(2, 1, 0), branch(Opcode::Else, 4, 4), add(2, 1), branch(Opcode::Endif, 5, 0)];
     assert_eq!(blamed(&XE_LP, &arms), [Some(3); 2]);
     let carried = |back| blamed(&XE_LP, &[after(add(2, 2), Implied, back), branch(Opcode::While, 0, 0)]);
-    assert_eq!([2, 3].map(carried), [SAFE, [Some(0); 2]]);
+    assert_eq!([2, 3].map(carried), [SAFE, [None, Some(0)]]);
 }
 
 #[test]

@@ -3,17 +3,18 @@
 use genlab_isa::{Arf, Footprint, GrfSet, Instruction, Opcode, Place, Registers, Scoreboard, Target, Tracking};
 
 /// The bits of [`Set::others`]. The flags come first.
-const ACCUMULATORS: u16 = 1 << 8;
-const ADDRESS: u16 = 1 << 9;
-const SCALAR: u16 = 1 << 10;
-const CONTROL: u16 = 1 << 11;
+const ACCUMULATORS: u32 = 1 << 8;
+const ADDRESS: u32 = 1 << 9;
+const CONTROL: u32 = 1 << 10;
+/// One for each qword of s0.
+const SCALAR: u32 = 0xff << 16;
 /// What the hardware still tracks within one pipe.
-const INTERLOCKED: u16 = 0xff | ACCUMULATORS;
+const INTERLOCKED: u32 = 0xff | ACCUMULATORS;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(super) struct Set {
     grfs: GrfSet,
-    others: u16,
+    others: u32,
 }
 
 impl Set {
@@ -52,32 +53,31 @@ pub(super) struct Usage {
 impl Usage {
     pub fn of(it: &Instruction, scoreboard: &Scoreboard, target: &Target) -> Self {
         let footprint = Footprint::of(it, target);
-        let set = |registers: Registers, named: u16| {
-            let bit = |is_member: bool, bit: u16| if is_member { bit } else { 0 };
-            let others = bit(registers.accumulators != 0, ACCUMULATORS) | bit(registers.address, ADDRESS);
-            let set = Set { grfs: registers.grfs, others: others | u16::from(registers.flags) | named };
+        let is_control = it.used_sources().iter().map(|source| source.place).chain([it.dst.place]).any(is_control);
+        let set = |registers: Registers, control: bool| {
+            let bit = |is_member: bool, bit: u32| if is_member { bit } else { 0 };
+            let others = u32::from(registers.flags)
+                | bit(registers.accumulators != 0, ACCUMULATORS)
+                | bit(registers.address, ADDRESS)
+                | bit(control, CONTROL)
+                | u32::from(registers.scalar) << SCALAR.trailing_zeros();
+            let set = Set { grfs: registers.grfs, others };
             if scoreboard.pipes.len() == 1 { set.without_interlocked() } else { set }
         };
-        let read = it.used_sources().iter().fold(0, |all, source| all | special(source.place));
-        let written = special(it.dst.place) | read & CONTROL;
-        let (reads, writes) = (set(footprint.reads, read), set(footprint.writes, written));
+        let (reads, writes) = (set(footprint.reads, false), set(footprint.writes, is_control));
         Usage {
             reads,
             writes,
             touches: reads.union(writes).union(Set { others: CONTROL, ..Set::default() }),
             tracking: scoreboard.tracking(it),
             is_counted: !matches!(it.opcode, Opcode::Nop | Opcode::Halt),
-            drains: written & CONTROL != 0 || (it.ends_thread() && scoreboard.drains_at_end),
+            drains: is_control || (it.ends_thread() && scoreboard.drains_at_end),
             token: None,
         }
     }
 }
 
-/// The architecture registers that a footprint does not tell apart.
-fn special(place: Place) -> u16 {
-    match place {
-        Place::Arf { reg: Arf::Scalar, .. } => SCALAR,
-        Place::Arf { reg: Arf::Control | Arf::State | Arf::ChannelEnable | Arf::Ip | Arf::Timestamp, .. } => CONTROL,
-        _ => 0,
-    }
+/// Even an instruction that only reads one of these must be alone in the pipes.
+fn is_control(place: Place) -> bool {
+    matches!(place, Place::Arf { reg: Arf::Control | Arf::State | Arf::ChannelEnable | Arf::Ip | Arf::Timestamp, .. })
 }
