@@ -44,8 +44,7 @@ impl Target {
 
     /// For each instruction of a program, the reads of registers that must wait for another.
     pub fn bank_conflicts(&self, code: &[Instruction]) -> Vec<u32> {
-        let mut is_target = vec![false; code.len() + 1];
-        code.iter().flat_map(Instruction::targets).for_each(|target| is_target[code.len().min(target as usize)] = true);
+        let is_target = Instruction::are_targets(code);
         let mut ports = ReadPorts::default();
         let conflicts = |(instruction, is_target)| {
             if is_target {

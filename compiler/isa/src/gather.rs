@@ -44,8 +44,7 @@ pub(crate) fn find_lists(code: &mut [Instruction]) {
     if code.iter().all(|it| it.gathers_from().is_none()) {
         return;
     }
-    let mut is_target = vec![false; code.len() + 1];
-    code.iter().flat_map(Instruction::targets).for_each(|target| is_target[(target as usize).min(code.len())] = true);
+    let is_target = Instruction::are_targets(code);
     let mut known = [None; SCALAR_BYTES];
     for (it, is_target) in code.iter_mut().zip(is_target) {
         if is_target {

@@ -219,6 +219,14 @@ impl Instruction {
         [self.jip, self.uip].into_iter().take(count)
     }
 
+    /// For each instruction of a program, whether a branch names it.
+    pub fn are_targets(code: &[Self]) -> Vec<bool> {
+        let mut is_target = vec![false; code.len()];
+        let named = code.iter().flat_map(Self::targets).map(|target| target as usize);
+        named.filter(|&target| target < code.len()).for_each(|target| is_target[target] = true);
+        is_target
+    }
+
     /// The first instruction of the loop that this one closes, if it stands at `index` and branches backwards.
     pub(crate) fn loop_head(&self, index: usize) -> Option<usize> {
         let target = match self.opcode {

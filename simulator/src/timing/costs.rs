@@ -1,6 +1,6 @@
 //! What the timing model needs of each instruction, worked out once: its cost and its registers.
 
-use genlab_isa::{Cost, Device, Instruction, Unit};
+use genlab_isa::{Cost, Device, Instruction, Message, Unit};
 
 use super::distances::Distances;
 use super::fetch::InstructionCache;
@@ -94,6 +94,8 @@ pub(super) struct Timing {
     pub is_answered: bool,
     /// A spill or fill on a device where those cost nothing. It still waits for its registers.
     pub is_free: bool,
+    /// False for a message whose cache policy passes L1 by.
+    pub uses_l1: bool,
     /// `None` if there are many, and for the wait for a barrier.
     pub waits: Option<Waits>,
     /// For the commonest case: arithmetic that waits for its destination and stays in its block of code.
@@ -124,10 +126,7 @@ impl CostTable {
             static_accesses: program.static_accesses().collect(),
             entries: Vec::new(),
         };
-        let mut is_target = vec![false; code.len() + 1];
-        for target in code.iter().flat_map(Instruction::targets) {
-            is_target[code.len().min(target as usize)] = true;
-        }
+        let is_target = Instruction::are_targets(code);
         let mut known = StaticScoreboard::at_a_target(device.latency.payload_release);
         let mut accesses = Accesses::default();
         for ((index, instruction), conflict) in code.iter().enumerate().zip(device.bank_conflict_cycles(code)) {
@@ -188,8 +187,8 @@ impl CostTable {
         known: &mut StaticScoreboard,
     ) {
         let (cost, kind) = (device.cost_without_conflicts(instruction), Kind::of(instruction));
-        let is_free =
-            device.free_spills && device.target.envelope(instruction).is_some_and(|it| it.message.is_scratch_block());
+        let message = device.target.envelope(instruction).map(|envelope| envelope.message);
+        let is_free = device.free_spills && message.is_some_and(|it| it.is_scratch_block());
         let Cost { unit, issue, busy, .. } = if is_free { Cost { issue: 0, busy: 0, ..cost } } else { cost };
         let first = self.entries.len();
         let ends = [reads, checks, writes, holds].map(|list| {
@@ -215,6 +214,7 @@ impl CostTable {
             distances: Distances::of(instruction, device.target),
             is_answered: instruction.send.is_none_or(|send| send.response_length() != Some(0)),
             is_free,
+            uses_l1: !matches!(message, Some(Message::Lsc(lsc)) if lsc.bypasses_l1()),
             waits,
             shortcut: None,
             first: first as u32,

@@ -227,7 +227,7 @@ impl<'a> SharedUnits<'a> {
     /// Serves a message that the thread in `slot` has sent by `now`. Gives the
     /// time when it is complete.
     #[inline(always)]
-    pub fn serve(&mut self, access: &Access, lines: &[u32], slot: usize, now: u64) -> u64 {
+    pub fn serve(&mut self, access: &Access, lines: &[u32], slot: usize, uses_l1: bool, now: u64) -> u64 {
         let latency = &self.device.latency;
         match access.service {
             Service::Urb => self.urb.serve(now, 4 * u64::from(access.dwords)) + u64::from(latency.urb),
@@ -236,7 +236,7 @@ impl<'a> SharedUnits<'a> {
             Service::Sampler => self.serve_sampler(access, lines, now),
             service => {
                 let in_scratch = matches!(service, Service::Private | Service::Spill);
-                self.serve_data(access, lines, u64::from(in_scratch) * (slot as u64 + 1) * SCRATCH_STRIDE, now)
+                self.serve_data(access, lines, u64::from(in_scratch) * (slot as u64 + 1) * SCRATCH_STRIDE, uses_l1, now)
             }
         }
     }
@@ -248,12 +248,12 @@ impl<'a> SharedUnits<'a> {
 
     /// The port is held for the lines that its passes ask for or the bytes moved, whichever take longer.
     #[inline(always)]
-    fn serve_data(&mut self, access: &Access, lines: &[u32], base: u64, now: u64) -> u64 {
+    fn serve_data(&mut self, access: &Access, lines: &[u32], base: u64, uses_l1: bool, now: u64) -> u64 {
         let latency = &self.device.latency;
         let bytes = (u64::from(access.requests.max(1)) * u64::from(self.device.cache.line_bytes))
             .max(4 * u64::from(access.dwords));
         let sent = self.data_port.serve(now, bytes);
-        if let Some(l1) = self.l1.as_mut().filter(|_| access.transfer != Transfer::Atomic) {
+        if let Some(l1) = self.l1.as_mut().filter(|_| uses_l1 && access.transfer != Transfer::Atomic) {
             return l1.access(lines, base, access.transfer == Transfer::Write, sent, &mut self.hierarchy);
         }
         let mut done = sent + u64::from(latency.l3);

@@ -421,7 +421,7 @@ impl Subslice<'_> {
                     barriers = barriers.max(walk.barriers);
                     now
                 }
-                _ => self.units.serve(&access, lines, slot * self.fusion + member, now),
+                _ => self.units.serve(&access, lines, slot * self.fusion + member, timing.uses_l1, now),
             };
             if access.transfer != Transfer::Read {
                 thread.written = thread.written.max(done);

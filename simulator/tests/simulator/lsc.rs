@@ -9,7 +9,7 @@ use genlab_isa::{
     Message, Opcode, PayloadContent, PayloadEntry, Source, Token, TokenMode, Type, encode,
 };
 use genlab_semantics::Buffer;
-use genlab_simulator::Cause;
+use genlab_simulator::{Cause, Stall};
 
 use crate::harness::{LANE, OFFSET, OUT, Test, dword, op, per_lane, set, to, ud};
 
@@ -122,5 +122,16 @@ fn scratch_is_found_only_by_its_state_in_a0() {
             assert_eq!(round_trip(device, 4, fill).output(), per_lane(|lane| lane));
         }
         assert!(matches!(round_trip(device, 0, fill).cause(), Cause::Illegal(_)));
+    }
+}
+
+#[test]
+fn a_second_load_hits_in_l1_unless_its_policy_passes_that_by() {
+    let latency = Device::builtin("xe2").unwrap().latency;
+    let waited = |loads: &[Step]| test("xe2", &[&addresses(0, 4), loads].concat()).stats().stalls[Stall::Memory];
+    for (cache, expected) in [(0, latency.l1.unwrap()), (Lsc::COHERENT, latency.l3)] {
+        // One cycle of the wait goes to issuing a `sync`.
+        let second = waited(&[Send(INPUT), Send(Lsc { cache, ..INPUT })]) - waited(&[Send(INPUT)]);
+        assert_eq!(second + 1, u64::from(expected));
     }
 }
