@@ -8,7 +8,7 @@ use genlab_semantics::{Binding, Buffer};
 use crate::harness::{Cell, noise, workload};
 use crate::operations::arithmetic;
 
-fn code(device: &str, body: &str) -> Vec<Instruction> {
+pub fn code(device: &str, body: &str) -> Vec<Instruction> {
     let text = format!(
         "compute 16; buffer0; %id = local_index; %at = shl %id, 4; %a, %b, %c = load buffer0 %at
         {body}; store buffer0 %at, %r"
@@ -19,7 +19,7 @@ fn code(device: &str, body: &str) -> Vec<Instruction> {
     decode(&compiled.kernel.code, cell.device.target).unwrap().instructions
 }
 
-fn count(code: &[Instruction], opcodes: &[Opcode]) -> usize {
+pub fn count(code: &[Instruction], opcodes: &[Opcode]) -> usize {
     code.iter().filter(|it| opcodes.contains(&it.opcode)).count()
 }
 

@@ -10,6 +10,7 @@ mod generated;
 mod hardware_rules;
 mod harness;
 mod lowering;
+mod lsc;
 mod machine_code;
 mod metrics;
 mod motion;
