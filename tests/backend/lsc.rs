@@ -113,3 +113,19 @@ fn prepared_samples_read_the_texels_that_the_sampler_would() {
         assert_ne!(exact[..4], exact[28..], "{sample}");
     }
 }
+
+#[test]
+fn spills_go_on_where_a_message_cannot_add_their_place() {
+    const VALUES: usize = 520;
+    let values = (0..VALUES).map(|n| format!("%v{n} = iadd %a, {n}; "));
+    let sums = (0..VALUES).map(|n| format!("%m{n} = imul %s{n}, 3; %s{} = xor %m{n}, %v{n}; ", n + 1));
+    let body: String = values.chain(sums).collect();
+    let text = format!(
+        "compute 32; buffer0; %id = local_index; %at = shl %id, 2; %a, %s0 = load buffer0 %at
+        {body}store buffer0 %at, %s{VALUES}"
+    );
+    let shader = text.parse().unwrap();
+    let cell = Cell::new(Simd::X32, 128, "spill-all", "none").on("xe2", &shader);
+    let (compiled, _) = cell.run(&shader, &workload([noise(1, 64)])).unwrap();
+    assert!(compiled.kernel.scratch_bytes > 1 << 16);
+}

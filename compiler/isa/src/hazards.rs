@@ -92,3 +92,10 @@ fn unread_flags(code: &[Instruction], target: &Target) -> Vec<u8> {
     }
     after
 }
+
+/// What must come before the first instruction, if that may have no lane. Every thread has its first lanes.
+pub(crate) fn move_before_start(instructions: &[Instruction], target: &Target) -> Option<Instruction> {
+    let may_idle = instructions.first().is_some_and(|first| !first.no_mask && first.channel_offset != 0);
+    (may_idle && target.features.idle_start_hazard)
+        .then(|| Instruction::mov(1, Destination::NULL, Source::ud(0)).no_mask())
+}

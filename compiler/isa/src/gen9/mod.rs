@@ -25,7 +25,7 @@ mod descriptors;
 mod format;
 
 pub(crate) use self::format::PREDICATES;
-use crate::hazards::{flag_reads_before_ends, move_between, needs_nop_between};
+use crate::hazards::{flag_reads_before_ends, move_before_start, move_between, needs_nop_between};
 use crate::{
     Envelope, Family, Features, Instruction, Opcode, PushLimits, Restrictions, SendFields, Sfid, Simd, Target,
     UnknownMessage,
@@ -68,6 +68,8 @@ pub static GEN9: Target = Target {
         wide_typed_messages: false,
         planar_gradients: false,
         gather_offsets: true,
+        short_cube_hazard: false,
+        idle_start_hazard: false,
         uncached_write_hazard: false,
         inline_bytes: None,
         gathering_sends: false,
@@ -205,6 +207,7 @@ impl Family for Gen9Family {
     fn resolve_hazards(&self, target: &Target, instructions: &[Instruction]) -> Vec<(usize, Instruction)> {
         let mut safe = Vec::with_capacity(instructions.len());
         let reads = flag_reads_before_ends(instructions, target);
+        safe.extend(move_before_start(instructions, target).map(|it| (0, it)));
         for (index, instruction) in instructions.iter().enumerate() {
             if index > 0 && needs_nop_between(&instructions[index - 1], instruction, target) {
                 safe.push((index, Instruction::nop()));

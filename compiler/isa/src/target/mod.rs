@@ -106,6 +106,10 @@ pub struct Features {
     pub planar_gradients: bool,
     /// The sampler's gathers can have an offset for each lane.
     pub gather_offsets: bool,
+    /// A sample of a cube goes wrong if it leaves off a last coordinate of zero.
+    pub short_cube_hazard: bool,
+    /// A thread must not start with an instruction that may have no lane.
+    pub idle_start_hazard: bool,
     /// A thread must not end before its writes that pass the L1 by are fenced.
     pub uncached_write_hazard: bool,
     /// The bytes that a compute thread can have pushed, if that is limited. It must load the rest.

@@ -30,6 +30,7 @@ pub static XE_LP: Target = Target {
         scattered_moves: false,
         macro_mad: false,
         fused_eus: true,
+        idle_start_hazard: true,
         ..GEN11.features
     },
     ..GEN11
@@ -61,6 +62,7 @@ pub static XE_HPG: Target = Target {
         lsc: true,
         planar_gradients: true,
         gather_offsets: false,
+        short_cube_hazard: true,
         uncached_write_hazard: true,
         inline_bytes: Some(32),
         raw_packed_reads: false,
@@ -88,8 +90,10 @@ pub static XE2: Target = Target {
         qwords: true,
         macl: true,
         fused_eus: false,
+        idle_start_hazard: false,
         address_offsets: true,
         uncached_write_hazard: false,
+        short_cube_hazard: false,
         wide_typed_messages: true,
         lsc_urb: true,
         merged_pixel_headers: true,

@@ -5,8 +5,8 @@ use genlab_isa::LscPort::{Global, Shared, Typed};
 use genlab_isa::LscShape::{Channels, Transposed, Vector};
 use genlab_isa::LscSurface::{Flat, Table};
 use genlab_isa::{
-    AtomicOp, Class, Counts, Descriptor, Envelope, Instruction, Lsc, LscElement, LscSurface, Message, Sfid, Target,
-    XE_HPG, XE_LP, XE2, decode, encode,
+    AtomicOp, Class, Counts, Descriptor, Envelope, Instruction, Lsc, LscElement, LscSurface, Message, Opcode, Sfid,
+    Target, XE_HPG, XE_LP, XE2, decode, encode,
 };
 
 fn send(target: &Target, message: Lsc) -> Instruction {
@@ -77,4 +77,13 @@ fn a_compute_thread_ends_at_the_gateway() {
         |target: &Target| target.send(8, Envelope::new(Message::EndOfThread, 1, 0), None, 127, None).send.unwrap();
     assert_eq!((end(&XE_LP).sfid, end(&XE_HPG).sfid), (Sfid::SPAWNER, Sfid::GATEWAY));
     assert!(end(&XE_HPG).end_of_thread && XE_HPG.read_message(&end(&XE_LP), 1 << 25, 8).is_err());
+}
+
+#[test]
+fn a_thread_starts_with_an_instruction_that_has_a_lane() {
+    let start = |target: &Target, channel_offset| {
+        let first = crate::float(Opcode::Mov, 16, 4, &[6]).channel_offset(channel_offset);
+        target.family.resolve_hazards(target, &[first])[0].1.no_mask
+    };
+    assert_eq!([start(&XE_HPG, 0), start(&XE_HPG, 16), start(&XE_LP, 16), start(&XE2, 16)], [false, true, true, false]);
 }

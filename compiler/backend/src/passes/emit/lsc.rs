@@ -132,7 +132,7 @@ impl Emitter<'_> {
             }
             false => (&[LscPort::Global], DEVICE),
         };
-        let mut code = vec![Instruction::new(Opcode::SyncAllWr, 1)];
+        let mut code = vec![Instruction::sync(Opcode::SyncAllWr, None)];
         for &port in ports {
             let envelope = Envelope::new(Message::LscFence { port, scope, flush }, 1, 0);
             code.push(self.target.send(1, envelope, Some(reply), 0, None));

@@ -125,7 +125,7 @@ impl Emitter<'_> {
         }
     }
 
-    /// Where floats cannot change lanes, integer moves first give each lane its two operands, in the temporary's two slots.
+    /// Where floats cannot change lanes, integer moves first give each lane its two operands, in the temporary's two pieces.
     pub(super) fn swizzled_derivative(
         &mut self,
         y: bool,
@@ -135,14 +135,12 @@ impl Emitter<'_> {
         operands: &Operands,
     ) {
         let (grid, value) = (self.grid, inst.srcs[0]);
-        let [far, near] = [0, 1].map(|slot| operands.temp(inst) + slot * grid.slot_grfs());
-
+        let [far, near] = [0, 1].map(|piece| operands.temp(inst) + piece * grid.piece_grfs());
         let in_place = value.plain().filter(|&reg| self.placed.function.is_lane(reg) && converged);
-        if in_place.is_none() {
-            self.stage(value, 0, far, operands);
-        }
         for chunk in self.pieces() {
-            let [far, near] = [far, near].map(|grf| grf + grid.grf_offset(chunk.first));
+            if in_place.is_none() {
+                self.stage_piece(value, 0, far, chunk, operands);
+            }
             let from = in_place.map_or(far, |reg| operands.grf(reg, chunk.first));
             for (to, corner) in [(near, 0), (far, if y { 2 } else { 1 })] {
                 // Rows that repeat within a quad are no one region, so each column is moved by itself.

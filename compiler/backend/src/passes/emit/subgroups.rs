@@ -13,11 +13,15 @@ impl Emitter<'_> {
     /// Fills the GRFs from `grf` on with the active lanes' values, and `neutral` for the others.
     pub(super) fn stage(&mut self, value: Src, neutral: u32, grf: u8, operands: &Operands) -> u8 {
         for chunk in self.pieces() {
-            let dst = Destination::grf(grf + self.grid.grf_offset(chunk.first), Type::UD);
-            self.push(Instruction::mov(chunk.size, dst, Source::ud(neutral)).no_mask());
-            self.push(chunk.confine(Instruction::mov(chunk.size, dst, operands.source(value, chunk))));
+            self.stage_piece(value, neutral, grf + self.grid.grf_offset(chunk.first), chunk, operands);
         }
         grf
+    }
+
+    pub(super) fn stage_piece(&mut self, value: Src, neutral: u32, grf: u8, chunk: Chunk, operands: &Operands) {
+        let dst = Destination::grf(grf, Type::UD);
+        self.push(Instruction::mov(chunk.size, dst, Source::ud(neutral)).no_mask());
+        self.push(chunk.confine(Instruction::mov(chunk.size, dst, operands.source(value, chunk))));
     }
 
     pub(super) fn ballot(&mut self, invert: bool, inst: &Inst, operands: &Operands) {

@@ -14,7 +14,7 @@ impl Selector<'_> {
         let value = self.raw(inst.operands[0]);
         let derivative = Inst::new(Op::Derivative { y, fine }, [self.define(inst.results[0])], [value]);
         if self.function.target.restrictions.lanes_stay_in_place {
-            self.push_with_temp(derivative, 2 * self.function.grid.slot_grfs());
+            self.push_with_temp(derivative, 2 * self.function.grid.piece_grfs());
         } else if self.block().converged && value.plain().is_some_and(|reg| self.function.is_lane(reg)) {
             self.push(derivative);
         } else {

@@ -8,6 +8,7 @@
 //! - It splits the coordinates of ld_mcs over two payloads, as for other sampler messages.
 //! - In a wider shader, each SIMD8 ld2dms_w gathers its own payload, where Mesa shares one.
 
+use genlab_ir::semantics::Dimension;
 use genlab_ir::{self as ir, BufferId, ImageId, InstKind, Operand, SampleMode, Space};
 use genlab_isa::{Message, Opcode, SamplerOp, Simd, Type};
 
@@ -119,7 +120,12 @@ impl Selector<'_> {
         let InstKind::Sample { image, sampler, mode, compare, offset } = inst.kind else {
             unreachable!("it is a sample")
         };
-        let (coordinates, rest) = self.coordinates(image, inst);
+        let (mut coordinates, rest) = self.coordinates(image, inst);
+        let is_cube = self.shader.interface.images[image].dimension == Dimension::Cube;
+        if is_cube && self.function.target.features.short_cube_hazard && coordinates[2].is_immediate() {
+            // Only an immediate is left off.
+            coordinates[2] = self.compute(Op::Alu(Alu::new(Opcode::Mov, Type::UD)), [coordinates[2]]);
+        }
         let (reference, extra) = rest.split_at(compare.into());
         let level_zero = self.function.target.features.level_zero_sampling && extra == [Operand::Const(0)];
         let (reference, extra) = (self.raw_all(reference), self.raw_all(extra));
