@@ -2,14 +2,14 @@
 
 use crate::{Arf, Destination, GrfList, Instruction, Opcode, Place, Source, Type};
 
-/// The size of s0.
-pub(crate) const SCALAR_BYTES: usize = 64;
+/// The size of s0 by IGC, which has 64 bytes only for parts after Xe3. Mesa uses no more than 16.
+pub(crate) const SCALAR_BYTES: usize = 32;
 /// The numbers that one `mov` to s0 sets.
 const PER_MOVE: usize = 8;
 
 impl GrfList {
     /// How many of the longest lists s0 holds at a time.
-    pub const PLACES: u8 = 4;
+    pub const PLACES: u8 = 2;
 
     /// The `mov`s that put a list of so many registers in s0.
     pub fn moves_for(grfs: usize) -> usize {

@@ -3,7 +3,7 @@
 //! Every lane reads its sources before any lane writes, even where the destination spans two GRFs.
 //! IGC's code relies on that.
 
-use genlab_isa::{Condition, Instruction, Opcode, Place, Region, Source, Target, Type};
+use genlab_isa::{Arf, Condition, Instruction, Opcode, Place, Region, Source, Target, Type};
 use genlab_semantics::float;
 
 use super::arithmetic::{self, Operand, whole};
@@ -140,7 +140,9 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
         *operand = read(source, opcode, registers, lane);
     }
     if matches!(opcode, Opcode::Mac | Opcode::Mach | Opcode::Macl) {
-        operands[2] = read(&Source::acc(ty), opcode, registers, lane);
+        let byte = registers.target.implicit_accumulator_byte(instruction.dst.place);
+        let accumulator = Source { place: Place::Arf { reg: Arf::Accumulator(0), byte }, ..Source::acc(ty) };
+        operands[2] = read(&accumulator, opcode, registers, lane);
     }
     let [a, b, c] = operands;
     // A source as the result. `chooser_poison` is that of whatever chose it.
@@ -246,6 +248,7 @@ fn write(instruction: &Instruction, registers: &mut Registers, lane: usize, resu
         }
         place => locate(place, registers.target).map(|bytes| bytes.start + dst.offset(lane)),
     };
+    let accumulator = ACCUMULATORS.start + usize::from(registers.target.implicit_accumulator_byte(dst.place));
     let mut store = |address: usize, element, exact: Number| {
         registers.write(address, dst.ty.bytes(), element);
         if has_hidden_bits(address, dst.ty) {
@@ -257,7 +260,7 @@ fn write(instruction: &Instruction, registers: &mut Registers, lane: usize, resu
     }
     if writes_accumulator(instruction) {
         let element = Element { bits: result.accumulated.encode(dst.ty, false), poison: whole(result.element.poison) };
-        store(ACCUMULATORS.start + lane * dst.ty.bytes(), element, result.accumulated);
+        store(accumulator + lane * dst.ty.bytes(), element, result.accumulated);
     }
     Ok(())
 }

@@ -21,7 +21,9 @@ impl Product {
     pub fn new(it: &Instruction, target: &Target) -> Option<Self> {
         let is_plain = it.predicate.is_none() && it.condition.is_none() && !it.saturate && it.exec_size <= 16;
         let is_integer = |ty: Type| matches!(ty, Type::D | Type::UD | Type::W | Type::UW);
-        let is_packed = matches!(it.dst.ty, Type::D | Type::UD) && it.dst.stride == 1;
+        let is_packed = matches!(it.dst.ty, Type::D | Type::UD)
+            && it.dst.stride == 1
+            && target.implicit_accumulator_byte(it.dst.place) == 0;
         if !is_plain || !is_packed || !it.used_sources().iter().all(|source| is_integer(source.ty)) {
             return None;
         }

@@ -1,6 +1,7 @@
 //! Rules on the regions and types of arithmetic instructions.
 
 use super::rule::{Broken, Rule};
+use crate::gather::SCALAR_BYTES;
 use crate::opcode::Domain;
 use crate::{Arf, Device, Form, Instruction, Opcode, Place, Region, Source, Target, Type};
 
@@ -80,6 +81,7 @@ fn placement(place: Place, ty: Type, extent: usize, most_grfs: usize, device: &D
         }
         Place::Arf { reg: Arf::Flag(_), .. } => end <= 4,
         Place::Arf { reg: Arf::Address, .. } => end <= ADDRESS_BYTES,
+        Place::Arf { reg: Arf::Scalar, .. } => end <= SCALAR_BYTES,
         Place::Arf { reg: Arf::Accumulator(number), .. } => {
             number < target.accumulators || number >= target.format.first_macro_accumulator
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::rule::{Broken, Rule};
+use crate::gather::SCALAR_BYTES;
 use crate::{Device, Form, Instruction, Message, Place};
 
 fn overlap(first: &Range<u32>, second: &Range<u32>) -> bool {
@@ -21,6 +22,8 @@ pub(super) fn check(it: &Instruction, device: &Device, first_eot_grf: u32, broke
     broken.when(it.opcode.form() == Form::SplitSend && !device.split_sends, Rule::SplitSendUnavailable);
     broken.when(payloads.iter().chain([&response]).any(|run| run.end > device.grf_count), Rule::PastRegisterFile);
     broken.when(it.gathered.as_slice().iter().any(|&grf| u32::from(grf) >= device.grf_count), Rule::PastRegisterFile);
+    let list_end = it.gathers_from().map(|first| first + usize::from(send.payload_length().unwrap_or(1)));
+    broken.when(list_end.is_some_and(|end| end > SCALAR_BYTES), Rule::PastRegisterFile);
     broken.when(overlap(&payloads[0], &payloads[1]), Rule::PayloadOverlap);
     let reaches_last = device.target.features.last_grf_hazard && response.end >= device.target.grf_count();
     broken.when(reaches_last && payloads.iter().any(|payload| overlap(payload, &response)), Rule::ResponseInLastGrf);

@@ -277,6 +277,7 @@ fn offenders_elsewhere() -> Vec<(Rule, Instruction, &'static str, &'static str)>
         (ShiftedPacking, mov(4, Dst::scalar(2, 4, UW), Src::strided(4, 0, UW, 2)), "xe2", "xe-hpg"),
         (MultiplyHigh, packed(Mach, 16, D, 2, &[4, 6]), "xe-hpg", "xe2"),
         (MathOperand, packed(MathInv, 16, HF, 2, &[4]), "xe-hpg", "xe2"),
+        (PastRegisterFile, mov(1, Dst::arf(Arf::Scalar, 8, UD), Src::ud(1)), "xe3", ""),
         (ScalarRegister, alu(Add, 1, s0, &[Src::scalar(4, 0, UD), Src::ud(1)]), "xe3", ""),
     ]
 }

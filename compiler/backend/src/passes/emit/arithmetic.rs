@@ -1,6 +1,6 @@
 //! Emits arithmetic, split into as many instructions as the hardware's size limits demand.
 
-use genlab_isa::{Destination, Flag, Instruction, Opcode, SlotGrid, Source, Type};
+use genlab_isa::{Arf, Destination, Flag, Instruction, Opcode, SlotGrid, Source, Type};
 
 use super::Emitter;
 use super::operands::{Chunk, Operands};
@@ -55,8 +55,10 @@ impl Emitter<'_> {
         let ty = inst.srcs[0].ty;
         for chunk in operands.chunks(inst, self.grid.grf_lanes()) {
             let partial = [operands.source(inst.srcs[0], chunk), operands.source(inst.srcs[1].typed(Type::UW), chunk)];
-            self.push(chunk.confine(Instruction::alu(Opcode::Mul, chunk.size, Destination::acc(ty), &partial)));
             let dst = operands.destination(inst.defs[0], ty, 0, chunk);
+            let dword = self.target.implicit_accumulator_byte(dst.place) / 4;
+            let accumulator = Destination::arf(Arf::Accumulator(0), dword, ty);
+            self.push(chunk.confine(Instruction::alu(Opcode::Mul, chunk.size, accumulator, &partial)));
             let last = Instruction::alu(finish, chunk.size, dst, &operands.sources(inst, chunk));
             // Where there is `macl`, both write the accumulator unasked.
             self.push(Instruction { acc_write: !self.target.features.macl, ..chunk.confine(last) });
