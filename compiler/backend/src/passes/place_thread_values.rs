@@ -3,8 +3,12 @@
 //! Any dword in use takes its whole slot from the allocator, so a value goes where a slot is taken
 //! for its whole life anyway, and otherwise as low as it can. Among equal places it avoids the
 //! register written last, since the scoreboard makes scalars in one register wait for each other.
+//!
+//! Under a software scoreboard a write also waits for the reads of other pipes, so a run of constants through one register
+//! would stall at every step. There scalars take turns in a few registers, as far as the file has room to spare.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use genlab_isa::Form;
@@ -14,6 +18,11 @@ use crate::Error;
 use crate::mir::{Class, Function, Inst, Interval, Intervals, Op, Reg};
 use crate::placed::{Addresses, ThreadsPlaced};
 use crate::register_file::RegisterFile;
+
+/// The most registers in which scalars take turns.
+const MOST_TURNS: u32 = 6;
+/// A register that nothing touches within so many instructions makes nothing wait.
+const REST: usize = 12;
 
 pub(crate) fn run(mut function: Function, file: RegisterFile) -> Result<ThreadsPlaced, Error> {
     let intervals = Intervals::of(&function);
@@ -41,20 +50,56 @@ fn scan(function: &Function, intervals: &Intervals, file: &RegisterFile) -> Resu
     let mut on_qwords = EntitySet::new();
     on_qwords.extend(ternaries.flat_map(Inst::writes));
 
+    let mut turns = function.target.scoreboard.map(|_| Turns::new(function, intervals, file));
     let mut occupancy = Occupancy::new(function, file);
     let mut addresses = SecondaryMap::with_capacity(function.classes.len());
     for (reg, interval) in values {
         let address = match (fixed[reg], function.classes[reg]) {
             (Some(address), _) => Some(address),
             (None, Class::Grfs(count)) => occupancy.find_run(count.into(), interval),
-            (None, _) => occupancy.find_dword(interval, if on_qwords.contains(reg) { 2 } else { 1 }),
+            (None, _) => occupancy.find_dword(interval, if on_qwords.contains(reg) { 2 } else { 1 }, turns.as_ref()),
         };
         let address = address.ok_or_else(|| file.too_small("the shader's uniform values and message headers"))?;
         log::trace!("{reg} lies at dword {address} during {interval:?}");
         occupancy.take(address, function.dwords(reg) as usize, interval);
+        if let Some(turns) = &mut turns {
+            turns.place(reg, address / occupancy.grf_dwords);
+        }
         addresses[reg] = address as u16;
     }
     Ok(addresses)
+}
+
+/// When each register is read or written, by the values so far.
+struct Turns {
+    /// How many registers a scalar may choose from, beside those that cost nothing.
+    choices: usize,
+    of_value: SecondaryMap<Reg, Vec<usize>>,
+    of_grf: Vec<BTreeSet<usize>>,
+}
+
+impl Turns {
+    fn new(function: &Function, intervals: &Intervals, file: &RegisterFile) -> Self {
+        let peak = intervals.profile(|reg| function.dwords(reg)).into_iter().max().unwrap_or(0);
+        let spare = file.grfs().saturating_sub(function.grid.grfs_for(peak));
+        let mut of_value: SecondaryMap<Reg, Vec<usize>> = SecondaryMap::new();
+        for (position, inst) in function.insts().enumerate() {
+            let threads = inst.uses().chain(inst.writes()).filter(|&reg| !function.is_lane(reg));
+            threads.for_each(|reg| of_value[reg].push(position));
+        }
+        let of_grf = vec![BTreeSet::new(); function.target.grf_count() as usize];
+        Turns { choices: (spare / 2).clamp(1, MOST_TURNS) as usize, of_value, of_grf }
+    }
+
+    fn place(&mut self, reg: Reg, grf: usize) {
+        self.of_grf[grf].extend(&self.of_value[reg]);
+    }
+
+    /// How far a position is from the nearest access to a register, as far as that matters.
+    fn rest(&self, grf: usize, position: usize) -> usize {
+        let near = self.of_grf[grf].range(position.saturating_sub(REST)..position + REST);
+        near.map(|access| access.abs_diff(position)).min().unwrap_or(REST)
+    }
 }
 
 #[derive(Clone, Copy, Default)]
@@ -107,7 +152,7 @@ impl<'a> Occupancy<'a> {
         starts.find(|&first| (first..first + count).all(is_free)).map(|first| first * self.grf_dwords)
     }
 
-    fn find_dword(&self, interval: Interval, alignment: usize) -> Option<usize> {
+    fn find_dword(&self, interval: Interval, alignment: usize, turns: Option<&Turns>) -> Option<usize> {
         let free_dword = |&grf: &u8| {
             let first = usize::from(grf) * self.grf_dwords;
             (first..first + self.grf_dwords).step_by(alignment).find(|&dword| self.free_from[dword] <= interval.first)
@@ -115,6 +160,11 @@ impl<'a> Occupancy<'a> {
         let outlasts = |grf: u8| self.grfs[usize::from(grf)].free_from > interval.last;
         let is_taken_anyway = |&&grf: &&u8| self.file.grfs_of(self.file.slot_of(grf)).any(outlasts);
         let at_no_cost = self.usable[..self.touched].iter().filter(is_taken_anyway).filter_map(free_dword);
+        if let Some(turns) = turns {
+            let lowest = self.usable.iter().filter_map(free_dword).take(turns.choices);
+            let rest = |address: &usize| Reverse(turns.rest(address / self.grf_dwords, interval.first));
+            return at_no_cost.chain(lowest).min_by_key(rest);
+        }
         at_no_cost
             .min_by_key(|address| self.grfs[address / self.grf_dwords].written)
             .or_else(|| self.usable.iter().find_map(free_dword))
