@@ -7,6 +7,7 @@
 use std::ops::Range;
 
 use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, entity_impl};
+use genlab_model::analysis::Dominators;
 use genlab_model::problem::{Block, Inst, InstKind, Loop, Problem, Value};
 
 /// Reference `i` is the definition of value `i`. A parent is numbered before its children.
@@ -53,7 +54,7 @@ pub(super) fn find(problem: &Problem) -> PrimaryMap<Reference, ReferenceInfo> {
     });
     let mut tree = Tree {
         problem,
-        dominators: Dominators::new(problem),
+        dominators: DominatedSpans::new(problem),
         references: definitions.collect(),
         latest: problem.values.keys().map(definition).collect(),
     };
@@ -69,7 +70,7 @@ pub(super) fn find(problem: &Problem) -> PrimaryMap<Reference, ReferenceInfo> {
 
 struct Tree<'a> {
     problem: &'a Problem,
-    dominators: Dominators,
+    dominators: DominatedSpans,
     references: PrimaryMap<Reference, ReferenceInfo>,
     /// Each value's last reference that can have children.
     latest: PrimaryMap<Value, Reference>,
@@ -123,37 +124,28 @@ impl Tree<'_> {
 }
 
 /// For each block, the preorder numbers of the blocks that it dominates.
-struct Dominators(SecondaryMap<Block, Range<u32>>);
+struct DominatedSpans(SecondaryMap<Block, Range<u32>>);
 
-impl Dominators {
-    /// One pass is enough, as a block comes after its predecessors but for back edges.
+impl DominatedSpans {
     fn new(problem: &Problem) -> Self {
-        let mut parents: SecondaryMap<Block, Option<Block>> = SecondaryMap::new();
-        for (block, info) in &problem.blocks {
-            let forward = info.predecessors.iter().copied().filter(|&before| before < block);
-            parents[block] = forward.reduce(|mut a, mut b| {
-                while a != b {
-                    (a, b) = (a.min(b), parents[a.max(b)].expect("only the entry has no dominator"));
-                }
-                a
-            });
-        }
+        let tree = Dominators::new(problem);
+        let parent = |block| tree.chain(block).nth(1);
         let mut sizes = SecondaryMap::with_default(1);
         for block in problem.blocks.keys().rev() {
-            if let Some(parent) = parents[block] {
+            if let Some(parent) = parent(block) {
                 sizes[parent] += sizes[block];
             }
         }
         // A span grows by each child's size as that is placed, so its end is where the next child starts.
         let mut spans: SecondaryMap<Block, Range<u32>> = SecondaryMap::new();
         for block in problem.blocks.keys() {
-            let start = parents[block].map_or(0, |parent| spans[parent].end);
+            let start = parent(block).map_or(0, |parent| spans[parent].end);
             spans[block] = start..start + 1;
-            if let Some(parent) = parents[block] {
+            if let Some(parent) = parent(block) {
                 spans[parent].end += sizes[block];
             }
         }
-        Dominators(spans)
+        DominatedSpans(spans)
     }
 
     fn dominates(&self, a: Block, b: Block) -> bool {
