@@ -4,6 +4,7 @@ use genlab_isa::{Device, Flag, Opcode, Simd};
 
 use crate::mir::{Class, Function, Inst, Op, Reg, Src};
 use crate::observer::Observer;
+use crate::passes::reserve_staging::Staging;
 use crate::problem::Block;
 use crate::register_file::RegisterFile;
 use crate::{Error, Thresholds, pipeline};
@@ -20,9 +21,16 @@ fn selected() -> Function {
 fn lowered() -> Function {
     let function = selected();
     let file = RegisterFile::new(&Device::gen9(), function.grid, 128).unwrap();
-    pipeline::lowering(function, file, &Device::gen9(), &Thresholds::default(), false, &Observer::default())
-        .unwrap()
-        .function
+    pipeline::lowering(
+        function,
+        file,
+        &Device::gen9(),
+        &Thresholds::default(),
+        Staging::default(),
+        &Observer::default(),
+    )
+    .unwrap()
+    .function
 }
 
 fn insts(function: &mut Function, block: u32) -> &mut Vec<Inst> {
@@ -109,7 +117,13 @@ fn a_stage_stops_at_the_first_pass_that_leaves_invalid_code() {
     let mut function = selected();
     insts(&mut function, 1).remove(1);
     let file = RegisterFile::new(&Device::gen9(), function.grid, 128).unwrap();
-    let outcome =
-        pipeline::lowering(function, file, &Device::gen9(), &Thresholds::default(), false, &Observer::default());
+    let outcome = pipeline::lowering(
+        function,
+        file,
+        &Device::gen9(),
+        &Thresholds::default(),
+        Staging::default(),
+        &Observer::default(),
+    );
     assert!(matches!(outcome, Err(Error::Check(cause)) if cause.contains("invalid after load_constants")));
 }
