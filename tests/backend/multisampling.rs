@@ -1,8 +1,10 @@
 //! Fetches from multisampled images give values worked out by hand, by the messages that Mesa sends.
 
+use genlab_experiments::Executor;
 use genlab_ir::{Shader, interpret};
 use genlab_isa::{GEN9, Message, SamplerOp, Simd, decode};
 use genlab_model::strategy::Strategy;
+use genlab_reports::Status;
 use genlab_semantics::{Binding, Buffer, Format, Image, ImageShape, Workload};
 
 use crate::harness::{Cell, run_everywhere, workload};
@@ -79,4 +81,14 @@ fn fetches_from_one_texel_share_its_control_words() {
     let half = (LoadMultisampleWide, Simd::X8, [6, 0, 1]);
     let layered = [(LoadMcs, Simd::X16, [4, 2, 8]), half, half, half, half, count];
     assert_eq!(messages("array multisampled", "%x, %y, %z"), layered);
+}
+
+#[test]
+fn a_workload_with_more_samples_than_gen8_has_is_unsupported_there() {
+    let shader: Shader = SHADER.parse().unwrap();
+    let cell = Cell::new(Simd::X16, 128, "ssa", "none").on("gen8", &shader);
+    let kernel = cell.compile(&shader).unwrap().kernel;
+    let status =
+        |samples| Executor::new(&shader, inputs(samples)).execute(&kernel, &cell.device).err().map(|it| it.status);
+    assert_eq!([8, 16].map(status), [None, Some(Status::Unsupported)]);
 }

@@ -102,6 +102,11 @@ impl<'a> Executor<'a> {
     }
 
     pub fn execute(&self, kernel: &Kernel, device: &Device) -> Result<Execution, Failure> {
+        let has_many_samples = self.workload.resources.images.iter().find(|(_, image)| image.shape().samples > 8);
+        if let (Some((binding, _)), false) = (has_many_samples, device.target.features.wide_sample_maps) {
+            let cause = format!("image {binding} has more than the 8 samples that {} has", device.target.name);
+            return Err(Failure::new(Status::Unsupported, cause));
+        }
         let reference = self.reference(kernel.simd, device)?;
         let runaway = SPARE_INSTRUCTIONS + INSTRUCTIONS_PER_STEP * reference.steps;
         let options = Options::default().with_instruction_limit(runaway.min(Options::default().instruction_limit));
