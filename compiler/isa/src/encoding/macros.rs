@@ -38,7 +38,7 @@ pub(super) fn stored(it: &Instruction, format: &Format) -> Instruction {
 pub(super) fn restore(it: &mut Instruction, format: &Format) -> Decoded {
     let Some(step) = step(it, format) else { return Ok(()) };
     let take = |place: &mut Place| match place {
-        Place::Grf { byte, .. } => Ok(std::mem::take(byte) / step & 15),
+        Place::Grf { byte, .. } => Ok((std::mem::take(byte) / step) & 15),
         _ => Err(DecodeProblem::Unsupported("an IEEE macro outside the GRFs")),
     };
     it.dst.write_mask = take(&mut it.dst.place)?;

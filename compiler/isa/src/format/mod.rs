@@ -89,7 +89,7 @@ pub(crate) struct SourceFields {
 /// The form of three-source instructions. Align16 exists only where they use it.
 pub(crate) enum Ternary {
     Align16(Align16),
-    Align1(align1::Layout),
+    Align1(&'static align1::Layout),
 }
 
 /// What differs between the Align16 forms of three-source instructions.

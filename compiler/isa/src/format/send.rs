@@ -8,7 +8,7 @@ pub(crate) enum Layout {
     /// descriptor. `sends` has a form of its own.
     TwoOpcodes { extended: Field },
     /// Every send has two payloads, of which the second may be `null`.
-    Unified(Fields),
+    Unified(&'static Fields),
 }
 
 /// A send with two payloads.

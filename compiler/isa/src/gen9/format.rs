@@ -126,7 +126,7 @@ pub(super) const GEN8: Format = Format {
 pub(super) const GEN11: Format = Format {
     register_types: types![UD D UW W UB B UQ Q HF F DF],
     immediate_types: types![UD D UW W UV V UQ Q HF F DF VF],
-    ternary: Ternary::Align1(align1::Layout {
+    ternary: Ternary::Align1(&align1::Layout {
         grf_code: false,
         verticals: [0, 2, 4, 8],
         macro_steps: [1, 2],

@@ -29,8 +29,8 @@ pub(super) const XE_LP: Format = Format {
     src: [SRC0, SRC1],
     immediate_64: bits![95:64, 127:96],
     offset_covers_file: true,
-    ternary: Ternary::Align1(ternary(1, [bits![55:51], bits![71:67], bits![103:99], bits![119:115]])),
-    send: send::Layout::Unified(SEND),
+    ternary: Ternary::Align1(&ternary(1, [bits![55:51], bits![71:67], bits![103:99], bits![119:115]])),
+    send: send::Layout::Unified(&SEND),
     branches: Branches {
         // The distances are marked as immediates: JIP as the first source, and UIP as the second.
         jump: 1 << 46,
@@ -56,7 +56,7 @@ pub(super) const XE_HPG: Format = Format {
         ],
         ..SWSB
     }),
-    send: send::Layout::Unified(send::Fields { ex_bso: bits![39], ..SEND }),
+    send: send::Layout::Unified(&send::Fields { ex_bso: bits![39], ..SEND }),
     compaction: compaction::XE_HPG,
     ..XE_LP
 };
@@ -86,11 +86,11 @@ pub(super) const XE2: Format = Format {
             ..SRC1
         },
     ],
-    ternary: Ternary::Align1(ternary(
+    ternary: Ternary::Align1(&ternary(
         2,
         [bits![55:51, 128], bits![71:67, 128], bits![103:99, 128], bits![119:115, 128]],
     )),
-    send: send::Layout::Unified(send::Fields {
+    send: send::Layout::Unified(&send::Fields {
         serialize: bits![],
         extended_bits: bits![127:124, 97:96, 65:64, 47:43, 130:128, 39:36, 139:128],
         ex_bso: bits![39],

@@ -14,9 +14,10 @@ const HERE: &str = env!("CARGO_MANIFEST_DIR");
 fn accept(name: &str, code: &[u8], device: &Device) -> Vec<Instruction> {
     let target = device.target;
     let program = decode(code, target).unwrap_or_else(|error| panic!("{name}: {error}")).instructions;
-    // Mesa 22.3 has neither workaround yet. On the other targets, both compilers send messages that genlab does not.
+    // Mesa 22.3 and `ocloc` 22.43 lack these workarounds. On the other targets, both compilers send messages that genlab does not.
     let is_known = |rule| {
-        matches!(rule, Rule::UnreadFlag | Rule::ElseAfterExit) || (rule == Rule::UnknownMessage && *target != GEN9)
+        matches!(rule, Rule::UnreadFlag | Rule::ElseAfterExit | Rule::UnclearedAccumulator)
+            || (rule == Rule::UnknownMessage && *target != GEN9)
     };
     assert_eq!(legality::violations(&program, device).find(|it| !is_known(it.rule)), None, "{name}");
     assert_eq!(scoreboard::check(&program, target, Rules::Common), Ok(()), "{name}");
