@@ -180,7 +180,7 @@ impl CostTable {
     fn push(
         &mut self,
         instruction: &Instruction,
-        Accesses { reads, checks, writes, holds }: &Accesses,
+        Accesses { reads, checks, writes, holds, .. }: &Accesses,
         block: u32,
         conflict: u32,
         device: &Device,

@@ -29,12 +29,14 @@ pub(super) struct Accesses {
     pub writes: Vec<Entry>,
     /// A message keeps these from being written for a while.
     pub holds: Vec<Entry>,
+    /// For each token, what the last instruction so far that took it writes.
+    results: [GrfSet; u32::BITS as usize],
 }
 
 impl Accesses {
-    /// Replaces them by those of an instruction.
+    /// Replaces them by those of the next instruction of the code.
     pub fn set(&mut self, instruction: &Instruction, footprint: &Footprint, target: &Target) {
-        let Accesses { reads, checks, writes, holds } = self;
+        let Accesses { reads, checks, writes, holds, results } = self;
         [&mut *reads, checks, writes, holds].into_iter().for_each(Vec::clear);
         let tracked = |registers: Registers| {
             let grfs = if target.scoreboard.is_some() { GrfSet::EMPTY } else { registers.grfs };
@@ -46,9 +48,12 @@ impl Accesses {
         if target.scoreboard.is_some() {
             let tokens = |mask: u32| (0..u32::BITS as Entry).filter(move |token| mask >> token & 1 != 0);
             let mut awaited = instruction.awaited_tokens();
-            // Waiting for a token's last holder is a false dependence, as it is for a register's.
+            // Waiting for a token's last holder is a false dependence, as it is for a register's, unless its result is read.
             if let Some(Token { id, mode: TokenMode::Take }) = instruction.swsb.token {
-                awaited.results &= !(1 << id);
+                if !std::mem::replace(&mut results[usize::from(id)], footprint.writes.grfs).meets(&footprint.reads.grfs)
+                {
+                    awaited.results &= !(1 << id);
+                }
                 writes.push(TOKEN_RESULTS + Entry::from(id));
                 holds.push(TOKEN_SOURCES + Entry::from(id));
             }

@@ -102,6 +102,7 @@ fn a_token_is_waited_for_when_it_is_named_or_taken_again() {
     assert_eq!(last(&[filled, with(0, Read, sync(SyncNop))]), Some((Stall::FalseDependence, release)));
     assert_eq!(last(&[filled, with(1, Take, fill(32, 0))]), None);
     assert_eq!(last(&[filled, with(0, Take, fill(32, 0))]), Some((Stall::FalseDependence, hit)));
+    assert_eq!(last(&[filled, with(0, Take, spill(4, 30))]), Some((Stall::Scratch, hit)));
     assert_eq!(last(&[spilled, with(0, Take, fill(32, 0))]), Some((Stall::FalseDependence, release)));
     let sine = Instruction::alu(MathSin, 8, Destination::grf(30, Type::F), &[Source::grf(20, Type::F)]);
     assert_eq!(last(&[with(0, Take, sine), with(0, Written, add(Type::F, 0))]), Some((Stall::Dependence, 15)));
