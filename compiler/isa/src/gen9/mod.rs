@@ -62,8 +62,6 @@ pub static GEN9: Target = Target {
         scattered_moves: true,
         macro_mad: true,
         macl: false,
-        // IGC holds to it here too. Gen9 keeps the code with which its results were published.
-        accumulator_follows_destination: false,
         ternary_integers: false,
         lsc: false,
         address_offsets: false,
@@ -146,7 +144,6 @@ pub static GEN8: Target = Target {
     },
     features: Features {
         split_sends: false,
-        accumulator_follows_destination: true,
         unread_flag_hazard: false,
         bare_payload_hazard: false,
         raw_narrow_reads: true,
@@ -174,7 +171,6 @@ pub static GEN11: Target = Target {
     },
     features: Features {
         align1_ternary: true,
-        accumulator_follows_destination: true,
         planes: false,
         dword_multiply: false,
         qwords: false,

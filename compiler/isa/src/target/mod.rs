@@ -93,8 +93,6 @@ pub struct Features {
     pub macro_mad: bool,
     /// `macl`. With it there is no option `AccWrEn`, and `mach` needs none.
     pub macl: bool,
-    /// An instruction that does not name the accumulator uses it from the sub-register of its destination on.
-    pub accumulator_follows_destination: bool,
     /// `add3` and `bfn`.
     pub ternary_integers: bool,
     /// Memory is reached through the load/store cache, whose messages have no header. With it, a compute thread ends at
@@ -268,7 +266,7 @@ impl Target {
     /// The byte of acc0 from which an instruction with this destination uses the accumulator without naming it.
     pub fn implicit_accumulator_byte(&self, dst: Place) -> u8 {
         match dst {
-            Place::Grf { byte, .. } if self.features.accumulator_follows_destination => byte,
+            Place::Grf { byte, .. } => byte,
             _ => 0,
         }
     }
