@@ -67,6 +67,10 @@ fn timed_spills_its_way_into_a_step_that_has_far_more_threads() {
     let flags = "--grf 128 --allocator timed,timed:spill-steps=0,ssa";
     desk.genlab(&format!("run s/crowded.wgsl {QUICK} {flags} --out out")).exits(0);
     assert_eq!(shapes(&desk), [(52, 14, true), (128, 1, false), (128, 1, false)]);
+
+    // The width policy first asks for code without spills, which must not stand for the final code.
+    desk.genlab(&format!("run s/crowded.wgsl {QUICK} --grf 128 --allocator timed --simd auto --out auto")).exits(0);
+    assert_eq!(shape(&desk.rows("auto")[0]), (52, 14, true));
 }
 
 #[test]

@@ -46,7 +46,7 @@ pub(crate) fn run(
     let fitting = smaller.iter().find_map(|&grf| unless_refused(at(grf, Spilling::Forbidden)).transpose());
     let mut best = fitting.unwrap_or_else(|| at(most, spilling))?;
 
-    if spilling == Spilling::Allowed && config.allocator.minimises_time() && config.device.has_variable_registers() {
+    if spilling == Spilling::Allowed && spills_for_threads(config) {
         smaller.retain(|&grf| grf < best.compiled.budget);
         let mut listing = observer.listing.borrow().clone();
         for &grf in smaller.iter().rev().take(config.thresholds.spill_steps as usize) {
@@ -61,6 +61,11 @@ pub(crate) fn run(
     }
     best.compiled.times = Times { select: selected.time, ..clock.times() };
     Ok(best)
+}
+
+/// Whether code that needs no spill may still give way to code that spills in a smaller step.
+pub(crate) fn spills_for_threads(config: &Config) -> bool {
+    config.thresholds.least_step && config.allocator.minimises_time() && config.device.has_variable_registers()
 }
 
 fn unless_refused(outcome: Result<Products, Error>) -> Result<Option<Products>, Error> {

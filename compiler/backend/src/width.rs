@@ -73,6 +73,8 @@ struct Shape {
     /// The budget, and whether a smaller register step may be taken.
     grf: u32,
     least_step: bool,
+    /// Whether it leaves out the smaller steps that a try which may spill goes on to.
+    stops_early: bool,
 }
 
 impl<'a> Widths<'a> {
@@ -126,7 +128,7 @@ impl<'a> Widths<'a> {
     }
 
     fn measure(&mut self, lanes: u32, grf: Option<u32>, spilling: Spilling) -> Option<Metrics> {
-        let index = self.attempt(self.shape(self.find(lanes)?, grf), spilling)?;
+        let index = self.attempt(self.shape(self.find(lanes)?, grf, spilling), spilling)?;
         let metrics = self.outcomes[index].1.as_ref().ok().map(|compiled| compiled.metrics.clone());
         metrics.filter(|metrics| spilling == Spilling::Allowed || metrics.spills + metrics.fills == 0)
     }
@@ -141,9 +143,10 @@ impl<'a> Widths<'a> {
         self.find(lanes).ok_or_else(|| Error::Failed(cause()))
     }
 
-    fn shape(&self, simd: Simd, grf: Option<u32>) -> Shape {
+    fn shape(&self, simd: Simd, grf: Option<u32>, spilling: Spilling) -> Shape {
         let config = grf.map_or(self.config, |grf| self.config.exactly(grf));
-        Shape { simd, grf: config.grf, least_step: config.thresholds.least_step }
+        let stops_early = spilling == Spilling::Forbidden && register_steps::spills_for_threads(&config);
+        Shape { simd, grf: config.grf, least_step: config.thresholds.least_step, stops_early }
     }
 
     /// The index of the shape's outcome. A try that gave up leaves none, since one that may spill could still succeed.
@@ -151,7 +154,7 @@ impl<'a> Widths<'a> {
         if let Some(index) = self.outcomes.iter().position(|&(tried, _)| tried == shape) {
             return Some(index);
         }
-        let Shape { simd, grf, least_step } = shape;
+        let Shape { simd, grf, least_step, .. } = shape;
         let config = if least_step { Config { grf, ..self.config } } else { self.config.exactly(grf) };
         let outcome = (self.select)(simd).and_then(|selected| {
             let clock = Clock::start();
@@ -173,7 +176,7 @@ impl<'a> Widths<'a> {
     pub(crate) fn finish(mut self, simd: Simd, grf: Option<u32>) -> (Simd, Result<Compiled, Error>) {
         // Wrong code in any shape that was tried is a fault, which a policy must not hide by choosing another.
         let fault = self.outcomes.iter().position(|(_, it)| it.as_ref().is_err_and(|error| !error.is_refusal()));
-        let index = fault.or_else(|| self.attempt(self.shape(simd, grf), Spilling::Allowed));
+        let index = fault.or_else(|| self.attempt(self.shape(simd, grf, Spilling::Allowed), Spilling::Allowed));
         let (shape, outcome) = self.outcomes.swap_remove(index.expect("a try that may spill does not give up"));
         (shape.simd, outcome.map(|compiled| Compiled { times: self.times, ..compiled }))
     }
