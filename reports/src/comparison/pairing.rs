@@ -57,8 +57,12 @@ impl<'a> Comparison<'a> {
         let compute = rows.iter().filter(|row| row.stage == Some(Stage::Compute));
         let (mut rows, ours): (Vec<&Row>, Vec<&Row>) = compute.partition(|row| row.key.configuration.is_mesa());
         rows.iter().find(|row| row.ran())?;
-        let budgets = rows.iter().filter_map(|&row| row.key.configuration.grf.grfs()).unique().collect_vec();
-        let is_equal = |row: &&Row| row.key.configuration.grf.grfs().is_none_or(|grfs| budgets.contains(&grfs));
+        // Mesa's budget depends on the device.
+        let mesas: Vec<&Configuration> = rows.iter().map(|&row| &row.key.configuration).unique().collect();
+        let is_equal = |row: &&Row| {
+            let own = &row.key.configuration;
+            own.grf.grfs().is_none() || mesas.iter().any(|mesa| mesa.device == own.device && mesa.grf == own.grf)
+        };
         rows.extend(ours.into_iter().filter(is_equal));
         let (mut comparison, shaders) = Self::tabulate(rows, study);
         comparison.baseline = comparison.entries.iter().position(|entry| entry.ok > 0);

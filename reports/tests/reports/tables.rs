@@ -113,6 +113,22 @@ fn a_list_of_configurations_is_compared_with_its_baseline() {
 }
 
 #[test]
+fn mesa_meets_only_the_budget_that_it_has_on_each_device() {
+    let mut rows = Vec::new();
+    for (device, own, other) in [("xe-hpg", 128, 256), ("xe3", 256, 128)] {
+        for (allocator, grf) in [("alike", own), ("uneven", other)] {
+            let ours = Configuration { device: device.into(), ..configuration(allocator, grf) };
+            rows.push(ok("s", &ours, 100.0, 0.0));
+        }
+        let mut mesa = ok("s", &Configuration::mesa(device, Width::Auto, own), 200.0, 0.0);
+        mesa.status = Status::External;
+        rows.push(mesa);
+    }
+    let table = Report::new("mesa-budgets", &rows, &study(None)).read("tables/mesa.csv");
+    assert!(table.contains("alike") && !table.contains("uneven"), "{table}");
+}
+
+#[test]
 fn mesa_is_compared_apart_over_the_shaders_and_seeds_that_it_has() {
     let mut rows = two_allocators();
     let mut reseeded = rows.clone();
