@@ -50,7 +50,7 @@ pub fn with_width(hook: &Strategy<Hook<CompiledWidth>>) -> Strategy<dyn Register
 }
 
 fn fastest() -> Strategy<Fastest> {
-    let margin = "The share of the estimated cycles that code with more spills must save";
+    let margin = "The share of the estimated cycles that code with fills must save";
     Strategy::new(
         "auto",
         "Compiles at each register step, and keeps what the cost model finds fastest",
