@@ -53,6 +53,15 @@ fn a_vertex_shader_reads_attributes_and_pushed_uniforms() {
 }
 
 #[test]
+fn a_last_message_that_must_leave_from_the_top_gathers_no_attributes() {
+    let text = "vertex 1 : float; %a = input.0; %b = input.1; write_output 0, %a, %b, %b, %a";
+    let shader = text.parse().unwrap();
+    let mut cell = Cell::new(Simd::X16, 128, "ssa", "pressure").on("xe3", &shader);
+    cell.device.first_eot_grf = cell.device.grf_count - 16;
+    cell.run(&shader, &drawing()).unwrap();
+}
+
+#[test]
 fn a_vertex_shader_with_more_inputs_than_a_small_budget_leaves_room_for() {
     let mut text = format!("vertex 2 : {}; buffer0 uniform; %sum0 = input.0\n", ["float"; 5].join(", "));
     for step in 0..100 {

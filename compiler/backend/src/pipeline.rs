@@ -73,7 +73,7 @@ stages! {
         function.join_payloads() if !device.split_sends;
         function.assign_flags();
         function.lower_scalar_params();
-        function.isolate_tuples(thresholds);
+        function.isolate_tuples(device, thresholds);
         function.reserve_staging(file.grfs(), staging);
         file = choose_slots(&function, file);
         function.fold_payload(&file);

@@ -9,13 +9,13 @@
 use std::ops::Range;
 
 use cranelift_entity::SecondaryMap;
-use genlab_isa::GrfList;
+use genlab_isa::{Device, GrfList};
 
 use crate::Thresholds;
 use crate::mir::{Class, Function, Inst, Level, Op, Reg, Send, Src};
 use crate::problem::Block;
 
-pub(crate) fn run(function: &mut Function, thresholds: &Thresholds) {
+pub(crate) fn run(function: &mut Function, device: &Device, thresholds: &Thresholds) {
     let mut isolator = Isolator::default();
     for block in function.blocks.keys() {
         isolator.out.reserve(function.blocks[block].insts.len() * 5 / 4);
@@ -23,7 +23,9 @@ pub(crate) fn run(function: &mut Function, thresholds: &Thresholds) {
             match inst.op {
                 Op::Send(send) => {
                     let payloads = isolator.plan(function, block, send, &inst);
-                    if gathering_pays(function, send, &inst, &payloads, thresholds.gather_saving) {
+                    // A gather reads attributes where they arrive, which may be too low for the last message.
+                    let may_gather = !send.ends_thread || device.first_eot_grf == 0;
+                    if may_gather && gathering_pays(function, send, &inst, &payloads, thresholds.gather_saving) {
                         isolator.gather(function, send, &mut inst);
                     } else {
                         isolator.make_tuples(function, payloads, &mut inst);
