@@ -72,4 +72,8 @@ def against_mesa(runner: Runner) -> Blocks:
     notes = [f"{names(Path(name).stem for name in some)} on `{target}`" for target, some in lost.items() if some]
     note = f"Within {ROUNDING:g} from Mesa's code for `{BASELINE}`, but not elsewhere: {'; '.join(notes) or 'none'}."
     figures = table(HEADER, (line(target, runs[target], tight[target]) for target in TARGETS))
-    return {"devices": paragraphs(command("tools/measure", "devices"), figures, note)}
+    titled = {f"`{target}`": run for target, run in runs.items()}
+    titled |= {f"`{target}` at SIMD32": tight[target] for target in wide}
+    failures = {title: "; ".join(run.left_out()) for title, run in titled.items()}
+    left_out = [f"Left out on {title}: {some}." for title, some in failures.items() if some]
+    return {"devices": paragraphs(command("tools/measure", "devices"), figures, note, *left_out)}
