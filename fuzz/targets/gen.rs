@@ -5,6 +5,7 @@
 use std::hint::black_box;
 use std::sync::LazyLock;
 
+use genlab_isa::scoreboard::{self, Rules};
 use genlab_isa::{Counts, Device, Footprint, assembly, decode, encode, encode_uncompacted, legality, static_cycles};
 
 static DEVICES: LazyLock<Vec<Device>> = LazyLock::new(|| Device::builtin_names().filter_map(Device::builtin).collect());
@@ -16,6 +17,7 @@ fn try_as(bytes: &[u8], device: &Device) {
     let Ok(code) = decode(bytes, target).map(|program| program.instructions) else { return };
     let violations: Vec<_> = legality::violations(&code, device).map(|violation| violation.to_string()).collect();
     black_box((assembly(&code, target), static_cycles(&code, target), Counts::of(&code, target)));
+    black_box([Rules::Common, Rules::Strict].map(|rules| scoreboard::check(&code, target, rules).is_ok()));
     for instruction in &code {
         black_box((Footprint::of(instruction, target), device.cost(instruction)));
     }

@@ -1,5 +1,6 @@
 //! Random programs through the encoder, the decoder, the printer and `iga64`.
 
+use genlab_isa::scoreboard::{self, Rules};
 use genlab_isa::{
     Arf, Counts, Device, Footprint, GEN9, Instruction, Opcode, Place, Source, Type, assembly, decode, encode,
     encode_uncompacted, legality, static_cycles,
@@ -13,7 +14,7 @@ use crate::vectors::bytes;
 
 /// A device for each target.
 fn devices() -> impl Iterator<Item = Device> {
-    ["gen8", "gen9", "gen11", "xe-lp", "xe-hpg", "xe2", "xe3"].into_iter().filter_map(Device::builtin)
+    ["gen8", "gen9", "gen11", "xe-lp", "xe-hpg", "xe2", "xe3"].into_iter().map(|name| Device::builtin(name).unwrap())
 }
 
 #[test]
@@ -103,7 +104,7 @@ fn later_compaction_tables_are_those_of_iga() {
     if !iga::available() {
         return;
     }
-    for device in ["gen11", "xe-lp", "xe-hpg"].into_iter().filter_map(Device::builtin) {
+    for device in ["gen11", "xe-lp", "xe-hpg"].map(|name| Device::builtin(name).unwrap()) {
         let (target, mut generator, mut code) = (device.target, Generator::new(4, &device), Vec::new());
         let [add, mad] = [&[3, 4][..], &[3, 4, 5]].map(|sources| {
             let opcode = if sources.len() == 2 { Opcode::Add } else { Opcode::Mad };
@@ -153,6 +154,7 @@ fn damage_code(device: &Device, rounds: usize) {
             Counts::of(&program, target),
         ));
         std::hint::black_box(legality::violations(&program, device).count());
+        std::hint::black_box(scoreboard::check(&program, target, Rules::Strict).is_ok());
         for it in &program {
             std::hint::black_box((Footprint::of(it, target), device.cost(it)));
         }
