@@ -116,7 +116,7 @@ struct Steps<'a> {
 }
 
 impl Steps<'_> {
-    /// Every form gives the ends themselves at the weights 0 and 1.
+    /// Every form gives finite ends themselves at the weights 0 and 1.
     fn lerp(&mut self) -> Step {
         let [from, to, weight] = [0, 1, 2].map(|index| self.of.operands[index]);
         let may_round = self.of.float_mode == FloatMode::Fast;
