@@ -66,6 +66,13 @@ impl<'a> VictimHook<'a> {
             victim.excess = excess.into();
             self.candidates.push(victim);
         }
+        // A value that some predecessor lacks, or whose fill can wait, goes first whatever its distance. Its score says so
+        // too, or taking the highest would not be the built-in strategy.
+        let mut highest = 0.0_f64;
+        for victim in self.candidates.iter_mut().rev() {
+            highest = highest.max(victim.score);
+            victim.score = highest;
+        }
         held[self.chooser.choose(&self.candidates)].value
     }
 

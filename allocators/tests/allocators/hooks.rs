@@ -25,6 +25,14 @@ fn drawing<C: 'static>(seed: u64) -> Strategy<Hook<C>> {
     })
 }
 
+fn highest_score() -> Strategy<Hook<Victim>> {
+    hook("highest", "", Vec::new(), |_| {
+        |all: &[Victim]| {
+            (0..all.len()).fold(0, |best: usize, at| if all[at].score > all[best].score { at } else { best })
+        }
+    })
+}
+
 fn answer(allocator: &Strategy<dyn Allocator>, assignments: &str, problem: &Problem, seed: u64) -> Allocation {
     allocator.configure(assignments).unwrap().instance().allocate(problem, &Context::new(seed)).unwrap()
 }
@@ -40,6 +48,8 @@ proptest! {
             for allocator in hooked(0) {
                 prop_assert_eq!(Ok(answer(&allocator, "", &problem, seed)), allocate(name, &problem, seed));
             }
+            let by_score = with_eviction(base, &highest_score());
+            prop_assert_eq!(Ok(answer(&by_score, "", &problem, seed)), allocate(name, &problem, seed));
             for allocator in hooked(seed | 1) {
                 let drawn = answer(&allocator, "", &problem, 0);
                 prop_assert_eq!(check(&problem, &drawn), Ok(()));

@@ -39,7 +39,7 @@ candidates! {
     /// A value that could leave its register.
     Victim {
         value: i64 "Its number in the problem",
-        score: f64 "The built-in rank: `next_use`, times `stored-bias` or `remat-bias` where those apply",
+        score: f64 "The built-in rank: `next_use`, times any `stored-bias` or `remat-bias`, and at least the next candidate's",
         next_use: i64 "Instructions until it is read, on the shortest path. Leaving a loop counts as `loop-exit`",
         idle: i64 "Instructions since it was read or written, or since the block began",
         uses_left: i64 "The instructions further down that read it",
