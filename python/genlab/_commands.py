@@ -12,7 +12,8 @@ from tempfile import TemporaryDirectory
 from typing import Any, NoReturn, TypeAlias, Unpack
 
 from . import _native
-from ._flags import Line, Path, RunFlags, Several, TuneFlags, tell
+from ._flags import Line, Path, RunFlags, Several, TuneFlags, each, tell
+from ._parameters import Choice
 from ._policies import Policy
 from ._rows import Row, row_of
 
@@ -29,7 +30,7 @@ class Results(list[Row]):
 
 @dataclass(frozen=True)
 class Tuned:
-    """A finished search. `best` has the winner's strategies, as keyword arguments for `run`."""
+    """A finished search. `best` has the winner, with its device and width, as keyword arguments for `run`."""
 
     summary: str = field(repr=False)
     best: dict[str, Any]
@@ -84,7 +85,8 @@ def tune(
     line = Line(flags, TuneFlags, paths, policies)
     own = [
         f"--parameter={axis.replace('_', '-')}.{name}"
-        for axis, policy in flags.items()
+        for axis, value in flags.items()
+        for policy in each(value)
         if isinstance(policy, Policy) and not flags.get("parameter")
         for name in policy.parameters
         if name not in policy.settings
@@ -97,7 +99,9 @@ def tune(
         with (folder / "trials.csv").open(encoding="utf-8-sig", newline="") as file:
             table = [{name: _value(text) for name, text in trial.items()} for trial in csv.DictReader(file)]
     axes = [axis for axis in ("allocator", "scheduler", "post_scheduler", "grf") if len(matrix[axis]) == 1]
-    return Tuned(summary, {axis: _strategy(axis, matrix[axis][0], line.policies) for axis in axes}, table)
+    best = {axis: _strategy(axis, matrix[axis][0], line.policies) for axis in axes}
+    machine = {axis: each(value) for axis, value in flags.items() if axis in ("device", "simd") and value is not None}
+    return Tuned(summary, best | {axis: values[0] for axis, values in machine.items() if len(values) == 1}, table)
 
 
 def _value(text: str) -> object:
@@ -112,7 +116,10 @@ def _strategy(axis: str, spec: str | int, policies: list[Policy]) -> object:
     name, *settings = str(spec).split(":")
     for policy in policies:
         if policy.name == name and axis.endswith(policy.axis):
-            values = {key: _value(value) for key, _, value in (setting.partition("=") for setting in settings)}
+            values = {
+                key: text if isinstance(policy.parameters.get(key), Choice) else _value(text)
+                for key, _, text in (setting.partition("=") for setting in settings)
+            }
             return Policy(policy.kind, name, policy.choose, policy.base, policy.parameters, values)
     return spec
 

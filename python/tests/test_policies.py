@@ -174,6 +174,15 @@ def test_tune_searches_what_a_policy_declares(shader: genlab.Shader) -> None:
     assert shader.run(**tuned.best)["fills"] < shader.run(allocator=WEIGHTED, **QUICK)["fills"]
 
 
+def test_the_winner_keeps_its_device_its_width_and_the_spelling_of_a_choice(shader: genlab.Shader) -> None:
+    policy = genlab.with_eviction("end", lambda _, at: -(at == "0.50"), at=genlab.Choice("0.50", ["0.50", "0.10"]))
+    flags: Any = {"device": "gen11", "simd": 8, "grf": 24, "waves": 1, "noise_seeds": 0, "no_control": True}
+    tuned = genlab.tune("s", allocator=[policy], trials=3, **flags)
+    assert [name for name in tuned.trials[0] if "." in name] == ["allocator.at"]
+    row = shader.run(**tuned.best, waves=1)
+    assert (row["allocator"], row["device"], row["simd"]) == ("end:at=0.10", "gen11", 8)
+
+
 def test_tune_searches_a_width_policy() -> None:
     policy = genlab.with_width("nth", lambda it, n: n % len(it), n=genlab.Integer(2, 0, 2))
     tuned = genlab.tune("s", grf=policy, simd="auto", waves=1, trials=6, noise_seeds=0, no_control=True)
