@@ -106,11 +106,6 @@ impl Stage {
         }
     }
 
-    /// Whether its threads have eight lanes whatever width is asked for.
-    pub fn is_always_simd8(&self) -> bool {
-        matches!(self, Stage::Vertex { .. } | Stage::Geometry { .. })
-    }
-
     /// What a draw needs to know of a graphics stage.
     pub fn draw(&self) -> Option<DrawStage> {
         match *self {

@@ -6,8 +6,6 @@
 
 use crate::{Buffer, float};
 
-/// The lanes of a vertex or geometry thread.
-const VERTEX_LANES: usize = 8;
 const SLOT_BYTES: u64 = 16;
 
 /// The work of the graphics stages. Each reads one of the lists.
@@ -98,6 +96,11 @@ pub enum DrawStage {
 }
 
 impl DrawStage {
+    /// The lanes of a thread when a width is asked for. No GPU runs 32 vertices or primitives together: that gives 8.
+    pub fn lanes(self, simd_width: u32) -> u32 {
+        if simd_width == 32 && !matches!(self, DrawStage::Fragment { .. }) { 8 } else { simd_width }
+    }
+
     /// The slots of an output record. A fragment's first holds the mask of the targets written and the depth.
     pub fn record_slots(self) -> u32 {
         match self {
@@ -191,9 +194,9 @@ impl Draw {
         self.invocations(stage).saturating_mul(u64::from(stage.record_slots()) * SLOT_BYTES)
     }
 
-    /// The threads in the order in which they run. Only fragment threads heed `simd_width`: 8, 16 or 32.
+    /// The threads in the order in which they run. `simd_width` is 8, 16 or 32; see [`DrawStage::lanes`].
     pub fn threads(&self, stage: DrawStage, simd_width: u32) -> Vec<DrawThread<'_>> {
-        let mut threads = Vec::new();
+        let (mut threads, lanes) = (Vec::new(), stage.lanes(simd_width) as usize);
         let mut next_record = 0;
         let mut deal = |batch, invocation, invocations| {
             let thread = DrawThread { batch, first_record: next_record + invocation, record_step: invocations };
@@ -204,10 +207,10 @@ impl Draw {
         };
         match stage {
             DrawStage::Vertex { .. } => {
-                self.vertices.chunks(VERTEX_LANES).for_each(|vertices| deal(Batch::Vertices(vertices), 0, 1));
+                self.vertices.chunks(lanes).for_each(|vertices| deal(Batch::Vertices(vertices), 0, 1));
             }
             DrawStage::Geometry { invocations, .. } => {
-                for primitives in self.primitives.chunks(VERTEX_LANES) {
+                for primitives in self.primitives.chunks(lanes) {
                     for invocation in 0..invocations {
                         deal(Batch::Primitives { primitives, invocation }, invocation, invocations);
                     }
@@ -215,7 +218,7 @@ impl Draw {
             }
             DrawStage::Fragment { .. } => {
                 for triangle in &self.triangles {
-                    for quads in triangle.quads.chunks(simd_width as usize / 4) {
+                    for quads in triangle.quads.chunks(lanes / 4) {
                         deal(Batch::Quads { triangle, quads }, 0, 1);
                     }
                 }

@@ -51,7 +51,7 @@ impl Program {
     }
 
     /// Runs the dispatch in threads of 8, 16 or 32 lanes, for at most `max_steps` [steps](Reference::steps).
-    /// Vertex and geometry threads always have 8.
+    /// Vertex and geometry threads have 8 or 16, and 8 in place of 32.
     pub fn run(&self, workload: &Workload, simd_width: u32, max_steps: u64) -> Result<Reference, Fault> {
         self.observe(workload, simd_width, max_steps, &mut ())
     }
@@ -76,7 +76,7 @@ impl Program {
         }
         let (code, interface) = (&self.code, &self.interface);
         let memory = Memory::bind(interface, &self.constants, workload, outputs as usize)?;
-        let width = if interface.stage.is_always_simd8() && matches!(simd_width, 16 | 32) { 8 } else { simd_width };
+        let width = interface.stage.draw().map_or(simd_width, |stage| stage.lanes(simd_width));
         match width {
             8 => Machine::<8>::new(code, interface, workload, memory, max_steps).dispatch(observer),
             16 => Machine::<16>::new(code, interface, workload, memory, max_steps).dispatch(observer),

@@ -99,7 +99,7 @@ impl Simplifier<'_> {
 
     fn result_facts(&self, kind: InstKind) -> Facts {
         let interface = &self.shader.interface;
-        let widest = if interface.stage.is_always_simd8() { 8 } else { 32 };
+        let widest = if matches!(interface.stage, Stage::Vertex { .. } | Stage::Geometry { .. }) { 16 } else { 32 };
         match kind {
             InstKind::System(value) => match (value, &interface.stage) {
                 (SystemValue::LocalIndex, _) => Facts::range(0, interface.invocations() - 1),
