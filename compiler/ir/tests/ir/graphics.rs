@@ -124,9 +124,11 @@ fn each_vertex_fills_its_own_record() {
     let text = "vertex 2 : uint; %v = vertex_index; %i = instance_index; %a = input.0; %b = input.1; %n = subgroup_size
         write_output 1, %v, %i, %a, %b, 9, 9, 9, 9
         write_output 0, %n, 0, 0, 0";
-    let vertices = (0..9).map(|index| Vertex { index, instance: 5, inputs: vec![10 * index] }).collect();
-    let expected: Vec<_> = (0..9).flat_map(|index| [[8, 0, 0, 0], [index, 5, 10 * index, 0]]).collect();
-    assert_eq!(slots(text, Draw { vertices, ..Draw::default() }, 16), expected);
+    for (asked, lanes) in [(8, 8), (16, 16), (32, 8)] {
+        let vertices = (0..19).map(|index| Vertex { index, instance: 5, inputs: vec![10 * index] }).collect();
+        let expected: Vec<_> = (0..19).flat_map(|index| [[lanes, 0, 0, 0], [index, 5, 10 * index, 0]]).collect();
+        assert_eq!(slots(text, Draw { vertices, ..Draw::default() }, asked), expected);
+    }
 }
 
 #[test]
