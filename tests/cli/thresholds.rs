@@ -60,7 +60,7 @@ fn every_threshold_changes_some_code() {
         };
         changes.iter().for_each(|change| assert_ne!(code(""), code(&format!(":{change}")), "{change}"));
     }
-    // Those on register steps are tried with the devices that have steps.
-    let changed = cases.iter().flat_map(|case| case.2).chain(&["least-step", "spill-steps"]).count();
+    // Those on register steps are tried with the devices that have steps, and gathering in a file test.
+    let changed = cases.iter().flat_map(|case| case.2).chain(&["least-step", "spill-steps", "gather-saving"]).count();
     assert_eq!(changed, Thresholds::of_allocators().len() + Thresholds::of_schedulers().len());
 }
