@@ -1,11 +1,14 @@
 //! The ten shaders of `corpus/shaders/cases` must give lavapipe's bytes, from our compiler and from Mesa 26.1.
 //! The simulator's own tests have Mesa 22.3's binaries.
 
+use genlab::Registry;
 use rand::Rng;
 
-use crate::tools::{CURRENT_MESA, Folder, random};
+use crate::tools::{CURRENT_MESA, Folder, OTHER_DEVICES, narrowest, random};
 
 const FLAGS: &str = "--groups 2 --buffer 0.0=input.bin --buffer 0.1=zero:16384";
+/// Mesa takes seconds over these, most of it to spill.
+const SLOW_IN_MESA: [&str; 2] = ["live200_divergent_branch", "long_block_wide_state"];
 
 /// A case as `case.spv`, with random input and lavapipe's output.
 struct Case {
@@ -31,6 +34,52 @@ impl Case {
         let first = (0..got.len().max(self.expected.len())).find(|&index| got.get(index) != self.expected.get(index));
         assert_eq!(first, None, "{arguments}: this word differs from lavapipe's");
     }
+
+    fn check_mesa(&self, device: &str, simd: u32) {
+        self.folder.mesa_compile(&format!("case.spv {CURRENT_MESA} --device {device} --simd {simd}"));
+        self.check(&format!("dumps/case.simd{simd}.json --device {device}"));
+    }
+
+    /// With the same pressure on every device, at which most cases spill.
+    fn check_allocator(&self, device: &str, allocator: &str) {
+        self.check(&format!(
+            "case.spv --device {device} --allocator {allocator} --simd {} --grf 64",
+            narrowest(device)
+        ));
+    }
+}
+
+/// All that need no outside program.
+fn allocators() -> Vec<String> {
+    let registry = Registry::builtin();
+    let names = registry.allocators().iter().map(|allocator| allocator.name().to_owned());
+    names.filter(|name| name != "external").collect()
+}
+
+/// The allocators take turns, so that over the ten cases each meets each device.
+fn check_other_devices(case: &Case, name: &str, has_current_mesa: bool) {
+    let (mut allocators, number) = (allocators(), CASES.iter().position(|other| *other == name).unwrap());
+    // It only chooses among the others.
+    allocators.retain(|name| name != "search");
+    assert!(allocators.len() <= CASES.len());
+    for (turn, device) in (number..).zip(OTHER_DEVICES) {
+        case.check_allocator(device, &allocators[turn % allocators.len()]);
+        if has_current_mesa && !SLOW_IN_MESA.contains(&name) {
+            case.check_mesa(device, narrowest(device));
+        }
+    }
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn every_case_on_every_device_under_every_allocator() {
+    for name in CASES {
+        let Some(case) = Folder::with_current_mesa().map(|folder| Case::new(folder, name)) else { return };
+        for device in OTHER_DEVICES {
+            allocators().iter().for_each(|allocator| case.check_allocator(device, allocator));
+            case.check_mesa(device, 16);
+        }
+    }
 }
 
 fn check_binaries(name: &str) {
@@ -44,18 +93,21 @@ fn check_binaries(name: &str) {
         }
     }
     for simd in [8, 16].into_iter().filter(|_| has_current_mesa) {
-        case.folder.mesa_compile(&format!("case.spv {CURRENT_MESA} --simd {simd}"));
-        case.check(&format!("dumps/case.simd{simd}.json"));
+        case.check_mesa("gen9", simd);
     }
+    check_other_devices(&case, name, has_current_mesa);
 }
 
 macro_rules! cases {
-    ($($name:ident)*) => {$(
-        #[test]
-        fn $name() {
-            check_binaries(stringify!($name));
-        }
-    )*};
+    ($($name:ident)*) => {
+        const CASES: &[&str] = &[$(stringify!($name)),*];
+        $(
+            #[test]
+            fn $name() {
+                check_binaries(stringify!($name));
+            }
+        )*
+    };
 }
 
 cases! {

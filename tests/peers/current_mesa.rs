@@ -1,9 +1,9 @@
 //! Mesa 26.1's calling convention, in each stage.
 
-use genlab_reports::{Row, Status, read_results};
+use genlab_reports::{Metric, Row, Status, read_results};
 use serde_json::Value;
 
-use crate::tools::{CURRENT_MESA, Folder, GENLAB};
+use crate::tools::{CURRENT_MESA, Folder, GENLAB, OTHER_DEVICES, narrowest};
 
 const RUN: &str = "run shaders --mesa-dumps dumps --allocator coloring --scheduler pressure --grf 128 --waves 1";
 const EQUAL: &str = "against the reference: no difference";
@@ -19,6 +19,23 @@ const COMPUTE: &str = "#version 450
     void main() {
         uint i = gl_LocalInvocationIndex;
         dst[40 * gl_WorkGroupID.x + i] = uvec4(table[i], late, words[i & 3] ^ words[2], gl_NumWorkGroups.x);
+    }";
+/// What Mesa finds through descriptors in memory, with more push constants than inline data has room for, and with
+/// local IDs in tiles. Gen8 reads neither image in its own format.
+const DESCRIPTORS: &str = "#version 450
+    #extension GL_EXT_nonuniform_qualifier : require
+    layout(local_size_x = 8, local_size_y = 8) in;
+    layout(binding = 0) buffer Out { uvec4 dst[]; };
+    layout(set = 1, binding = 0, rgba32ui) uniform uimage2D wide;
+    layout(set = 1, binding = 1, rg32i) uniform iimage3D deep;
+    layout(set = 1, binding = 2) buffer In { uint words[]; } sources[2];
+    layout(push_constant) uniform Push { uvec4 a, b, c; };
+    void main() {
+        ivec2 at = ivec2(gl_GlobalInvocationID.xy);
+        uint word = sources[nonuniformEXT(at.x & 1)].words[at.y];
+        uvec4 sizes = uvec4(sources[1].words.length(), imageSize(deep).z, imageSize(wide).x, gl_NumWorkGroups.x);
+        imageStore(wide, at, imageLoad(wide, at).yzwx ^ a ^ b ^ c ^ word);
+        dst[8 * at.x + at.y] = sizes + uvec4(imageLoad(deep, ivec3(at, 1)).xy, word, 0);
     }";
 const VERTEX: &str = "#version 450
     layout(location = 1) in vec4 place;
@@ -125,4 +142,39 @@ fn mesas_choice_for_a_fragment_shader_is_the_widest_that_it_keeps() {
         figures.lines().skip(1).map(|line| line.split(',').nth(2).unwrap().parse().unwrap()).collect();
     assert!(widths.len() > 1);
     assert_eq!(run(&folder, "--simd auto").simd, widths.into_iter().max());
+}
+
+/// Gen9's tests above look closer at all but the descriptors.
+fn check_stages(device: &str) {
+    let shaders = [("a.comp", COMPUTE), ("b.comp", DESCRIPTORS), ("a.vert", VERTEX), ("a.frag", FRAGMENT)];
+    for (name, source) in shaders {
+        let widths = if name.ends_with("vert") { vec![narrowest(device)] } else { vec![narrowest(device), 32] };
+        let Some(folder) = folder_with(name, source) else { return };
+        for simd in widths {
+            _ = std::fs::remove_dir_all(folder.path("dumps"));
+            folder.mesa_compile(&format!("shaders {CURRENT_MESA} --device {device} --simd {simd}"));
+            let row = run(&folder, &format!("--device {device} --simd {simd}"));
+            // Only a vertex has outputs that the shader leaves undefined.
+            let detail = if name.ends_with("vert") { row.detail.split(';').next().unwrap() } else { &row.detail };
+            assert_eq!((row.simd, detail), (Some(simd), EQUAL), "{name} on {device}");
+        }
+    }
+}
+
+#[test]
+fn each_stage_gives_the_references_bytes_on_every_device() {
+    OTHER_DEVICES.into_iter().chain(["gen9"]).for_each(check_stages);
+}
+
+#[test]
+fn a_kernel_for_xe3_has_the_threads_of_the_registers_that_its_driver_asks_for() {
+    let Some(folder) = folder_with("a.comp", COMPUTE) else { return };
+    let figures = folder.mesa_compile(&format!("shaders {CURRENT_MESA} --device xe3 --simd 16"));
+    let row = run(&folder, "--device xe3");
+    // The scoreboard's `sync` counts on both sides.
+    let printed = figures.lines().nth(1).unwrap().split(',').nth(3).unwrap().parse().ok();
+    assert_eq!(row.metrics.get(Metric::Instructions), printed);
+    assert_eq!(row.metrics.get(Metric::GrfAllotted), Some(96.0));
+    edit(&folder, "dumps/a.comp.simd16.json", |dump| dump["registers"] = 130.into());
+    assert_eq!(run(&folder, "--device xe3").metrics.get(Metric::GrfAllotted), Some(160.0));
 }

@@ -5,7 +5,9 @@
 
 use std::collections::BTreeMap;
 
-use genlab_isa::{Binding, GEN9, Kernel, PayloadContent, PayloadEntry, Resource, Simd, Stage, Surface};
+use genlab_isa::{
+    Arf, Binding, Kernel, Opcode, PayloadContent, PayloadEntry, Place, Resource, Simd, Stage, Surface, Target, decode,
+};
 use object::{Object, ObjectSection};
 
 use crate::tools::words;
@@ -22,6 +24,10 @@ const THREAD_PAYLOAD: u32 = 22;
 const ENVIRONMENT: u32 = 23;
 const ARGUMENT_BLOCK: u32 = 25;
 const GLOBAL_POINTER: u32 = 30;
+const PRIVATE_POINTER: u32 = 38;
+
+/// The buffer for private arrays, where the code does not keep them in scratch.
+pub const PRIVATE: Binding = Binding { set: 1, binding: 0, element: 0 };
 
 // The parameters that are not zero.
 const LOCAL_SIZE: u32 = 2;
@@ -40,7 +46,7 @@ impl<'a> Reader<'a> {
 }
 
 /// The kernels by name. Each must state its workgroup size. Pointer argument N is binding 0.N.
-pub fn kernels(elf: &[u8]) -> BTreeMap<String, Kernel> {
+pub fn kernels(elf: &[u8], target: &Target) -> BTreeMap<String, Kernel> {
     let file = object::File::parse(elf).unwrap();
     let mut reader = Reader(file.section_by_name(SECTION).unwrap().data().unwrap());
     let [magic, _version, _device, _pointer_size, count, _stepping, program_tokens] = reader.words();
@@ -51,9 +57,23 @@ pub fn kernels(elf: &[u8]) -> BTreeMap<String, Kernel> {
         let [name, code, _, _, surface_heap, tokens] =
             [name, code, general, dynamic, surface, tokens].map(|length| reader.bytes(length));
         let name = String::from_utf8_lossy(name).trim_end_matches('\0').to_owned();
-        (name, kernel(&code[..unpadded as usize], &words(surface_heap), &Tokens::read(tokens)))
+        let code = without_prologue(&code[..unpadded as usize], target);
+        (name, kernel(code, &words(surface_heap), &Tokens::read(tokens), target))
     };
     (0..count).map(next).collect()
+}
+
+/// From Xe-HPG on, a kernel first loads its own payload from the driver's heap, which the simulator lacks. Here it is given
+/// that payload, and starts after the loads. They end before it sets the control register.
+fn without_prologue<'a>(code: &'a [u8], target: &Target) -> &'a [u8] {
+    if !target.features.lsc {
+        return code;
+    }
+    let program = decode(code, target).unwrap();
+    let sets_control = |place| matches!(place, Place::Arf { reg: Arf::Control, .. });
+    let control = program.instructions.iter().position(|it| sets_control(it.dst.place)).unwrap();
+    let last_load = program.instructions[..control].iter().rposition(|it| it.opcode == Opcode::Send).unwrap();
+    &code[program.offsets[last_load + 1] as usize..]
 }
 
 /// Each token's kind and fields.
@@ -79,18 +99,18 @@ impl Tokens {
     }
 }
 
-fn kernel(code: &[u8], surface_heap: &[u32], tokens: &Tokens) -> Kernel {
+fn kernel(code: &[u8], surface_heap: &[u32], tokens: &Tokens, target: &Target) -> Kernel {
     let [x, y, z, lanes] = tokens.first(ENVIRONMENT);
     let workgroup_size = [x, y, z];
     let mut kernel = Kernel::new(code.to_vec(), Simd::from_lanes(lanes).unwrap(), Stage::Compute { workgroup_size });
     [_, kernel.shared_bytes] = tokens.first(SHARED_MEMORY);
     [_, kernel.scratch_bytes] = tokens.first(SCRATCH);
 
-    let mut block = GEN9.grf_bytes as u32;
+    let mut block = target.grf_bytes as u32;
     let [_header, has_ids @ ..] = tokens.first::<4>(THREAD_PAYLOAD);
     for (axis, _) in (0..).zip(has_ids).filter(|&(_, present)| present != 0) {
         kernel.payload.push(PayloadEntry { at: block, content: PayloadContent::LocalIds { axis } });
-        block += (2 * lanes).max(GEN9.grf_bytes as u32);
+        block += (2 * lanes).max(target.grf_bytes as u32);
     }
     let mut put = |offset, content| kernel.payload.push(PayloadEntry { at: block + offset, content });
     let [length] = tokens.first(ARGUMENT_BLOCK);
@@ -109,6 +129,10 @@ fn kernel(code: &[u8], surface_heap: &[u32], tokens: &Tokens) -> Kernel {
         let resource = Resource::Buffer(Binding { set: 0, binding: argument, element: 0 });
         kernel.surfaces[surface] = Surface { resource, address: Some(u64::from(argument + 1) << 32) };
         put(offset, PayloadContent::SurfaceAddress { surface: surface as u8 });
+    }
+    for [_state, offset] in tokens.all(PRIVATE_POINTER).filter(|_| target.features.lsc) {
+        put(offset, PayloadContent::SurfaceAddress { surface: kernel.surfaces.len() as u8 });
+        kernel.surfaces.push(Surface { resource: Resource::Buffer(PRIVATE), address: Some(8 << 32) });
     }
     kernel
 }

@@ -116,10 +116,16 @@ KERNEL(narrow) {
 
 KERNEL(floats) {
     float a = (int)in[ID] * 0x1p-24f, b = in[128 + ID] * 0x1p-30f;
-    global uint *results = out + 6 * ID;
+    global uint *results = out + 4 * ID;
     results[0] = as_uint(fma(a, b, a));
     results[1] = as_uint(fmax(floor(a), b));
     results[2] = (int)(a * b);
     results[3] = as_uint(rint(a));
-    vstore2(as_uint2(fma((double)a, (double)b, 0.1)), 2, results);
 }
+
+#ifdef cl_khr_fp64
+KERNEL(doubles) {
+    float a = (int)in[ID] * 0x1p-24f, b = in[128 + ID] * 0x1p-30f;
+    vstore2(as_uint2(fma((double)a, (double)b, 0.1)), ID, out);
+}
+#endif

@@ -1,23 +1,25 @@
 //! The kernels of `kernels.cl`, compiled by Intel's IGC, against the same computations on the host.
 
 use genlab_isa::legality::{self, Rule};
-use genlab_isa::{Device, GEN9, Opcode, decode};
-use genlab_semantics::{Binding, Buffer, Workload};
+use genlab_isa::{Device, Opcode, Workgroup, decode};
+use genlab_semantics::{Binding, Buffer, Resources, Workload};
 use genlab_simulator::{Engine, Options, simulate};
 use genlab_test_support::tool_available;
 use rand::Rng;
 
-use crate::igc_binary::kernels;
+use crate::igc_binary::{PRIVATE, kernels};
 use crate::tools::{Folder, bytes, random, words};
 
 const WORDS: usize = 4096;
 const GROUP: usize = 64;
 const ITEMS: usize = 2 * GROUP;
+/// The simulator's threads all have the hardware ID 0. They share this, but run one after another.
+const PRIVATE_BYTES: usize = 32 * 1024;
 
 /// What one work-item does to the output, given its ID and the input.
 type Host = fn(usize, &[u32], &mut [u32]);
 
-const KERNELS: [(&str, Host); 11] = [
+const KERNELS: [(&str, Host); 12] = [
     ("collatz", collatz),
     ("nested_exits", nested_exits),
     ("scan", scan),
@@ -29,6 +31,7 @@ const KERNELS: [(&str, Host); 11] = [
     ("integers", integers),
     ("narrow", narrow),
     ("floats", floats),
+    ("doubles", doubles),
 ];
 
 fn collatz(id: usize, input: &[u32], out: &mut [u32]) {
@@ -127,31 +130,46 @@ fn narrow(id: usize, input: &[u32], out: &mut [u32]) {
     out.copy_from_slice(&words(&output));
 }
 
-fn floats(id: usize, input: &[u32], out: &mut [u32]) {
-    let (a, b) = (input[id].cast_signed() as f32 / (1 << 24) as f32, input[128 + id] as f32 / (1 << 30) as f32);
-    let [fused, largest, rounded] = [a.mul_add(b, a), a.floor().max(b), a.round_ties_even()].map(f32::to_bits);
-    let [low, high] = halves(f64::from(a).mul_add(b.into(), 0.1).to_bits());
-    put(id, out, &[fused, largest, (a * b) as i32 as u32, rounded, low, high]);
+fn two_floats(id: usize, input: &[u32]) -> (f32, f32) {
+    (input[id].cast_signed() as f32 / (1 << 24) as f32, input[128 + id] as f32 / (1 << 30) as f32)
 }
 
-fn check(lanes: u8) {
+fn floats(id: usize, input: &[u32], out: &mut [u32]) {
+    let (a, b) = two_floats(id, input);
+    let [fused, largest, rounded] = [a.mul_add(b, a), a.floor().max(b), a.round_ties_even()].map(f32::to_bits);
+    put(id, out, &[fused, largest, (a * b) as i32 as u32, rounded]);
+}
+
+fn doubles(id: usize, input: &[u32], out: &mut [u32]) {
+    let (a, b) = two_floats(id, input);
+    put(id, out, &halves(f64::from(a).mul_add(b.into(), 0.1).to_bits()));
+}
+
+/// `part` is ocloc's name for the device. The kernels must use each of `exercised`.
+fn check(device: &str, part: &str, lanes: u8, grfs: u32, exercised: &[Opcode]) {
     if !tool_available("ocloc") {
         return;
     }
-    let (folder, device, mut random) = (Folder::new(), Device::gen9(), random(lanes.into()));
-    folder.write("kernels.cl", include_str!("kernels.cl"));
-    folder.run("ocloc", &format!("compile -file kernels.cl -device skl -options -DWIDTH={lanes}"));
-    let kernels = kernels(&folder.read("kernels_Gen9core.bin"));
-    assert_eq!(kernels.len(), KERNELS.len());
+    let (folder, device, mut random) = (Folder::new(), Device::builtin(device).unwrap(), random(lanes.into()));
+    let target = device.target;
+    folder.write("kernels.cl", format!("#define WIDTH {lanes}\n{}", include_str!("kernels.cl")));
+    let options = if grfs == 256 { "-options -cl-intel-256-GRF-per-thread" } else { "" };
+    folder.run("ocloc", &format!("compile -file kernels.cl -device {part} -output binary -output_no_suffix {options}"));
+    let kernels = kernels(&folder.read("binary"), target);
+    let wanted: Vec<_> = KERNELS.into_iter().filter(|it| it.0 != "doubles" || target.features.doubles).collect();
+    assert_eq!(kernels.len(), wanted.len());
 
     let (mut opcodes, mut failures) = (Vec::new(), Vec::new());
-    for (name, host) in KERNELS {
+    for (name, host) in wanted {
         let kernel = &kernels[name];
         assert_eq!(kernel.simd.lanes(), lanes);
-        let code = decode(&kernel.code, &GEN9).unwrap().instructions;
+        let code = decode(&kernel.code, target).unwrap().instructions;
         // Mesa and genlab keep this rule, and IGC does not.
         let broken = legality::violations(&code, &device).filter(|violation| violation.rule != Rule::HalvesOverlap);
         failures.extend(broken.map(|violation| format!("{name}: {violation}")));
+        if name == "spilling" {
+            assert_eq!(device.step(Workgroup::of(kernel, &code, target).grfs).grfs, grfs);
+        }
         opcodes.extend(code.iter().map(|instruction| instruction.opcode));
 
         let input: Vec<u32> = (0..WORDS).map(|_| random.next_u32()).collect();
@@ -163,15 +181,15 @@ fn check(lanes: u8) {
             let options = Options::default().with_engine(engine).with_tagged_shared(true);
             let failure = match simulate(kernel, &workload, &device, &options) {
                 Ok(run) if name == "spilling" && run.stats.executed_spills == 0 => Some("it does not spill".into()),
-                Ok(run) => run.resources.first_difference(&expected),
+                Ok(run) => run.resources.first_difference(&with_private_of(&run.resources, &expected)),
                 Err(fault) => Some(fault.to_string()),
             };
             failures.extend(failure.map(|failure| format!("{name}, {engine:?}: {failure}")));
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n"));
-    for opcode in [Opcode::Goto, Opcode::Join, Opcode::Smov, Opcode::Wait] {
-        assert!(opcodes.contains(&opcode), "the kernels no longer exercise {opcode:?}");
+    for opcode in [Opcode::Goto, Opcode::Join].iter().chain(exercised) {
+        assert!(opcodes.contains(opcode), "the kernels no longer exercise {opcode:?}");
     }
 }
 
@@ -179,20 +197,33 @@ fn workload(input: &[u32], output: &[u32]) -> Workload {
     let mut workload = Workload { groups: [(ITEMS / GROUP) as u32, 1, 1], ..Workload::default() };
     let buffers = [input, output].map(|words| Buffer::from(bytes(words)));
     workload.resources.buffers.extend((0..).map(|binding| Binding::new(0, binding)).zip(buffers));
+    workload.resources.buffers.insert(Binding::new(PRIVATE.set, PRIVATE.binding), Buffer::zeroed(PRIVATE_BYTES));
     workload
 }
 
-#[test]
-fn simd8() {
-    check(8);
+/// The host leaves nothing in private memory.
+fn with_private_of(run: &Resources, expected: &Resources) -> Resources {
+    let (mut all, private) = (expected.clone(), Binding::new(PRIVATE.set, PRIVATE.binding));
+    all.buffers.insert(private, run.buffers[&private].clone());
+    all
 }
 
-#[test]
-fn simd16() {
-    check(16);
+macro_rules! checks {
+    ($($name:ident: $device:literal $part:literal $lanes:literal $grfs:literal [$($opcode:ident)*])*) => {$(
+        #[test]
+        fn $name() {
+            check($device, $part, $lanes, $grfs, &[$(Opcode::$opcode),*]);
+        }
+    )*};
 }
 
-#[test]
-fn simd32() {
-    check(32);
+checks! {
+    gen8: "gen8" "bdw" 16 128 [Wait]
+    gen9_simd8: "gen9" "skl" 8 128 [Smov Wait]
+    gen9_simd16: "gen9" "skl" 16 128 [Smov Wait]
+    gen9_simd32: "gen9" "skl" 32 128 [Smov Wait]
+    gen11: "gen11" "icllp" 16 128 [Rol]
+    xe_lp: "xe-lp" "tgllp" 16 128 [Rol SyncBar]
+    xe_hpg: "xe-hpg" "dg2" 8 128 [Add3 SyncBar]
+    xe_hpg_with_256_registers: "xe-hpg" "dg2" 32 256 [Add3 SyncBar]
 }

@@ -16,6 +16,14 @@ const MESA_COMPILE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tools/peers/mes
 const CURRENT_MESA_FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target/mesa");
 pub const CURRENT_MESA: &str = "--mesa current-mesa";
 
+/// Beside `gen9`. mesa-compile takes these names too.
+pub const OTHER_DEVICES: [&str; 6] = ["gen8", "gen11", "xe-lp", "xe-hpg", "xe2", "xe3"];
+
+/// The narrowest SIMD width, which is also that of vertex shaders.
+pub fn narrowest(device: &str) -> u32 {
+    genlab_isa::Device::builtin(device).unwrap().target.vertex_width.lanes().into()
+}
+
 /// What `tools/peers` needs of the system.
 const PROGRAMS: [&str; 4] = ["python3", "g++", "glslangValidator", "spirv-as"];
 const FILES: [&str; 4] = [
