@@ -106,6 +106,8 @@ fn kernel(code: &[u8], surface_heap: &[u32], tokens: &Tokens, target: &Target) -
     [_, kernel.shared_bytes] = tokens.first(SHARED_MEMORY);
     [_, kernel.scratch_bytes] = tokens.first(SCRATCH);
 
+    let has_scratch = kernel.scratch_bytes > 0;
+
     let mut block = target.grf_bytes as u32;
     let [_header, has_ids @ ..] = tokens.first::<4>(THREAD_PAYLOAD);
     for (axis, _) in (0..).zip(has_ids).filter(|&(_, present)| present != 0) {
@@ -130,7 +132,7 @@ fn kernel(code: &[u8], surface_heap: &[u32], tokens: &Tokens, target: &Target) -
         kernel.surfaces[surface] = Surface { resource, address: Some(u64::from(argument + 1) << 32) };
         put(offset, PayloadContent::SurfaceAddress { surface: surface as u8 });
     }
-    for [_state, offset] in tokens.all(PRIVATE_POINTER).filter(|_| target.features.lsc) {
+    for [_state, offset] in tokens.all(PRIVATE_POINTER).filter(|_| !has_scratch) {
         put(offset, PayloadContent::SurfaceAddress { surface: kernel.surfaces.len() as u8 });
         kernel.surfaces.push(Surface { resource: Resource::Buffer(PRIVATE), address: Some(8 << 32) });
     }

@@ -1,6 +1,7 @@
 //! The kernels of `kernels.cl`, compiled by Intel's IGC, against the same computations on the host.
 
 use genlab_isa::legality::{self, Rule};
+use genlab_isa::scoreboard::{self, Rules};
 use genlab_isa::{Device, Opcode, Workgroup, decode};
 use genlab_semantics::{Binding, Buffer, Resources, Workload};
 use genlab_simulator::{Engine, Options, simulate};
@@ -167,6 +168,7 @@ fn check(device: &str, part: &str, lanes: u8, grfs: u32, exercised: &[Opcode]) {
         // Mesa and genlab keep this rule, and IGC does not.
         let broken = legality::violations(&code, &device).filter(|violation| violation.rule != Rule::HalvesOverlap);
         failures.extend(broken.map(|violation| format!("{name}: {violation}")));
+        failures.extend(scoreboard::check(&code, target, Rules::Common).err().map(|it| format!("{name}: {it}")));
         if name == "spilling" {
             assert_eq!(device.step(Workgroup::of(kernel, &code, target).grfs).grfs, grfs);
         }

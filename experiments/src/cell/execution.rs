@@ -4,6 +4,7 @@ use std::fmt::Display;
 use std::num::NonZeroU32;
 
 use genlab_isa::legality::{Rule, violations};
+use genlab_isa::scoreboard::{self, Rules};
 use genlab_isa::{Device, Kernel};
 use genlab_reports::{Metrics, Status};
 use genlab_semantics::{Resources, Workload};
@@ -70,10 +71,11 @@ fn damaged(cause: impl Display) -> Failure {
     Failure::new(Status::InvalidInput, cause)
 }
 
-/// Refuses code that hardware would. A message that genlab does not know may be valid.
+/// Refuses code that hardware would, or that has a hazard on any path. A message that genlab does not know may be valid.
 fn check_legality(kernel: &Kernel, device: &Device) -> Result<(), Failure> {
     let code = genlab_isa::decode(&kernel.code, device.target).map_err(judge_foreign)?.instructions;
     let mut broken =
         violations(&code, device).filter(|it| it.rule != Rule::UnknownMessage && !it.rule.is_broken_by_others());
-    broken.next().map(damaged).map_or(Ok(()), Err)
+    broken.next().map(damaged).map_or(Ok(()), Err)?;
+    scoreboard::check(&code, device.target, Rules::Common).map_err(damaged)
 }

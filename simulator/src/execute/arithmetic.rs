@@ -3,7 +3,7 @@
 //! Moves, logic and shifts keep poison bit by bit, since flags and partly written registers pass
 //! through them. Anything else with a poisoned bit in a source poisons its whole result.
 
-use genlab_isa::{Condition, Instruction, Opcode, Type};
+use genlab_isa::{Condition, Instruction, Opcode, Target, Type};
 use genlab_semantics::{Op, double, float};
 
 use super::integer::{boolean_function, dot_bytes};
@@ -77,6 +77,11 @@ fn shift(instruction: &Instruction, value: i128, count: i128) -> i128 {
     }
 }
 
+/// Whether it is `macl`, or a `mach` that stands for that.
+pub(super) fn gives_low_half(it: &Instruction, target: &Target) -> bool {
+    it.opcode == Opcode::Macl || (it.opcode == Opcode::Mach && target.features.low_mach && !it.acc_write)
+}
+
 /// Within the width of the first source.
 fn rotate(instruction: &Instruction, value: i128, count: i128) -> i128 {
     let bytes = instruction.src[0].ty.bytes();
@@ -106,7 +111,7 @@ fn integer(instruction: &Instruction, [a, b, c]: [i128; 3]) -> Option<Outcome> {
         (Opcode::Mach | Opcode::Macl, _) => {
             // The `mul` before it left the product with the low word of the second source.
             let product = a.wrapping_mul(b & !0xffff).wrapping_add(c);
-            return with_accumulator(if instruction.opcode == Opcode::Mach { product >> 32 } else { product }, product);
+            return with_accumulator(product >> 32, product);
         }
         (Opcode::Addc, _) => return with_accumulator(a + b, (a + b) >> 32 & 1),
         (Opcode::Subb, _) => return with_accumulator(a - b, (a < b).into()),

@@ -3,7 +3,7 @@
 //! A lane is active, or parked at an instruction. It wakes when the thread reaches that instruction,
 //! be it a branch or not. Unlike a mask stack, this also runs code that mixes `if` with `goto`.
 
-use genlab_isa::{Instruction, Opcode};
+use genlab_isa::{Instruction, Opcode, Target};
 
 use super::enable::{Enable, LaneBits};
 use crate::Cause;
@@ -39,10 +39,10 @@ impl LaneStates {
 
 #[derive(Clone, Copy, Debug)]
 enum Kind {
-    /// `if` and a forward `goto`: lanes that fail park.
+    /// `if`, and on some targets a forward `goto`: lanes that fail park.
     Enter,
     Else,
-    /// `break`, `cont` and `halt`: lanes that pass park.
+    /// `break`, `cont`, `halt`, and on the others a forward `goto`: lanes that pass park.
     Leave,
     /// `endif` and `join`.
     Join,
@@ -63,8 +63,8 @@ pub(super) struct Branch {
 
 impl Branch {
     /// The branch at `index` of `code`.
-    pub fn new(code: &[Instruction], index: usize) -> Result<Self, Cause> {
-        let instruction = &code[index];
+    pub fn new(code: &[Instruction], index: usize, target: &Target) -> Result<Self, Cause> {
+        let (instruction, goto_on_true) = (&code[index], target.features.goto_on_true);
         if instruction.targets().any(|target| target as usize >= code.len()) {
             return Err(Cause::Illegal("it branches out of the code".into()));
         }
@@ -81,6 +81,7 @@ impl Branch {
             Opcode::Break => (Kind::Leave, jip, uip + 1),
             Opcode::Cont | Opcode::Halt => (Kind::Leave, jip, uip),
             Opcode::Goto if instruction.branch_control => (Kind::Repeat, uip, next),
+            Opcode::Goto if goto_on_true => (Kind::Leave, jip, uip),
             Opcode::Goto => (Kind::Enter, jip, uip),
             Opcode::Jmpi => (Kind::Jump, jip, next),
             other => return Err(Cause::unsupported_opcode(other)),

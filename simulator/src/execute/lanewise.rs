@@ -171,8 +171,10 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
         _ => {
             let outcome =
                 arithmetic::evaluate(instruction, &operands).ok_or_else(|| Cause::unsupported_opcode(opcode))?;
-            let bits = outcome.value.encode(ty, instruction.saturate);
-            (Element { bits, poison: arithmetic::poison(instruction, &operands) }, outcome.value, outcome.accumulated)
+            let product = outcome.accumulated.filter(|_| arithmetic::gives_low_half(instruction, registers.target));
+            let value = product.unwrap_or(outcome.value);
+            let bits = value.encode(ty, instruction.saturate);
+            (Element { bits, poison: arithmetic::poison(instruction, &operands) }, value, outcome.accumulated)
         }
     };
     let condition =

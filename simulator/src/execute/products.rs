@@ -2,6 +2,7 @@
 
 use genlab_isa::{Arf, Instruction, Opcode, Place, Target, Type};
 
+use super::arithmetic::gives_low_half;
 use super::enable::{Enable, lanes_of};
 use super::input::Input;
 use super::loops::Lanes;
@@ -29,8 +30,9 @@ impl Product {
         }
         let result = match (it.opcode, it.dst.place) {
             (Opcode::Mul, Place::Arf { reg: Arf::Accumulator(0), byte: 0 }) => None,
-            (Opcode::Mach, place) => Some(((target.address(place)? / 4) as u16, 32)),
-            (Opcode::Macl, place) => Some(((target.address(place)? / 4) as u16, 0)),
+            (Opcode::Mach | Opcode::Macl, place) => {
+                Some(((target.address(place)? / 4) as u16, if gives_low_half(it, target) { 0 } else { 32 }))
+            }
             _ => return None,
         };
         let factor =

@@ -103,7 +103,7 @@ fn action(
         {
             Ok(Action::Nop)
         }
-        (_, Form::Jump | Form::Fork) => Branch::new(code, index).map(Action::Branch),
+        (_, Form::Jump | Form::Fork) => Branch::new(code, index, device.target).map(Action::Branch),
         (opcode, _) if opcode.is_arithmetic() => {
             check_operands(instruction, device.target)?;
             let fast = || {

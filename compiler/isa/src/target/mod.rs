@@ -82,6 +82,10 @@ pub struct Features {
     pub qwords: bool,
     /// `rol` and `ror`.
     pub rotates: bool,
+    /// A forward `goto` is taken by the lanes that pass its predicate, and not by those that fail.
+    pub goto_on_true: bool,
+    /// `mach` without `AccWrEn` gives the low half of the product.
+    pub low_mach: bool,
     /// `math.pow` and `math.fdiv`.
     pub pow: bool,
     /// `math` divides integers.

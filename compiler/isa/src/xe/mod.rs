@@ -89,6 +89,7 @@ pub static XE2: Target = Target {
         doubles: true,
         qwords: true,
         macl: true,
+        low_mach: false,
         fused_eus: false,
         idle_start_hazard: false,
         address_offsets: true,
