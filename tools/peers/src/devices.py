@@ -1,5 +1,6 @@
 """The GPUs that fake_i915.c can imitate, and the Mesa installation that compiles for them."""
 
+import argparse
 import platform
 import sys
 from pathlib import Path
@@ -67,6 +68,10 @@ def mesa_name(name: str) -> str:
     """Of a device that is given by Mesa's name or by genlab's."""
     name = name.lower()
     return next((key for key, device in DEVICES.items() if device.target == name), name)
+
+
+def add_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--device", type=mesa_name, choices=DEVICES, default="skl", help="or genlab's; default skl")
 
 
 def launch(device: Device, root: Path | None) -> tuple[list[str | Path], dict[str, str]]:

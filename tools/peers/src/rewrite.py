@@ -11,6 +11,8 @@ from reflect import Instruction, Module, Words
 EXT_INST, CAPABILITY, CONSTANT_COMPOSITE, CONSTANT_NULL = 12, 17, 44, 46
 BITCAST, I_ADD, I_MUL, U_MOD, SHIFT_RIGHT, XOR, QUAD_BROADCAST = 124, 128, 132, 137, 194, 198, 365
 FUNCTION_PARAMETER, FUNCTION_CALL, CONTROL_BARRIER = 55, 57, 224
+BOOL, SELECT, I_EQUAL = 20, 169, 170
+INTEGER_DIVISIONS = 134, 135, 137, 138, 139
 # The fine derivative for each that is coarse, or may be.
 FINE = {207: 210, 208: 211, 209: 212, 213: 210, 214: 211, 215: 212}
 # What Vulkan lets round, fuse or approximate: filtered samples, arithmetic, products, and functions of GLSL.std.450.
@@ -147,6 +149,32 @@ def wrap_indices(shader: Rewrite) -> None:
         return [*code, (op, tuple(chain))]
 
     shader.replace(wrapped)
+
+
+def avoid_zero_divisors(shader: Rewrite) -> None:
+    """An integer division by zero is undefined. This divides 32 bits by one instead."""
+
+    def guarded(op: int, args: Words) -> list[Instruction] | None:
+        if op not in INTEGER_DIVISIONS:
+            return None
+        type_id, result, dividend, divisor = args
+        kind = shader.module.types[type_id]
+        scalar, lanes = kind[1:] if kind[0] == reflect.VECTOR else (type_id, 1)
+        if shader.module.types[scalar][1] != 32:
+            return None
+        truth, zero, one = shader.declare(BOOL), shader.declare(CONSTANT_NULL, type_id), shader.unsigned(1, lanes)[1]
+        truth = shader.declare(reflect.VECTOR, truth, lanes) if lanes > 1 else truth
+        is_zero, raised, kept, safe = (shader.fresh() for _ in range(4))
+        return [
+            (I_EQUAL, (truth, is_zero, divisor, zero)),
+            # Sums take operands of either signedness.
+            (I_ADD, (type_id, raised, divisor, one)),
+            (I_ADD, (type_id, kept, divisor, zero)),
+            (SELECT, (type_id, safe, is_zero, raised, kept)),
+            (op, (type_id, result, dividend, safe)),
+        ]
+
+    shader.replace(guarded)
 
 
 def coarsen_derivatives(shader: Rewrite) -> None:
