@@ -165,8 +165,9 @@ fn check(device: &str, part: &str, lanes: u8, grfs: u32, exercised: &[Opcode]) {
         let kernel = &kernels[name];
         assert_eq!(kernel.simd.lanes(), lanes);
         let code = decode(&kernel.code, target).unwrap().instructions;
-        // Mesa and genlab keep this rule, and IGC does not.
-        let broken = legality::violations(&code, &device).filter(|violation| violation.rule != Rule::HalvesOverlap);
+        // Mesa and genlab keep these rules, and this release of IGC does not.
+        let is_kept = |rule| !matches!(rule, Rule::HalvesOverlap | Rule::UnclearedAccumulator);
+        let broken = legality::violations(&code, &device).filter(|violation| is_kept(violation.rule));
         failures.extend(broken.map(|violation| format!("{name}: {violation}")));
         failures.extend(scoreboard::check(&code, target, Rules::Common).err().map(|it| format!("{name}: {it}")));
         if name == "spilling" {

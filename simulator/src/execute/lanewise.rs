@@ -10,13 +10,12 @@ use super::arithmetic::{self, Operand, whole};
 use super::enable::{Enable, LaneBits, lanes_of};
 use super::number::{self, Number};
 use super::registers::{
-    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, CONTROL, Element, LEGACY_ROW, Registers, locate, low_bytes, stride,
+    ACCUMULATORS, ADDRESS, CHANNEL_ENABLE, Element, LEGACY_ROW, Registers, locate, low_bytes, stride,
 };
+use super::rounding;
 use crate::Cause;
 
 const ZERO: Number = Number::Integer(0);
-/// In cr0.0.
-const ROUNDING_MODE: u32 = 0x30;
 
 /// What one lane writes.
 #[derive(Clone, Copy)]
@@ -119,10 +118,7 @@ pub(super) fn execute(
     if instruction.writes_flag() {
         enable.write_flag(registers, lanes, flags);
     }
-    if registers.data[CONTROL / 4] & ROUNDING_MODE != 0 {
-        return Err(Cause::Unsupported("rounding modes other than to nearest even".into()));
-    }
-    Ok(())
+    rounding::check_mode(instruction, registers)
 }
 
 /// `smov` is a `mov` in the lanes that its second source names.
@@ -177,6 +173,8 @@ fn evaluate(instruction: &Instruction, registers: &Registers, lane: usize, predi
             (Element { bits, poison: arithmetic::poison(instruction, &operands) }, value, outcome.accumulated)
         }
     };
+    let truncated = rounding::result(instruction, &operands, registers)?;
+    let element = Element { bits: truncated.unwrap_or(element.bits), ..element };
     let condition =
         instruction.condition.is_some_and(|condition| match (condition, Number::decode(element.bits, ty)) {
             (Condition::Overflow, Number::Integer(stored)) => stored != value.integer(),

@@ -34,6 +34,7 @@ mod payload;
 mod products;
 mod program;
 mod registers;
+mod rounding;
 mod run;
 mod sample_map;
 mod thread;

@@ -8,6 +8,7 @@ use super::halves::Halves;
 use super::lanewise::check_operands;
 use super::message::{Send, Spill};
 use super::products::Product;
+use super::rounding;
 use super::vector::Vector;
 use crate::trace::StaticAccess;
 use crate::{Cause, Engine, Fault};
@@ -51,6 +52,7 @@ impl Program {
         let target = device.target;
         let genlab_isa::Program { instructions, offsets: addresses } = genlab_isa::decode(&kernel.code, target)?;
         let footprints: Vec<_> = instructions.iter().map(|instruction| Footprint::of(instruction, target)).collect();
+        let engine = if instructions.iter().any(rounding::may_turn_on) { Engine::Lanewise } else { engine };
         let step = |index| Step {
             enable: Enable::of(&instructions[index]),
             action: action(&instructions, index, &footprints[index], device, engine)
