@@ -68,18 +68,26 @@ const FRAGMENT: &str = "#version 450
         gl_FragDepth = uv.x;
     }";
 
+fn add_shader(folder: &Folder, name: &str, source: &str) {
+    folder.write(name, source);
+    std::fs::create_dir_all(folder.path("shaders")).unwrap();
+    folder.run("glslangValidator", &format!("-V {name} -o shaders/{name}.spv"));
+}
+
 fn folder_with(name: &str, source: &str) -> Option<Folder> {
-    let folder = Folder::with_current_mesa()?;
-    folder.write(&format!("shaders/{name}"), source);
-    folder.run("glslangValidator", &format!("-V shaders/{name} -o shaders/{name}.spv"));
-    Some(folder)
+    Folder::with_current_mesa().inspect(|folder| add_shader(folder, name, source))
+}
+
+fn mesas_rows(folder: &Folder, flags: &str) -> Vec<Row> {
+    folder.run(GENLAB, &format!("{RUN} --overwrite {flags}"));
+    let mut rows = read_results(&folder.path("results")).unwrap();
+    rows.retain(|row| &*row.key.configuration.allocator == "mesa");
+    rows
 }
 
 /// The only row of Mesa's.
 fn run(folder: &Folder, flags: &str) -> Row {
-    folder.run(GENLAB, &format!("{RUN} --overwrite {flags}"));
-    let mut rows = read_results(&folder.path("results")).unwrap();
-    rows.retain(|row| &*row.key.configuration.allocator == "mesa");
+    let mut rows = mesas_rows(folder, flags);
     assert_eq!(rows.len(), 1);
     rows.remove(0)
 }
@@ -144,26 +152,25 @@ fn mesas_choice_for_a_fragment_shader_is_the_widest_that_it_keeps() {
     assert_eq!(run(&folder, "--simd auto").simd, widths.into_iter().max());
 }
 
-/// Gen9's tests above look closer at all but the descriptors.
-fn check_stages(device: &str) {
-    let shaders = [("a.comp", COMPUTE), ("b.comp", DESCRIPTORS), ("a.vert", VERTEX), ("a.frag", FRAGMENT)];
-    for (name, source) in shaders {
-        let widths = if name.ends_with("vert") { vec![narrowest(device)] } else { vec![narrowest(device), 32] };
-        let Some(folder) = folder_with(name, source) else { return };
-        for simd in widths {
-            _ = std::fs::remove_dir_all(folder.path("dumps"));
-            folder.mesa_compile(&format!("shaders {CURRENT_MESA} --device {device} --simd {simd}"));
-            let row = run(&folder, &format!("--device {device} --simd {simd}"));
-            // Only a vertex has outputs that the shader leaves undefined.
-            let detail = if name.ends_with("vert") { row.detail.split(';').next().unwrap() } else { &row.detail };
-            assert_eq!((row.simd, detail), (Some(simd), EQUAL), "{name} on {device}");
-        }
-    }
-}
-
 #[test]
 fn each_stage_gives_the_references_bytes_on_every_device() {
-    OTHER_DEVICES.into_iter().chain(["gen9"]).for_each(check_stages);
+    let Some(folder) = folder_with("a.comp", COMPUTE) else { return };
+    for (name, source) in [("b.comp", DESCRIPTORS), ("a.vert", VERTEX), ("a.frag", FRAGMENT)] {
+        add_shader(&folder, name, source);
+    }
+    for device in OTHER_DEVICES.into_iter().chain(["gen9"]) {
+        for simd in [narrowest(device), 32] {
+            folder.mesa_compile(&format!("shaders {CURRENT_MESA} --device {device} --simd {simd}"));
+        }
+        let rows = mesas_rows(&folder, &format!("--device {device}"));
+        assert_eq!(rows.len(), 7, "a vertex shader has one width, and the others two");
+        for Row { key, simd, detail, .. } in rows {
+            // Only a vertex has outputs that the shader leaves undefined.
+            let detail = if key.shader.contains("vert") { detail.split(';').next().unwrap() } else { &*detail };
+            assert_eq!(detail, EQUAL, "{} on {device} at {simd:?}", key.shader);
+        }
+        std::fs::remove_dir_all(folder.path("dumps")).unwrap();
+    }
 }
 
 #[test]
