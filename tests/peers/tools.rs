@@ -90,7 +90,7 @@ impl Folder {
     pub fn attempt(&self, program: &str, arguments: &str) -> Output {
         let mut command = Command::new(program);
         command
-            .env("GENLAB_WORKLOAD_CACHE", "")
+            .env("GENLAB_WORKLOAD_CACHE", self.path("workload-cache"))
             .args(arguments.split_whitespace())
             .current_dir(&self.0)
             .output()
