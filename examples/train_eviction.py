@@ -22,13 +22,21 @@ POPULATION = 10
 
 
 def policy(weights: NDArray[np.float64]) -> genlab.Policy:
+    coefficients = np.append(1, weights)
+
     def victim(candidates: genlab.Candidates) -> np.intp:
         fields = np.asarray(candidates)
         features = np.array([fields[name] for name in ("score", *FEATURES)], np.float64)
-        index: np.intp = (np.append(1, weights) @ np.log1p(features)).argmax()
+        index: np.intp = (coefficients @ np.log1p(features)).argmax()
         return index
 
     return genlab.with_eviction("learned", victim)
+
+
+def is_cheap(shader: genlab.Shader, grf: int) -> bool:
+    """Whether it spills, and is quick to compile and to simulate."""
+    row = shader.run(allocator="ssa", grf=grf, waves=1, max_instructions=2500)
+    return bool(row["status"] == "ok" and row["fills"] and row["executed_instructions"] < 600_000)
 
 
 def train(shaders: list[genlab.Shader], grf: int, generations: int) -> NDArray[np.float64]:
@@ -58,12 +66,9 @@ def main() -> None:
     options = parser.parse_args()
 
     training, held_out = genlab.split(options.paths)
-    rows = [it.run(allocator="ssa", grf=options.grf, waves=1, max_instructions=2500) for it in training]
-    cheap = [
-        it
-        for it, row in zip(training, rows, strict=True)
-        if row["fills"] and row["status"] == "ok" and row["executed_instructions"] < 10**6
-    ]
+    cheap = [shader for shader in training if is_cheap(shader, options.grf)]
+    if not cheap or not held_out:
+        parser.error("the paths need several suites, with small shaders that spill")
     print(f"Training on {len(cheap)} small shaders of {', '.join(sorted({it.suite for it in cheap}))}")
     weights = train(cheap, options.grf, options.generations)
     print("Weights:", ", ".join(f"{name} {weight:.2f}" for name, weight in zip(FEATURES, weights, strict=True)))

@@ -1,13 +1,12 @@
 """What Python costs: a hook for each decision, and an episode against the same cell in Rust. It prints JSON.
 
-All times are CPU time of the whole process, and the least of some rounds.
+All times are CPU time of the whole process.
 """
 
 import json
 import math
 import time
 from collections.abc import Callable
-from itertools import count
 from typing import Any
 
 import gymnasium
@@ -15,8 +14,6 @@ import gymnasium
 import genlab
 
 PATHS, GRF, ROUNDS = ["builtin:kernels"], 48, 3
-# Equal kernels share a simulation, so each timed cell must have code of its own. An agent deviates this seldom.
-STRIDE = 32
 
 
 def seconds(work: Callable[..., object], *arguments: object, **flags: object) -> float:
@@ -42,25 +39,27 @@ def hook_cost(shaders: list[genlab.Shader], declare: Callable[..., genlab.Policy
     return {"decisions": decisions, "candidates": sum(sizes) / len(sizes), "microseconds": 1e6 * extra / decisions}
 
 
-def play(env: Any, name: str, offset: int) -> None:
-    env.reset(options={"shader": name})
-    for step in count():
-        if env.step(int(step % STRIDE == offset))[2]:
-            break
+def play(env: Any) -> None:
+    env.reset()
+    while not env.step(0)[2]:
+        pass
 
 
-def episode_cost(shaders: list[genlab.Shader], name: str, reward: str) -> dict[str, float]:
-    env = gymnasium.make(name, paths=PATHS, allocator="ssa", grf=GRF, reward=reward)
-    ratios, fresh = [], genlab.shaders(PATHS)
-    for shader in (it for it in fresh if it.name in {wanted.name for wanted in shaders}):
-        cell = shader.run if reward == "cycles" else shader.compile
-        # The first of each finds the workload and runs the reference.
-        cell(allocator="ssa", grf=GRF)
-        env.reset(options={"shader": shader.name})
-        rust = min(seconds(cell, allocator="ssa", grf=GRF, seed=1 + seed) for seed in range(ROUNDS))
-        # The slowest would be unfair and the fastest may have met an old kernel.
-        episodes = sorted(seconds(play, env, shader.name, offset) for offset in range(ROUNDS))
-        ratios.append(episodes[ROUNDS // 2] / rust)
+def episode_cost(names: list[str], name: str, reward: str) -> dict[str, float]:
+    """Equal kernels share a simulation. So each side has a shader of its own, and runs each seed once."""
+    ratios = []
+    for shader in names:
+        ours, theirs = (genlab.load(f"builtin:{shader}") for _ in range(2))
+        cell, rust, python = theirs.run if reward == "cycles" else theirs.compile, [], []
+        for seed in range(1 + ROUNDS):
+            flags: Any = {"allocator": "ssa", "grf": GRF, "seed": seed}
+            env: Any = gymnasium.make(name, paths=f"builtin:{shader}", reward=reward, **flags)
+            # An environment runs the built-in strategy once for each shader, and here that would spare the simulation.
+            env.unwrapped.shaders, env.unwrapped._baselines = [ours], {0: 1.0}
+            rust.append(seconds(cell, **flags))
+            python.append(seconds(play, env))
+        # The first round finds the workload and runs the reference.
+        ratios.append(sum(python[1:]) / sum(rust[1:]))
     return {"shaders": len(ratios), "ratio": math.prod(ratios) ** (1 / len(ratios)), "worst": max(ratios)}
 
 
@@ -69,7 +68,10 @@ def main() -> None:
     kinds = [(genlab.with_eviction, "ssa"), (genlab.with_slot_choice, "ssa"), (genlab.with_scheduling, "adaptive")]
     hooks = {declare.__name__: hook_cost(shaders, declare, base) for declare, base in kinds}
     cases = [(name, reward) for name in ("Evict-v0", "Schedule-v0") for reward in ("cycles", "estimated_cycles")]
-    episodes = {f"{name} {reward}": episode_cost(shaders, f"genlab/{name}", reward) for name, reward in cases}
+    episodes = {
+        f"{name} {reward}": episode_cost([it.name for it in shaders], f"genlab/{name}", reward)
+        for name, reward in cases
+    }
     print(json.dumps({"hooks": hooks, "episodes": episodes}, indent=2))
 
 

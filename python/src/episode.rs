@@ -12,7 +12,7 @@ use pyo3::types::PyByteArray;
 
 use crate::call::{Call, error, lock, spawn};
 use crate::policies::{HookSource, Policy, registry, with_hook};
-use crate::records::{Named, named};
+use crate::records::{Named, fields, named};
 use crate::shader::{Shader, cell};
 
 /// No feature of an observation lies further from zero.
@@ -41,13 +41,9 @@ struct Agent {
 
 impl Agent {
     fn ask<C: Features>(&self, candidates: &[C]) -> usize {
-        let (offered, size) = (&candidates[..candidates.len().min(self.most)], 4 * C::FEATURES.len());
-        let mut matrix = vec![0; size * self.most];
-        for (candidate, row) in offered.iter().zip(matrix.chunks_exact_mut(size)) {
-            for (value, bytes) in candidate.values().zip(row.chunks_exact_mut(4)) {
-                bytes.copy_from_slice(&(value.clamp(-BOUND, BOUND) as f32).to_ne_bytes());
-            }
-        }
+        let offered = &candidates[..candidates.len().min(self.most)];
+        let encode = |_, value: f64| (value.clamp(-BOUND, BOUND) as f32).to_ne_bytes();
+        let matrix = fields(offered, self.most, encode).into_flattened();
         let action =
             self.turns.send(Turn::Decide(offered.len(), matrix)).ok().and_then(|()| lock(&self.actions).recv().ok());
         action.unwrap_or_else(|| abandon(AllocationError::Failed("the episode was given up".to_owned())))

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::{PyByteArray, PyDict};
 
 use crate::call::{Call, Visit, error};
-use crate::records::write_records;
+use crate::records::records;
 
 /// A policy as `genlab._policies.Declared` has it.
 #[derive(FromPyObject)]
@@ -99,11 +99,9 @@ impl Callee {
             let visit = Visit::begin(py, &self.call)?;
             Ok((visit, self.policy.start.call1(py, (values(py, settings)?,))?))
         });
-        let mut records = Vec::new();
         move |candidates| {
             let _visit = &visit;
-            records.clear();
-            write_records(candidates, &mut records);
+            let records = records(candidates);
             self.run(|py| choose.bind(py).call1((PyByteArray::new(py, &records),))?.extract())
         }
     }

@@ -28,13 +28,24 @@ pub fn named(metrics: &Metrics) -> Named {
     metrics.iter().map(|(metric, value)| (metric.name(), value)).collect()
 }
 
-/// Writes a record for each candidate, with eight little-endian bytes for each feature. A flag is the first of its eight.
-pub fn write_records<C: Features>(candidates: &[C], bytes: &mut Vec<u8>) {
-    let is_real: Vec<bool> = C::FEATURES.iter().map(|feature| feature.kind == "f64").collect();
-    bytes.reserve(8 * is_real.len() * candidates.len());
-    for candidate in candidates {
-        for (value, &is_real) in candidate.values().zip(&is_real) {
-            bytes.extend_from_slice(&if is_real { value.to_le_bytes() } else { (value as i64).to_le_bytes() });
-        }
+/// A record for each candidate, with eight little-endian bytes for each feature. A flag is the first of its eight.
+pub fn records<C: Features>(candidates: &[C]) -> Vec<u8> {
+    let fields = fields(candidates, candidates.len(), |index, value| match C::FEATURES[index].kind.as_bytes() {
+        b"f64" => value.to_le_bytes(),
+        _ => (value as i64).to_le_bytes(),
+    });
+    fields.into_flattened()
+}
+
+/// The features of each candidate in turn, and then zeros up to `rows`. `encode` gets a feature's index and value.
+pub fn fields<C: Features, const N: usize>(
+    candidates: &[C],
+    rows: usize,
+    encode: impl Fn(usize, f64) -> [u8; N],
+) -> Vec<[u8; N]> {
+    let mut fields = vec![[0; N]; rows * C::FEATURES.len()];
+    for (candidate, row) in candidates.iter().zip(fields.chunks_exact_mut(C::FEATURES.len())) {
+        candidate.values().enumerate().for_each(|(index, value)| row[index] = encode(index, value));
     }
+    fields
 }

@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 use crate::call::{Call, error};
 use crate::jobs::teller;
 use crate::policies::{Policy, registry};
-use crate::records::{Named, named, write_records};
+use crate::records::{Named, named, records};
 
 #[pyclass(frozen, module = "genlab._native")]
 pub struct Shader(pub Arc<lab::Shader>);
@@ -64,13 +64,13 @@ pub fn cell(words: &[OsString], registry: &Registry) -> PyResult<Cell> {
 type Examples = (Vec<u8>, Vec<u8>, Vec<(usize, usize)>);
 
 fn flatten<C: Features>(examples: Vec<Example<C>>) -> Examples {
-    let (mut records, mut agrees, mut decisions) = Examples::default();
+    let (mut bytes, mut agrees, mut decisions) = Examples::default();
     for example in examples {
-        write_records(&example.candidates, &mut records);
+        bytes.extend(records(&example.candidates));
         agrees.extend(example.agrees.into_iter().map(u8::from));
         decisions.push((example.candidates.len(), example.chosen));
     }
-    (records, agrees, decisions)
+    (bytes, agrees, decisions)
 }
 
 impl Shader {

@@ -72,6 +72,8 @@ class Run:
 class Runner:
     program: Path
     work: Path
+    # An interpreter that has genlab's package.
+    python: Path | None = None
 
     def __post_init__(self) -> None:
         self.work.mkdir(parents=True, exist_ok=True)
