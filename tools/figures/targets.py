@@ -32,8 +32,7 @@ def compare(runner: Runner, shaders: Path, target: str, width: int, stage: str |
     Compiler(reference(), name).update(runner.work / out, files, str(width))
     words = ["run", shaders, "--exclude", HUGE, "--allocator", "ssa", "--scheduler", "adaptive", "--simd", width]
     words += ["--device", target, "--grf", DEVICES[name].most_registers, "--mesa-dumps", runner.work / out / "dumps"]
-    # Of such a run only the counts in the code are wanted.
-    words += ["--stage", stage, "--waves", 1] if stage else []
+    words += ["--waves", 1, *(["--stage", stage] if stage else [])]
     runner.genlab(f"{out}/run", shlex.join(map(str, words)))
     return Comparison(runner.work / out)
 
