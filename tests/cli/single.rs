@@ -63,7 +63,7 @@ fn the_code_after_a_pass_is_that_of_the_attempt_which_is_kept() {
     let fills = emit("after:allocate").exits(0).stdout.matches("Fill {").count();
     assert!(fills > 0 && fills == emit("asm").stdout.lines().filter(|line| line.contains(" 0x022D")).count());
 
-    emit("after:nothing").exits(2).says("there is no pass `nothing`").says("select, remove_dead_code, choose_classes");
+    emit("after:nothing").exits(2).says("there is no pass `nothing`").says("select, remove_dead_code, share_headers");
     desk.genlab("compile a.wgsl --grf 2 --emit after:assign_flags").exits(0).says("sets f0.").says("fails after");
     desk.genlab("compile a.wgsl --grf 2 --emit after:emit").exits(2).says("no-allocation");
 }

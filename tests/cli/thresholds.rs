@@ -26,7 +26,7 @@ fn the_token_policy_is_a_parameter_of_every_post_scheduler() {
     let desk = Desk::new();
     desk.write("a.wgsl", crate::crowded());
     let policies = "none:tokens=earliest-free,none:tokens=rotation";
-    let flags = "--device xe-lp --allocator spill-all --scheduler none --waves 1 --out out";
+    let flags = "--device xe-lp --grf 128 --allocator spill-all --scheduler none --waves 1 --out out";
     desk.genlab(&format!("run a.wgsl --post-scheduler {policies} {flags}")).exits(0);
     let [default, rotated] = &desk.rows("out")[..] else { panic!("there are two rows") };
     assert_eq!([default, rotated].map(|row| &*row.key.configuration.post_scheduler), ["none", "none:tokens=rotation"]);

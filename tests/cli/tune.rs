@@ -156,5 +156,5 @@ fn bad_usage_is_explained() {
     ] {
         desk.genlab(&format!("tune train held --trials 2 --out out {flags}")).exits(2).says(message);
     }
-    desk.genlab("tune --help").exits(0).says("the device has [default: 64]");
+    desk.genlab("tune --help").exits(0).says("against threads [default: 64]");
 }

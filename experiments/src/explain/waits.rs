@@ -74,5 +74,5 @@ fn by_registers(message: &Footprint, role: Role, later: &Instruction, footprint:
 fn by_token(id: u8, later: &Instruction, stall: Stall) -> Meeting {
     let (awaited, takes) = (later.awaited_tokens(), later.swsb.token == Some(Token { id, mode: TokenMode::Take }));
     let (sources, results) = (awaited.sources >> id & 1 != 0, awaited.results >> id & 1 != 0);
-    Meeting { waits: if stall == Stall::Scratch { results && !takes } else { sources || takes }, settles: results }
+    Meeting { waits: if stall == Stall::Scratch { results } else { sources || takes }, settles: results }
 }
