@@ -17,7 +17,13 @@ def policies(runner: Runner) -> Blocks:
     for width in dict.fromkeys(row["simd_requested"] for row in run.rows()):
         every = run.by_shader("grf_budget", simd_requested=width).values()
         shaders = [{budget: row for (budget,), row in rows.items()} for rows in every]
-        header += [f"SIMD{width}, n = {len(shaders)}: over the best", "Worst", "Over `mesa`", "Threads", "Shaders that spill"]
+        header += [
+            f"SIMD{width}, n = {len(shaders)}: over the best",
+            "Worst",
+            "Over `mesa`",
+            "Threads",
+            "Shaders that spill",
+        ]
         for budget in shaders[0]:
             distances = [max(ratio(rows[budget], rows[it]) for it in rows if it.isdigit()) for rows in shaders]
             lines[budget] += [
