@@ -3,7 +3,7 @@
 use genlab_model::check::check;
 use genlab_model::estimate::{LANES, estimate, has_bank_conflict};
 use genlab_model::generate::{self, Shape};
-use genlab_model::problem::{Allocation, Problem, Residency, SolverStatus};
+use genlab_model::problem::{Allocation, Problem, Residency, Slot, SlotSet, SolverStatus};
 use genlab_model::refine::{advance_fills, rename};
 use proptest::prelude::{TestCaseError, any, prop_assert, prop_assert_eq, proptest};
 
@@ -77,12 +77,16 @@ fn threads_hide_latency_until_their_scratch_overflows_the_cache() {
 }
 
 #[test]
-fn where_registers_cost_threads_the_slots_in_use_decide() {
+fn where_registers_cost_threads_the_highest_slot_in_use_decides() {
     let mut problem = unconstrained(Shape::new(80, 10, 64)).remove(0);
-    let [packed, spread] = ["ssa:order=first-fit", "ssa"].map(|spec| allocate(spec, &problem, 0).unwrap());
-    let before = [&packed, &spread].map(|allocation| estimate(&problem, allocation).latency);
+    let mut in_slots = |first| {
+        problem.slots = SlotSet::run(Slot(first), 24);
+        allocate("ssa", &problem, 0).unwrap()
+    };
+    let [low, high] = [in_slots(0), in_slots(40)];
+    let before = [&low, &high].map(|allocation| estimate(&problem, allocation).latency);
     problem.machine.residency = vec![Residency::new(24, 56), Residency::new(64, 28)];
-    let after = [&packed, &spread].map(|allocation| estimate(&problem, allocation).latency);
+    let after = [&low, &high].map(|allocation| estimate(&problem, allocation).latency);
     assert_eq!(after, [before[0], 2.0 * before[1]]);
 }
 

@@ -35,7 +35,7 @@ fn the_headers_are_the_promised_ones() {
     let rest = "shader_hash,workload_hash,config_hash,variant_of,stage,workgroup_size,simd,status,detail,\
         instructions,syncs,code_bytes,sends,loops,copies,remats,bank_conflicts,static_cycles,estimated_cycles,\
         spills,fills,spill_bytes,fill_bytes,spill_cost,scratch_bytes,private_bytes,\
-        max_pressure,mean_pressure,grf_used,threads_per_eu,shared_bytes,\
+        max_pressure,mean_pressure,grf_used,grf_allotted,threads_per_eu,shared_bytes,\
         cycles,invocations,cycles_per_invocation,executed_instructions,executed_spills,executed_fills,\
         stall_dependence,stall_false_dependence,stall_pipe,stall_bank_conflict,stall_memory,stall_scratch,\
         stall_sampler,stall_barrier,coverage,activity,in_bounds,repeats,solver_status,solver_cost,solver_bound,repair_spills";
