@@ -1,6 +1,7 @@
 """Each device beside Mesa's compiler for it."""
 
 import shlex
+from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
 
@@ -68,7 +69,10 @@ def against_mesa(runner: Runner) -> Blocks:
     wide = [target for target in TARGETS if DEVICES[mesa_name(target)].narrowest == 16]
     tight = runs | {target: compare(runner, shaders, target, 32, "compute") for target in wide}
     lost = {target: agreeing(runs[BASELINE]) - agreeing(run) for target, run in runs.items()}
-    notes = [f"{names(Path(name).stem for name in some)} on `{target}`" for target, some in lost.items() if some]
+    alike = defaultdict[str, list[str]](list)
+    for name in sorted(set[str]().union(*lost.values())):
+        alike[", ".join(f"`{target}`" for target, some in lost.items() if name in some)].append(Path(name).stem)
+    notes = [f"{names(shaders)} on {targets}" for targets, shaders in alike.items()]
     note = f"Within {ROUNDING:g} from Mesa's code for `{BASELINE}`, but not elsewhere: {'; '.join(notes) or 'none'}."
     figures = table(HEADER, (line(target, runs[target], tight[target]) for target in TARGETS))
     titled = {f"`{target}`": run for target, run in runs.items()}
