@@ -149,7 +149,7 @@ pub(crate) fn within_budget(
     // The checks and the metrics see the bytes, and so what would run.
     let metrics = clock.checking(|| {
         let decoded = decode_legal(&kernel, config.device)?;
-        Ok::<_, Error>(Metrics::measure(&allocated, edits, &kernel, &decoded))
+        Ok::<_, Error>(Metrics::measure(&allocated, edits, &kernel, &decoded, config.device))
     })?;
     check_budget(&metrics, config.grf)?;
     let compiled = Compiled { kernel, budget: config.grf, metrics, solver: allocation.solver.clone(), times };

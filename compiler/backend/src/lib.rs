@@ -23,6 +23,7 @@ mod register_policy;
 mod register_steps;
 mod rounding;
 mod staged_fills;
+mod step_cost;
 mod thresholds;
 mod token_policy;
 pub mod trace;

@@ -1,7 +1,7 @@
 //! What is measured on a compiled shader, the same way for every strategy.
 
 use cranelift_entity::EntityRef;
-use genlab_isa::{Counts, Instruction, Kernel, static_cycles};
+use genlab_isa::{Counts, Device, Instruction, Kernel, Workgroup, static_cycles};
 use genlab_model::estimate::estimate;
 
 use crate::code::EditCounts;
@@ -33,6 +33,7 @@ pub struct Metrics {
     pub max_pressure: u64,
     pub mean_pressure: f64,
     pub grf_used: u64,
+    pub threads_per_eu: f64,
 }
 
 impl Metrics {
@@ -42,6 +43,7 @@ impl Metrics {
         edits: EditCounts,
         kernel: &Kernel,
         code: &[Instruction],
+        device: &Device,
     ) -> Self {
         let (problem, target) = (&placed.problem, placed.function.target);
         let counts = Counts::of(code, target);
@@ -74,6 +76,7 @@ impl Metrics {
             max_pressure: pressure.iter().copied().max().unwrap_or(0),
             mean_pressure: pressure.iter().sum::<u64>() as f64 / pressure.len() as f64,
             grf_used: counts.grfs_used.into(),
+            threads_per_eu: device.occupancy(Workgroup::of(kernel, code, target)).threads_per_eu,
         }
     }
 }

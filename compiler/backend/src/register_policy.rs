@@ -3,9 +3,9 @@
 use genlab_ir::Shader;
 use genlab_isa::Simd;
 use genlab_model::decision::{CompiledWidth, Hook};
-use genlab_model::strategy::{Parameter, Strategy};
+use genlab_model::strategy::Strategy;
 
-use crate::register_steps::WORTH_SPILLING;
+use crate::step_cost::StepCost;
 use crate::width::{self, Select};
 use crate::{Compiled, Config, Error, Metrics, WidthPolicy, Widths};
 
@@ -50,12 +50,11 @@ pub fn with_width(hook: &Strategy<Hook<CompiledWidth>>) -> Strategy<dyn Register
 }
 
 fn fastest() -> Strategy<Fastest> {
-    let margin = "The share of the estimated cycles that code with fills must save";
     Strategy::new(
         "auto",
         "Compiles at each register step, and keeps what the cost model finds fastest",
-        vec![Parameter::real("margin", margin, WORTH_SPILLING, 0.0..=0.5)],
-        |settings| Box::new(Fastest { margin: settings.real("margin") }),
+        StepCost::parameters(),
+        |settings| Box::new(Fastest(StepCost::new(settings))),
     )
 }
 
@@ -73,15 +72,14 @@ impl RegisterPolicy for Mesa {
     }
 }
 
-struct Fastest {
-    margin: f64,
-}
+struct Fastest(StepCost);
 
 impl Fastest {
-    /// The estimated cycles, with the lanes that a workgroup leaves empty, and with the margin on code that spills.
-    fn cost(&self, code: &Metrics, lanes: u32, workgroup_size: Option<u32>) -> f64 {
-        let waste = workgroup_size.map_or(1.0, |size| f64::from(size.next_multiple_of(lanes)) / f64::from(size));
-        code.estimated_cycles * waste / if code.fills > 0 { 1.0 - self.margin } else { 1.0 }
+    /// With the lanes that a workgroup leaves empty.
+    fn cost(&self, code: &Metrics, lanes: u32, widths: &Widths) -> f64 {
+        let waste =
+            widths.workgroup_size().map_or(1.0, |size| f64::from(size.next_multiple_of(lanes)) / f64::from(size));
+        waste * self.0.of(code, widths.config.device)
     }
 }
 
@@ -91,7 +89,7 @@ impl RegisterPolicy for Fastest {
         for lanes in widths.available() {
             for step in widths.steps(lanes) {
                 let Some(code) = widths.compile_in(lanes, step.grfs) else { continue };
-                let cost = self.cost(&code, lanes, widths.workgroup_size());
+                let cost = self.cost(&code, lanes, widths);
                 if cost < best.0 {
                     best = (cost, (lanes, step.grfs));
                 }
@@ -119,7 +117,7 @@ impl RegisterPolicy for Hooked {
                 let mut candidate = CompiledWidth::default();
                 (candidate.simd, candidate.grf) = (lanes.into(), step.grfs.into());
                 candidate.threads = step.threads.into();
-                candidate.score = self.base.cost(&code, lanes, widths.workgroup_size());
+                candidate.score = self.base.cost(&code, lanes, widths);
                 candidate.estimated_cycles = code.estimated_cycles;
                 [candidate.instructions, candidate.sends, candidate.spills, candidate.fills, candidate.max_pressure] =
                     [code.instructions, code.sends, code.spills, code.fills, code.max_pressure].map(u64::cast_signed);

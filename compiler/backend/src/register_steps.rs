@@ -10,11 +10,8 @@ use crate::attempts::Spilling;
 use crate::clock::Clock;
 use crate::compile::{Products, within_budget};
 use crate::observer::Observer;
+use crate::step_cost::StepCost;
 use crate::{Compiled, Config, Error, Selected, Times};
-
-/// The share of the estimated cycles that a smaller step must save, to be worth its spills. The cost model knows no
-/// data, and so errs most on what scratch memory does to the caches.
-pub(crate) const WORTH_SPILLING: f64 = 0.05;
 
 /// The budgets of the device's steps up to `most`, at which a workgroup of so many threads is resident. If there is
 /// none, selection has refused the shader.
@@ -51,9 +48,9 @@ pub(crate) fn run(
         let mut listing = observer.listing.borrow().clone();
         for &grf in smaller.iter().rev().take(config.thresholds.spill_steps as usize) {
             let Some(next) = unless_refused(at(grf, spilling))? else { break };
-            let [new, old] = [&next, &best].map(|it| it.compiled.metrics.estimated_cycles);
-            log::debug!("{new:.0} cycles in {grf} registers, against {old:.0}");
-            if new < (1.0 - WORTH_SPILLING) * old {
+            let [new, old] = [&next, &best].map(|it| StepCost::DEFAULT.of(&it.compiled.metrics, config.device));
+            log::debug!("a cost of {new:.0} in {grf} registers, against {old:.0}");
+            if new < old {
                 (best, listing) = (next, observer.listing.borrow().clone());
             }
         }

@@ -95,7 +95,7 @@ candidates! {
         simd: i64 "Its width",
         grf: i64 "Its register budget",
         threads: i64 "The threads that an EU holds with so many registers",
-        score: f64 "The built-in cost: `estimated_cycles`, with the lanes that a workgroup leaves empty, and `margin`",
+        score: f64 "The built-in cost: `estimated_cycles`, weighted by threads, spilled bytes and empty lanes",
         estimated_cycles: f64 "As in the results, like the next five",
         instructions: i64 "Its instructions",
         sends: i64 "Its messages, without spills and fills",
