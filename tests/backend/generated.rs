@@ -69,3 +69,13 @@ fn unoptimised_programs_agree_with_the_reference() {
         Cell::new(simd, 64, "linear-scan", "latency").run(&from_wgsl(&shape.generate(), false), &buffers()).unwrap();
     }
 }
+
+#[test]
+fn a_swap_with_the_room_for_a_header_keeps_the_other_value_defined() {
+    let mut shape = Shape::default();
+    (shape.seed, shape.size, shape.pressure, shape.divergence) = (107, 16, 20, 0.6);
+    let shader = from_wgsl(&shape.generate(), true);
+    for allocator in ["ssa", "linear-scan"] {
+        Cell::new(Simd::X8, 48, allocator, "latency").on("gen8", &shader).run(&shader, &buffers()).unwrap();
+    }
+}

@@ -14,7 +14,7 @@ use super::operands::{Chunk, Operands};
 use crate::Error;
 use crate::mir::{Access, Memory, Op};
 use crate::placed::Placed;
-use crate::problem::{Allocation, Edit, Slot, SpillSlot, Value};
+use crate::problem::{Allocation, Edit, Location, Slot, SpillSlot, Value};
 
 pub(super) fn check_scratch_fits(placed: &Placed, allocation: &Allocation) -> Result<(), Error> {
     let target = placed.function.target;
@@ -32,6 +32,8 @@ impl Emitter<'_> {
     pub(super) fn edit(&mut self, edit: Edit) {
         match edit {
             Edit::Move { from, to } => self.copy(from, to),
+            Edit::Swap(a, b) if self.undefined.holds(a) => self.copy(b, a),
+            Edit::Swap(a, b) if self.undefined.holds(b) => self.copy(a, b),
             Edit::Swap(a, b) => {
                 [(a, b), (b, a), (a, b)].into_iter().for_each(|(to, from)| self.combine(Opcode::Xor, to, &[to, from]))
             }
@@ -40,6 +42,7 @@ impl Emitter<'_> {
             Edit::Remat { value, to } => self.rematerialise(value, to),
             _ => unreachable!("the backend cannot emit `{edit}`"),
         }
+        self.undefined.follow(edit);
     }
 
     pub(super) fn copy(&mut self, from: Slot, to: Slot) {
@@ -120,6 +123,7 @@ impl Emitter<'_> {
         let def = problem.values[value].def;
         let block = problem.insts[def].block;
         let inst = &function.blocks[block].insts[def.index() - problem.blocks[block].label().index()];
+        self.undefined.set(Location::Slot(to), inst.op == Op::Undefined);
         if inst.op == Op::Undefined {
             return;
         }

@@ -11,6 +11,7 @@ mod operands;
 mod pixels;
 mod qwords;
 mod subgroups;
+mod undefined;
 
 use genlab_isa::{Destination, Device, Fills, Instruction, Message, Opcode, Region, SlotGrid, Source, Target, Type};
 
@@ -18,9 +19,10 @@ use crate::Error;
 use crate::code::{Code, EditCounts, Emitted, Guard, Item, Provenance};
 use crate::mir::{self, Access, Flow, LoopExit, Op};
 use crate::placed::{Allocated, Placed};
-use crate::problem::{Block, Inst, InstKind};
+use crate::problem::{Block, Inst, InstKind, Location};
 use crate::staged_fills::{self, StagedFills};
 use operands::{Chunk, Operands};
+use undefined::Undefined;
 
 pub(crate) fn run(allocated: &Allocated, device: &Device) -> Result<Code, Error> {
     let Allocated { placed, allocation } = allocated;
@@ -42,6 +44,7 @@ pub(crate) fn run(allocated: &Allocated, device: &Device) -> Result<Code, Error>
         lists: 0,
         staged,
         last_staged,
+        undefined: Undefined::default(),
     };
     let float_mode = placed.function.kernel.denormals.setting(target).map(|it| Item::Pinned(vec![it], provenance));
     let items = float_mode.into_iter().chain(emitter.region(&placed.function.flow)).collect();
@@ -66,6 +69,7 @@ struct Emitter<'a> {
     staged: StagedFills,
     /// For each register, how many fills there had been when it last staged one.
     last_staged: Vec<u32>,
+    undefined: Undefined,
 }
 
 impl Emitter<'_> {
@@ -93,6 +97,7 @@ impl Emitter<'_> {
     fn block(&mut self, block: Block) -> Option<Guard> {
         let Placed { function, problem, .. } = self.placed;
         let mut guard = None;
+        self.undefined = Undefined::default();
         for (id, inst) in problem.blocks[block].insts().zip(&function.blocks[block].insts) {
             while let Some(&(_, edit)) =
                 self.allocated.allocation.edits.get(self.next_edit).filter(|(before, _)| *before == id)
@@ -106,6 +111,9 @@ impl Emitter<'_> {
                 guard = Some(Guard { flag: flag.flag, invert, branch: id });
             }
             self.inst(id, inst);
+            for slot in self.allocated.allocation.written_by(problem, id).iter() {
+                self.undefined.set(Location::Slot(slot), inst.op == Op::Undefined);
+            }
         }
         match function.loop_exit(block) {
             Some(LoopExit::Break) => self.items.push(Item::Break(None, self.provenance)),
