@@ -80,10 +80,10 @@ fn threads_hide_latency_until_their_scratch_overflows_the_cache() {
 fn where_registers_cost_threads_the_highest_slot_in_use_decides() {
     let mut problem = unconstrained(Shape::new(80, 10, 64)).remove(0);
     let mut in_slots = |first| {
-        problem.slots = SlotSet::run(Slot(first), 24);
+        problem.slots = SlotSet::run(Slot(0), 4) | SlotSet::run(Slot(first), 20);
         allocate("ssa", &problem, 0).unwrap()
     };
-    let [low, high] = [in_slots(0), in_slots(40)];
+    let [low, high] = [in_slots(4), in_slots(44)];
     let before = [&low, &high].map(|allocation| estimate(&problem, allocation).latency);
     problem.machine.residency = vec![Residency::new(24, 56), Residency::new(64, 28)];
     let after = [&low, &high].map(|allocation| estimate(&problem, allocation).latency);
