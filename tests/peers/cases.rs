@@ -49,18 +49,16 @@ impl Case {
     }
 }
 
-/// All that need no outside program.
+/// All that need no outside program, but for `search`, which only chooses among the others.
 fn allocators() -> Vec<String> {
     let registry = Registry::builtin();
     let names = registry.allocators().iter().map(|allocator| allocator.name().to_owned());
-    names.filter(|name| name != "external").collect()
+    names.filter(|name| name != "external" && name != "search").collect()
 }
 
 /// The allocators take turns, so that over the ten cases each meets each device.
 fn check_other_devices(case: &Case, name: &str, has_current_mesa: bool) {
-    let (mut allocators, number) = (allocators(), CASES.iter().position(|other| *other == name).unwrap());
-    // It only chooses among the others.
-    allocators.retain(|name| name != "search");
+    let (allocators, number) = (allocators(), CASES.iter().position(|other| *other == name).unwrap());
     assert!(allocators.len() <= CASES.len());
     for (turn, device) in (number..).zip(OTHER_DEVICES) {
         case.check_allocator(device, &allocators[turn % allocators.len()]);
